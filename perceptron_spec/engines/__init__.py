@@ -1,0 +1,1 @@
+"""The evaluators. They see a network and never its claims."""

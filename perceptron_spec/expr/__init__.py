@@ -1,0 +1,1 @@
+"""The expression language: parse, bind to a dozen integer operations, evaluate."""

@@ -1,0 +1,25 @@
+"""Optional dependencies, and the one line that says how to get a missing one."""
+
+from importlib.util import find_spec
+
+_MODULES = {"prove": "pysat", "synth": "highspy", "plot": "matplotlib", "onnx": "onnx"}
+
+
+class MissingExtra(ImportError):
+    pass
+
+
+def has_extra(extra: str) -> bool:
+    try:
+        return find_spec(_MODULES[extra]) is not None
+    except ImportError:
+        return False
+
+
+def install_command(extra: str) -> str:
+    return f"pip install 'perceptron-spec[{extra}]'"
+
+
+def require_extra(extra: str, purpose: str) -> None:
+    if not has_extra(extra):
+        raise MissingExtra(f"{purpose} needs the '{extra}' extra: {install_command(extra)}")

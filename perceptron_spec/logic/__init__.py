@@ -1,0 +1,1 @@
+"""One AND/XOR graph to which networks and claims are both lowered."""

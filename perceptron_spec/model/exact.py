@@ -1,0 +1,69 @@
+"""Arrays of exact numbers: integers over one shared denominator."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from perceptron_spec.numbers import Number, ratio
+
+Array = NDArray[Any]
+
+INT64_SAFE = 2**62
+"""Below this, the sum or difference of two values cannot wrap."""
+
+
+def integer_array(values: Any) -> Array:
+    """Integers as int64 where that is safe, else as Python integers."""
+    try:
+        array = np.asarray(values, dtype=np.int64)
+    except OverflowError:
+        return np.asarray(values, dtype=object)
+    return array if magnitude(array) < INT64_SAFE else array.astype(object)
+
+
+def magnitude(array: Array) -> int:
+    return max(int(array.max()), -int(array.min())) if array.size else 0
+
+
+def multiplied(array: Array, factor: int) -> Array:
+    """`array * factor`, widened so that it cannot wrap."""
+    if factor == 1:
+        return array
+    fits = array.dtype != object and max(magnitude(array), 1) * abs(factor) < INT64_SAFE
+    return array.astype(np.int64 if fits else object) * factor
+
+
+class Scaled(NamedTuple):
+    """The numbers `numerators / denominator`. The array has a signed integer dtype, or holds Python integers."""
+
+    numerators: Array
+    denominator: int = 1
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[Number]]) -> "Scaled":
+        denominator = math.lcm(*{value.denominator for row in rows for value in row})
+        numerators = [[value.numerator * (denominator // value.denominator) for value in row] for row in rows]
+        return cls(integer_array(numerators), denominator)
+
+    def row(self, index: int) -> list[Number]:
+        return [ratio(value, self.denominator) for value in self.numerators[index].tolist()]
+
+    def take(self, rows: Array | slice) -> "Scaled":
+        return Scaled(self.numerators[rows], self.denominator)
+
+    def floats(self) -> Array:
+        """Each number rounded to float64, off by at most two roundings; infinite where it is too large."""
+        if self.numerators.dtype != object and self.denominator < 2**53:
+            return self.numerators / float(self.denominator)
+        values = [to_float(value, self.denominator) for value in self.numerators.ravel().tolist()]
+        return np.array(values, dtype=np.float64).reshape(self.numerators.shape)
+
+
+def to_float(numerator: int, denominator: int) -> float:
+    try:
+        return numerator / denominator
+    except OverflowError:
+        return math.inf if numerator > 0 else -math.inf

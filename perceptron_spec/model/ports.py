@@ -1,0 +1,169 @@
+"""A network's inputs and outputs, and the values that they take."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.diagnostics import listing
+from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied
+from perceptron_spec.numbers import Number, format_number, ratio
+
+PortValue = Number | list[Number]
+"""A scalar's number, a 0/1 bus as one unsigned integer, or any other bus as a list."""
+
+
+class Domain(NamedTuple):
+    """The values `n / scale` for the ascending `n` in `numerators`; every real number where that is None.
+
+    Evenly spaced values are always held as a range, so equal domains compare equal.
+    """
+
+    numerators: range | tuple[int, ...] | None
+    scale: int = 1
+
+    @classmethod
+    def of(cls, values: Iterable[Number]) -> "Domain":
+        scaled = Scaled.of([sorted(set(values))])
+        numerators = scaled.numerators[0].tolist()
+        steps = {after - before for before, after in pairwise(numerators)}
+        if len(steps) > 1:
+            return cls(tuple(numerators), scaled.denominator)
+        return cls(range(numerators[0], numerators[-1] + 1, steps.pop() if steps else 1), scaled.denominator)
+
+    @property
+    def is_real(self) -> bool:
+        return self.numerators is None
+
+    @property
+    def members(self) -> range | tuple[int, ...]:
+        """The numerators of a finite domain."""
+        assert self.numerators is not None, "a real domain has no members to list"
+        return self.numerators
+
+    @property
+    def size(self) -> int:
+        members = self.members
+        # len() overflows on a range of more than 2^63 values.
+        return (members[-1] - members[0]) // members.step + 1 if isinstance(members, range) else len(members)
+
+    def value(self, position: int) -> Number:
+        return ratio(self.members[position], self.scale)
+
+    def holds(self, value: Number) -> bool:
+        if self.numerators is None:
+            return True
+        scaled = value * self.scale
+        return scaled.denominator == 1 and scaled.numerator in self.numerators
+
+    def holds_each(self, values: Scaled) -> Array:
+        """Which of the values lie in the domain."""
+        members = self.numerators
+        if members is None:
+            return np.ones(values.numerators.shape, dtype=bool)
+        scaled = multiplied(values.numerators, self.scale)
+        unit = values.denominator
+        if not isinstance(members, range):
+            return np.isin(scaled, multiplied(integer_array(members), unit))
+        low, high, step = members[0] * unit, members[-1] * unit, members.step * unit
+        inside: Array = (scaled >= low) & (scaled <= high)
+        if step == 1:
+            return inside
+        wide = object if scaled.dtype == object or max(-low, high, step) >= INT64_SAFE else np.int64
+        inside &= (scaled.astype(wide) - low) % step == 0
+        return inside
+
+    def covers(self, other: "Domain") -> bool:
+        if self.numerators is None or other.numerators is None:
+            return self.numerators is None
+        if other.size > self.size:
+            return False
+        evenly_spaced = isinstance(self.numerators, range) and isinstance(other.numerators, range)
+        positions = (0, min(1, other.size - 1), -1) if evenly_spaced else range(other.size)
+        return all(self.holds(other.value(position)) for position in positions)
+
+    def __str__(self) -> str:
+        members = self.numerators
+        if members is None:
+            return "any real number"
+        if isinstance(members, range) and self.size > 6:
+            first, second, last = (format_number(self.value(position)) for position in (0, 1, -1))
+            return f"{first}, {second}, ..., {last}"
+        return listing(format_number(self.value(position)) for position in range(self.size))
+
+
+BINARY = Domain(range(2))
+BIPOLAR = Domain(range(-1, 2, 2))
+REAL = Domain(None)
+
+
+class Port(NamedTuple):
+    name: str
+    elements: tuple[str, ...]
+    """The name of each element in index order: `("a[0]", "a[1]")`, or `("x",)` for a scalar."""
+    shape: tuple[int, ...]
+    """Empty for a scalar."""
+    domain: Domain
+    """What each element takes. For an output: BINARY or BIPOLAR where that is certain, else REAL."""
+
+    @classmethod
+    def declared(cls, name: str, shape: tuple[int, ...] = (), domain: Domain = BINARY) -> "Port":
+        elements = [name]
+        for size in shape:
+            elements = [f"{element}[{index}]" for element in elements for index in range(size)]
+        return cls(name, tuple(elements), shape, domain)
+
+    @property
+    def width(self) -> int:
+        return len(self.elements)
+
+    @property
+    def is_word(self) -> bool:
+        """Whether this is a bus of 0/1 signals, which stands for one unsigned integer."""
+        return bool(self.shape) and self.domain == BINARY
+
+    def pack(self, values: Sequence[Number]) -> PortValue:
+        if not self.shape:
+            return values[0]
+        if self.is_word and all(value in (0, 1) for value in values):
+            return sum(int(value) << index for index, value in enumerate(values))
+        return list(values)
+
+
+def spans(ports: Sequence[Port]) -> list[tuple[Port, slice]]:
+    """Each port with the place of its elements in a flat row."""
+    found, start = [], 0
+    for port in ports:
+        found.append((port, slice(start, start + port.width)))
+        start += port.width
+    return found
+
+
+def element_names(ports: Sequence[Port]) -> list[str]:
+    return [name for port in ports for name in port.elements]
+
+
+def element_domains(ports: Sequence[Port]) -> list[Domain]:
+    return [port.domain for port in ports for _ in port.elements]
+
+
+def pack_row(ports: Sequence[Port], values: Sequence[Number]) -> dict[str, PortValue]:
+    return {port.name: port.pack(values[span]) for port, span in spans(ports)}
+
+
+def count_rows(ports: Sequence[Port]) -> int | None:
+    """How many different inputs there are; None with a real input."""
+    if any(port.domain.is_real for port in ports):
+        return None
+    return math.prod(int(port.domain.size**port.width) for port in ports)
+
+
+def format_value(value: PortValue) -> str:
+    return f"[{','.join(map(format_number, value))}]" if isinstance(value, list) else format_number(value)
+
+
+def format_row(values: dict[str, PortValue]) -> str:
+    """`x1=1 x2=0`, as `pspec run` takes it."""
+    return " ".join(f"{name}={format_value(value)}" for name, value in values.items())

@@ -1,0 +1,1 @@
+"""Truth tables in the formats that people save them in."""

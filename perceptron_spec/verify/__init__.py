@@ -1,0 +1,1 @@
+"""Deciding whether a network meets its claims."""
