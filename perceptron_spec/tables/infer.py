@@ -1,0 +1,219 @@
+"""Working out the inputs and outputs of a table that has no spec beside it."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec import limits
+from perceptron_spec.diagnostics import Location, Problem, did_you_mean, quoted
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
+from perceptron_spec.numbers import Number, normal_name
+from perceptron_spec.tables.cells import Grid
+from perceptron_spec.tables.columns import normal_header, split_notation, split_width
+from perceptron_spec.tables.errors import Errors
+from perceptron_spec.tables.header import Opening, open_table
+from perceptron_spec.tables.layout import SPACES, split_line
+from perceptron_spec.tables.options import TableOptions
+from perceptron_spec.tables.pla import Pla, parse_pla
+from perceptron_spec.tables.read import peek_for_pla
+from perceptron_spec.tables.text import file_blocks
+from perceptron_spec.tables.values import WILD, read_cell
+
+_MOST_LISTED_VALUES = 16
+_ELEMENT = re.compile(r"(.+)\[([0-9]{1,9})\]")
+_PATTERN = re.compile(r"[01xX-]{2,}")
+_PREFIXED = re.compile(r"0([bBoOxX])([0-9a-fA-FxX-]+)")
+
+Inferred = tuple[tuple[Port, ...], tuple[Port, ...], TableOptions]
+
+
+class _Column(NamedTuple):
+    header: str
+    is_output: bool
+    texts: frozenset[str]
+    """Its distinct cells."""
+    is_element: bool = False
+    """Whether its `a[3]` is one of several such, and so is no width."""
+
+
+def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, encoding: str | None = None) -> Inferred:
+    """A table file's inputs and outputs, and the options with which `table_from_bytes` reads it for them."""
+    errors = Errors(Location(path))
+    is_pla, blocks = peek_for_pla(file_blocks(io.BytesIO(data), path, encoding), path)
+    if is_pla:
+        return _from_pla(parse_pla(blocks, errors), outputs, TableOptions(encoding=encoding), errors)
+    opening = open_table(blocks, errors)
+    layout, line = opening.layout(), opening.first.number
+    count = len(layout.used)
+    first_output = _divider(opening) or count - 1
+    headers = opening.first.filled
+    if not opening.has_header:
+        headers = _numbered("x", first_output) + (
+            _numbered("y", count - first_output) if count - first_output > 1 else ["y"]
+        )
+    chosen = _chosen(headers, outputs, line, errors) if outputs else set(range(first_output, count))
+    if len(chosen) == count:
+        problem = Problem("missing-column", "the table has no column left for an input", "give it inputs and outputs")
+        raise errors.fatal(line, problem)
+    if not opening.has_header and min(chosen) != count - len(chosen):
+        problem = Problem("missing-column", "with no header, the outputs must be the last columns", "add a header")
+        raise errors.fatal(line, problem)
+    texts: list[set[str]] = [set() for _ in headers]
+    for grid in opening.grids(layout, errors):
+        for field, distinct in enumerate(texts):
+            distinct |= _distinct(grid, field)
+    errors.raise_any()
+    columns = [_Column(header, field in chosen, frozenset(texts[field])) for field, header in enumerate(headers)]
+    try:
+        return _ports(columns, TableOptions(encoding=encoding), may_hold_buses=True)
+    except Problem as problem:
+        raise errors.fatal(line, problem) from None
+
+
+def _numbered(letter: str, count: int) -> list[str]:
+    return [f"{letter}{index}" for index in range(count)]
+
+
+def _distinct(grid: Grid, field: int) -> set[str]:
+    cells = grid.cells.take((slice(None), field))
+    if cells.lengths.max() <= 8:
+        keys = np.ascontiguousarray(cells.letters(8).T).view(np.uint64)
+        cells = cells.take(np.unique(keys, return_index=True)[1])
+    return set(cells.texts())
+
+
+def _divider(opening: Opening) -> int | None:
+    """How many columns stand before the divider, if there is just one."""
+    line = opening.first
+    if line.separator in (SPACES, "|"):
+        for bar in ("||", "|"):
+            sizes = [len(cells) for part in line.text.split(bar) if (cells := split_line(part, SPACES))]
+            if len(sizes) == 2 and sum(sizes) == len(line.filled):
+                return sizes[0]
+    starts = [field for field in range(1, len(line.cells)) if line.cells[field] and not line.cells[field - 1]]
+    before = [count for field in starts if (count := sum(map(bool, line.cells[:field])))]
+    return before[0] if len(before) == 1 else None
+
+
+def _chosen(headers: Sequence[str], names: Sequence[str], line: int, errors: Errors) -> set[int]:
+    """The columns that `names` pick, each by its header or by the name of its bus."""
+    spellings = []
+    for header in headers:
+        bare = split_notation(normal_header(header))[0]
+        spellings.append({normal_header(header), bare, split_width(bare)[0], _legal(bare)})
+    chosen: set[int] = set()
+    for name in map(normal_header, names):
+        exact = [field for field, ways in enumerate(spellings) if name in ways]
+        found = exact or [field for field, ways in enumerate(spellings) if name.casefold() in map(str.casefold, ways)]
+        if not found:
+            problem = f"the table has no column {quoted(name)} to take as an output"
+            errors.add(line, Problem("unknown-column", problem, did_you_mean(name, headers)))
+        chosen.update(found)
+    errors.raise_any()
+    return chosen
+
+
+def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, errors: Errors) -> Inferred:
+    named = pla.names(False, errors), pla.names(True, errors)
+    input_names = named[0].words if named[0] else _numbered("x", pla.inputs.shape[1])
+    output_names = named[1].words if named[1] else _numbered("y", pla.outputs.shape[1])
+    line = pla.directives[".o"].line
+    if not input_names or not output_names:
+        raise errors.fatal(line, Problem("bad-pla", "this PLA has no inputs or no outputs", "give it both"))
+    chosen = _chosen(output_names, outputs, line, errors) if outputs else range(len(output_names))
+    columns = [_Column(name, False, frozenset()) for name in input_names]
+    columns += [_Column(name, True, frozenset()) for field, name in enumerate(output_names) if field in chosen]
+    ignored = [name for field, name in enumerate(output_names) if field not in chosen]
+    return _ports(columns, options._replace(ignore=ignored), may_hold_buses=False)
+
+
+def _ports(columns: list[_Column], options: TableOptions, may_hold_buses: bool) -> Inferred:
+    ports: tuple[list[Port], list[Port]] = [], []
+    headers: dict[str, Sequence[str]] = {}
+    for base, group in _grouped(columns):
+        first = group[0]
+        width = _bus_width(first) if may_hold_buses and base is None else None
+        domain = BINARY if width else _domain(group)
+        if base is None:
+            base = split_notation(normal_header(first.header))[0]
+            base = split_width(base)[0] if width else base
+        else:
+            width = len(group)
+        name = _legal(base)
+        while name in headers:
+            name += "_"
+        ports[first.is_output].append(Port.declared(name, (width,) if width else (), domain))
+        headers[name] = [column.header for column in group]
+    return tuple(ports[0]), tuple(ports[1]), options._replace(columns=headers)
+
+
+def _grouped(columns: list[_Column]) -> list[tuple[str | None, list[_Column]]]:
+    """Columns headed `a[0]`, `a[1]` and so on, gathered in index order under their bus's name; the others alone."""
+    matches = [_ELEMENT.fullmatch(normal_header(column.header)) for column in columns]
+    indices: dict[tuple[str, bool], list[tuple[int, _Column]]] = {}
+    for column, match in zip(columns, matches, strict=True):
+        if match:
+            indices.setdefault((match[1], column.is_output), []).append((int(match[2]), column))
+    counts = Counter(match[1] for match in matches if match)
+    groups: list[tuple[str | None, list[_Column]]] = []
+    for column, match in zip(columns, matches, strict=True):
+        members = indices[match[1], column.is_output] if match else []
+        if match and sorted(index for index, _ in members) == list(range(len(members))):
+            if members[0][1] is column:
+                groups.append((match[1], [member for _, member in sorted(members, key=lambda pair: pair[0])]))
+        elif match and counts[match[1]] > 1:
+            groups.append((None, [column._replace(is_element=True)]))
+        else:
+            groups.append((None, [column]))
+    return groups
+
+
+def _bus_width(column: _Column) -> int | None:
+    """The width of a column that holds a whole bus."""
+    header, notation = split_notation(normal_header(column.header))
+    width = None if column.is_element else split_width(header)[1]
+    texts = [text for text in column.texts if read_cell(text)[1] != WILD]
+    lengths = {len(text) for text in texts}
+    prefixed = [match for text in texts if (match := _PREFIXED.fullmatch(text))]
+    if width is None and (notation == "bin" or (not notation and len(lengths) == 1 and _are_bit_strings(texts))):
+        width = max((len(text.removeprefix("0b")) for text in texts), default=1)
+    elif width is None and (notation or prefixed):
+        written = [len(match[2]) * {"b": 1, "o": 3, "x": 4}[match[1].lower()] for match in prefixed]
+        numbers = [int(read_cell(text)[0]) for text in texts]
+        width = max(
+            [1, *written, *(number.bit_length() if number >= 0 else (~number).bit_length() + 1 for number in numbers)]
+        )
+    if width is not None and width > limits.INPUTS:
+        raise limits.too_large(f"the bus {quoted(column.header)}", limits.INPUTS, "elements")
+    return width
+
+
+def _are_bit_strings(texts: list[str]) -> bool:
+    """Whether cells of one length are bits. A column of only `-1` is a bipolar signal."""
+    return all(map(_PATTERN.fullmatch, texts)) and texts != ["-1"]
+
+
+def _domain(group: list[_Column]) -> Domain:
+    values: set[Number] = set()
+    for text in (text for column in group for text in column.texts):
+        number, kind = read_cell(text)
+        if kind < WILD:
+            values.add(number)
+        if len(values) > _MOST_LISTED_VALUES:
+            return REAL
+    if values <= {0, 1}:
+        return BINARY
+    if values <= {-1, 1}:
+        return BIPOLAR
+    return REAL if group[0].is_output else Domain.of(values)
+
+
+def _legal(header: str) -> str:
+    name = normal_name(header) or "".join(letter if f"_{letter}".isidentifier() else "_" for letter in header).strip(
+        "_"
+    )
+    return normal_name(name) or normal_name(f"_{name}") or "_"

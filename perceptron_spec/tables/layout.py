@@ -1,0 +1,150 @@
+"""Splitting lines into cells, and telling rows from comments and rules."""
+
+import csv
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.diagnostics import Problem, counted, quoted
+from perceptron_spec.numbers import plain_text
+from perceptron_spec.tables.cells import Cells, Grid
+from perceptron_spec.tables.errors import Errors
+from perceptron_spec.tables.regular import split_regular
+from perceptron_spec.tables.text import Block
+
+SPACES = " "
+SEPARATORS = (",", ";", "\t", "|", SPACES)
+"""SPACES stands for any run of white space and `|`."""
+
+_RULE = re.compile(r"[-=~+:|`_\s\u2500-\u257f]*")
+_DASHES_APART = re.compile(r"[\s|]*-(?:[\s|]+-)*[\s|]*")
+_SPREADSHEET_ERROR = re.compile(r"(?:#N/?[ADV]|#[^\s,;|#a-z]{2,16}[!?]|#{3,}(?=\s*[,;\t|]))(?![^\s,;|])")
+_SPACED_CELL = re.compile(r'"[^"]*"|\[[^|]*?\]+|[^\s|]+')
+_END_COMMENT = re.compile(r"(?<=[\s|])#(?!N/A|[A-Z/0]{3,}[!?]).*")
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+(?:[eE][-+]?\d+)?")
+_EMPHASIS = re.compile(r"(\*\*|`|\$)(.+)\1")
+_PASTED_BARS = str.maketrans("│┃║\u200b\ufeff", "|||  ")
+
+
+def is_comment(line: str) -> bool:
+    line = line.lstrip().removeprefix('"')
+    return line.startswith("#") and not _SPREADSHEET_ERROR.match(line)
+
+
+def is_rule(line: str, under_header: bool) -> bool:
+    """Whether a line is blank or only drawn. Lone dashes are a row of wildcards, except just under the header."""
+    return bool(_RULE.fullmatch(line)) and (under_header or not _DASHES_APART.fullmatch(line))
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """A line's cells, empty ones included."""
+    if separator in ("|", SPACES):
+        line = _END_COMMENT.sub("", line if line.isascii() else plain_text(line).translate(_PASTED_BARS))
+        cells = line.split("|") if separator == "|" else _SPACED_CELL.findall(line)
+        return [_undecorated(cell.strip()) for cell in cells]
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else None
+    except csv.Error:
+        cells = None
+    cells = cells or line.split(separator)
+    if "#" in cells[-1]:
+        cells[-1] = _END_COMMENT.sub("", cells[-1])
+    if not line.isascii():
+        cells = [plain_text(cell).translate(_PASTED_BARS) for cell in cells]
+    cells = [cell.strip() for cell in cells]
+    if separator == ";" and "," in line:
+        cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
+    return ["" if cell == "|" else cell for cell in cells] if "|" in line else cells
+
+
+def _undecorated(cell: str) -> str:
+    if len(cell) > 2 and cell[0] == cell[-1]:
+        match = _EMPHASIS.fullmatch(cell)
+        return match[2] if match else cell.strip('"')
+    return cell
+
+
+def records(block: Block) -> Iterator[tuple[int, str]]:
+    """A block's lines, joined where a quoted cell holds a line break."""
+    lines = block.text.split("\n")[:-1]
+    position = 0
+    while position < len(lines):
+        end = position + 1
+        if '"' in lines[position] and _opens_quote(lines[position]):
+            closing = (index for index in range(end, min(end + 100, len(lines))) if lines[index].count('"') % 2)
+            end = next(closing, position) + 1
+        yield block.line + position, lines[position] if end == position + 1 else " ".join(lines[position:end])
+        position = end
+
+
+def _opens_quote(line: str) -> bool:
+    if line.count('"') % 2 == 0 or line.lstrip().startswith("#"):
+        return False
+    before = line.replace('""', "").rpartition('"')[0].rstrip(" ")
+    return before[-1:] in ("", ",", ";", "\t")
+
+
+class Layout(NamedTuple):
+    """How the rows of one table are split."""
+
+    separator: str
+    fields: int
+    """How many cells a row splits into, dividers included."""
+    used: tuple[int, ...]
+    """The fields that are columns. The others are dividers, and empty."""
+    header_line: int | None
+
+    @classmethod
+    def of(cls, cells: list[str], separator: str, header_line: int | None, keep_empty: bool = False) -> "Layout":
+        used = tuple(field for field, cell in enumerate(cells) if cell or keep_empty)
+        return cls(separator, len(cells), used, header_line)
+
+    def split(self, block: Block, errors: Errors) -> Grid:
+        cells = split_regular(block.text, None if self.separator == SPACES else self.separator, self.fields, self.used)
+        if cells is not None:
+            return Grid(cells, np.arange(block.line, block.line + len(cells.ends)))
+        texts, lines = [], []
+        for number, line in records(block):
+            if is_rule(line, number - 1 == self.header_line) or ("#" in line and is_comment(line)):
+                continue
+            try:
+                row = self._row(line)
+            except Problem as problem:
+                errors.add(number, problem)
+                continue
+            if row:
+                texts += row
+                lines.append(number)
+        return Grid(Cells.of(texts, len(self.used)), np.array(lines, np.intp))
+
+    def _row(self, line: str) -> list[str]:
+        cells = split_line(line, self.separator)
+        filled = len(cells) - cells.count("")
+        if not filled:
+            return []
+        if len(cells) == self.fields == len(self.used):
+            return cells
+        if len(cells) > self.used[-1]:
+            row = [cells[field] for field in self.used]
+            if len(row) - row.count("") == filled:
+                return row
+        if self.separator in ("\t", "|"):
+            # Tabs and bars also serve to line up text, and then their number varies from row to row.
+            spaced = split_line(line, SPACES)
+            if len(spaced) == len(self.used) and (len(cells) != self.fields or filled == len(spaced)):
+                return spaced
+        if len(cells) == self.fields:
+            field = next(field for field, cell in enumerate(cells) if cell and field not in self.used)
+            if self.header_line is None:
+                problem = f"column {field + 1} holds {quoted(cells[field])} here, but is empty in the first row"
+                raise Problem("empty-cell", problem, "fill in every cell; an empty cell is not 0")
+            remedy = "name it, or pass over it with `ignore: ['']`; pandas leaves its index out with index=False"
+            raise Problem("unknown-column", f"{quoted(cells[field])} stands in a column with no header", remedy)
+        model = "the first row" if self.header_line is None else f"the header on line {self.header_line}"
+        problem = f"{quoted(line.strip())} has {counted(filled, 'cell')}, but {model} has {len(self.used)}"
+        remedy = "give each column one cell, with the same separator throughout; start a comment with #"
+        if self.separator == "," and filled > len(self.used):
+            remedy += "; a decimal comma is read only between semicolons"
+        raise Problem("row-length", problem, remedy)

@@ -1,0 +1,19 @@
+"""The choices that a spec or the command line makes about how a table is read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from perceptron_spec.numbers import Number
+
+
+class TableOptions(NamedTuple):
+    columns: Mapping[str, Sequence[str]] = {}
+    """A signal's header, or a header for each of its elements."""
+    ignore: Sequence[str] = ()
+    encoding: str | None = None
+    unlisted: Literal["skip"] | Number | None = None
+    """None leaves it to the format: every row is required, except in a PLA."""
+    by_position: bool = False
+    """Take the columns in declared order, whatever they are called."""
+    allow_conflicts: bool = False
+    """Rows may disagree, as labelled data does."""

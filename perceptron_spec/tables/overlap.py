@@ -1,0 +1,168 @@
+"""Finding rows that match the same input and disagree about an output."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain
+
+import numpy as np
+
+from perceptron_spec import limits
+from perceptron_spec.deadline import check_deadline
+from perceptron_spec.diagnostics import Problem
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.ports import Port, element_domains, element_names, format_row, pack_row
+from perceptron_spec.model.table import GIVEN, Table
+from perceptron_spec.numbers import format_number
+from perceptron_spec.tables.errors import Errors
+
+_FEW_ROWS = 4096
+_HASHED_BYTES = 2**18
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+Pair = tuple[int, int]
+
+
+def check_overlap(table: Table, inputs: Sequence[Port], outputs: Sequence[Port], errors: Errors) -> None:
+    reported = set()
+    for pair in chain(_repeated_rows(table), _overlapping_cubes(table)):
+        earlier, later = sorted(pair)
+        if later not in reported:
+            reported.add(later)
+            errors.add(table.lines[later], _conflict(table, earlier, later, inputs, outputs))
+    errors.raise_any()
+
+
+def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], outputs: Sequence[Port]) -> Problem:
+    shared = table.inputs.row(later)
+    if table.wild is not None:
+        other, domains = table.inputs.row(earlier), element_domains(inputs)
+        for place in np.flatnonzero(table.wild[later]):
+            takes_any = table.wild[earlier, place] and not domains[place].is_real
+            shared[place] = domains[place].value(0) if takes_any else other[place]
+    both = [earlier, later]
+    differs = (table.says[both] == GIVEN).all(axis=0) & np.not_equal(*table.outputs.numerators[both])
+    place = int(differs.argmax())
+    there, here = (format_number(table.outputs.row(row)[place]) for row in both)
+    problem = (
+        f"the rows on lines {table.lines[earlier]} and {table.lines[later]} disagree: at "
+        f"{format_row(pack_row(inputs, shared))}, {element_names(outputs)[place]} is {there} in one and {here} in the other"
+    )
+    return Problem("conflicting-rows", problem, "correct or remove one of them")
+
+
+def _hashes(rows: Array) -> Array:
+    """A number for each row, equal for equal rows."""
+    if rows.dtype == object:
+        return np.fromiter(map(hash, zip(*rows.T.tolist(), strict=True)), np.int64, len(rows))
+    size = rows.shape[1] * rows.itemsize
+    words = max(-(-size // 8), 1)
+    hashes = np.empty(len(rows), np.uint64)
+    factors = np.cumprod(np.full(words, _MIXER))[:, None]
+    step = max(_HASHED_BYTES // (8 * words), 1)
+    padded = np.zeros((min(step, len(rows)), 8 * words), np.uint8)
+    for start in range(0, len(rows), step):
+        part = np.ascontiguousarray(rows[start : start + step])
+        padded[: len(part), :size] = part.view(np.uint8)
+        mixed = np.ascontiguousarray(padded[: len(part)].view(np.uint64).T) * _MIXER
+        mixed ^= mixed >> np.uint64(29)
+        mixed *= factors
+        mixed.sum(axis=0, out=hashes[start : start + step])
+    return hashes
+
+
+def _repeated_rows(table: Table) -> Iterator[Pair]:
+    """Disagreements among the rows that have no wildcard."""
+    if table.wild is None:
+        rows, values = np.arange(table.row_count), table.inputs.numerators
+    else:
+        rows = np.flatnonzero(~table.wild.any(axis=1))
+        values = table.inputs.numerators[rows]
+    hashes = _hashes(values)
+    ordered = np.sort(hashes)
+    is_repeat = ordered[1:] == ordered[:-1]
+    if not is_repeat.any():
+        return
+    group = np.empty(len(rows), np.intp)
+    group[np.argsort(hashes)] = np.concatenate([[0], np.cumsum(~is_repeat)])
+    suspects = np.zeros(len(rows), bool)
+    for place in np.flatnonzero(table.has_column):
+        check_deadline()
+        giving = np.flatnonzero(table.says[rows, place] == GIVEN)
+        cells, groups = table.outputs.numerators[rows[giving], place], group[giving]
+        some_cell = np.zeros(len(rows), cells.dtype)
+        some_cell[groups] = cells
+        suspects[groups[cells != some_cell[groups]]] = True
+    # Different rows may share a hash, so the suspects are compared exactly.
+    firsts: dict[tuple[tuple[int, ...], int], int] = {}
+    for row in rows[suspects[group]]:
+        check_deadline()
+        key = tuple(table.inputs.numerators[row].tolist())
+        for place in np.flatnonzero(table.says[row] == GIVEN):
+            first = firsts.setdefault((key, int(place)), int(row))
+            if table.outputs.numerators[first, place] != table.outputs.numerators[row, place]:
+                yield first, int(row)
+
+
+def _overlapping_cubes(table: Table) -> Iterator[Pair]:
+    """Disagreements of a row that has a wildcard. Large sets are first halved by an input that parts them."""
+    if table.wild is None:
+        return
+    pending = [table]
+    numbers = [np.arange(table.row_count)]
+    while pending:
+        check_deadline()
+        part, rows = pending.pop(), numbers.pop()
+        if part.wild is None:
+            continue
+        halves = _halves(part.inputs.numerators, part.wild)
+        if halves:
+            pending += [part.take(half) for half in halves]
+            numbers += [rows[half] for half in halves]
+        else:
+            yield from ((int(rows[one]), int(rows[other])) for one, other in _compare_cubes(part, part.wild))
+
+
+def _halves(values: Array, wild: Array) -> list[Array]:
+    """Two sets of rows such that rows which overlap share a set, if that saves work."""
+    if len(values) <= _FEW_ROWS or np.count_nonzero(wild.any(axis=1)) <= limits.ERRORS:
+        return []
+    sample = np.linspace(0, len(values) - 1, 500).astype(np.intp)
+    cells, fixed = values[sample], ~wild[sample]
+    middles = np.sort(cells, axis=0)[len(sample) // 2]
+    low = np.where(((cells > middles) & fixed).any(axis=0), middles, middles - 1)
+    below, above = ((cells <= low) | ~fixed).mean(axis=0), ((cells > low) | ~fixed).mean(axis=0)
+    place = int((below**2 + above**2).argmin())
+    is_low = values[:, place] <= low[place]
+    halves = [np.flatnonzero(is_low | wild[:, place]), np.flatnonzero(~is_low | wild[:, place])]
+    smaller = sum(len(half) ** 2 for half in halves) < 0.9 * len(values) ** 2
+    return halves if smaller and sum(map(len, halves)) < 1.25 * len(values) else []
+
+
+def _compare_cubes(table: Table, wild: Array) -> Iterator[Pair]:
+    """Sets of rows are the bits of an integer, so one AND compares a cell with every other row."""
+    values, outputs, gives = table.inputs.numerators, table.outputs.numerators, table.says == GIVEN
+
+    def as_set(rows: Array) -> int:
+        return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
+
+    @cache
+    def matching(place: int, value: int) -> int:
+        return as_set((values[:, place] == value) | wild[:, place])
+
+    @cache
+    def contradicting(place: int, value: int) -> int:
+        return as_set((outputs[:, place] != value) & gives[:, place])
+
+    for row in np.flatnonzero(wild.any(axis=1)).tolist():
+        check_deadline()
+        others = 0
+        for place, (value, is_given) in enumerate(zip(outputs[row].tolist(), gives[row].tolist(), strict=True)):
+            if is_given:
+                others |= contradicting(place, value)
+        for place, (value, is_wild) in enumerate(zip(values[row].tolist(), wild[row].tolist(), strict=True)):
+            if not others:
+                break
+            if not is_wild:
+                others &= matching(place, value)
+        if others:
+            yield row, (others & -others).bit_length() - 1

@@ -1,0 +1,187 @@
+"""Espresso's PLA format."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec import limits
+from perceptron_spec.diagnostics import Problem, counted, quoted
+from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.model.ports import Port
+from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table, Unlisted
+from perceptron_spec.numbers import plain_text
+from perceptron_spec.tables.columns import Column, Signals, element_columns
+from perceptron_spec.tables.errors import Errors
+from perceptron_spec.tables.options import TableOptions
+from perceptron_spec.tables.rows import DomainCheck, check_table_size
+from perceptron_spec.tables.text import Block, numbered_lines
+
+UNLISTED: dict[str, Unlisted] = {"f": 0, "fd": 0, "fr": "skip", "fdr": "skip", "r": 1, "dr": 1}
+"""Each type, named for the sets that it lists (f on, r off, d don't-care), with what it leaves unsaid."""
+
+_HINTS_TO_THE_MINIMISER = (".phase", ".pair", ".model", ".name")
+_SYNONYMS = bytes.maketrans(b"243xX", b"-1~--")
+_SPACING = str.maketrans("", "", " \t\n\f\v|")
+
+
+class Directive(NamedTuple):
+    line: int
+    words: list[str]
+
+
+class Pla(NamedTuple):
+    directives: dict[str, Directive]
+    inputs: Array
+    """The letters `0 1 -` of each cube."""
+    outputs: Array
+    """The letters `0 1 - ~` of each cube."""
+    lines: Array
+
+    @property
+    def type(self) -> str:
+        return self.directives[".type"].words[0] if ".type" in self.directives else "fd"
+
+    def names(self, is_output: bool, errors: Errors) -> Directive | None:
+        """`.ilb` or `.ob`, if the file has it."""
+        key, size, letters = (".ob", ".o", self.outputs) if is_output else (".ilb", ".i", self.inputs)
+        names = self.directives.get(key)
+        if names and len(names.words) != letters.shape[1]:
+            problem = (
+                f"{key} gives {counted(len(names.words), 'name')}, "
+                f"but {size} on line {self.directives[size].line} says that there are {letters.shape[1]}"
+            )
+            remedy = f"name every column, or remove {key} to match them by position"
+            raise errors.fatal(names.line, Problem("bad-pla", problem, remedy))
+        return names
+
+
+def parse_pla(blocks: Iterable[Block], errors: Errors) -> Pla:
+    directives: dict[str, Directive] = {}
+    cubes: list[str] = []
+    lines: list[int] = []
+    width, unfinished, ended = 0, False, None
+    for number, line in numbered_lines(blocks):
+        line = plain_text(line.partition("#")[0])
+        letters = line.translate(_SPACING)
+        if not letters:
+            continue
+        try:
+            if ended:
+                raise Problem("bad-pla", f"this line comes after .e on line {ended}", "move .e to the end")
+            if letters[0] == ".":
+                key, *words = line.split()
+                ended = number if key in (".e", ".end") else None
+                _add_directive(directives, key, Directive(number, words))
+            elif unfinished:
+                cubes[-1] += letters
+            elif ".i" in directives and ".o" in directives:
+                width = width or _size(directives, ".i") + _size(directives, ".o")
+                cubes.append(letters)
+                lines.append(number)
+            else:
+                raise Problem("bad-pla", f"{quoted(line.strip())} comes before .i and .o", "start the file with those")
+        except Problem as problem:
+            raise errors.fatal(number, problem) from None
+        unfinished = bool(cubes) and len(cubes[-1]) < width
+        if cubes and len(cubes[-1]) > width:
+            break
+    if cubes and len(cubes[-1]) != width:
+        text = f"the cube that starts here does not have the {width} letters that .i and .o call for"
+        raise errors.fatal(lines[-1], Problem("bad-pla", text, "write one letter for each input and output"))
+    return _checked(directives, cubes, np.array(lines, np.intp), errors)
+
+
+def _size(directives: dict[str, Directive], key: str) -> int:
+    return int(directives[key].words[0])
+
+
+def _add_directive(directives: dict[str, Directive], key: str, directive: Directive) -> None:
+    argument = " ".join(directive.words)
+    if key in (".i", ".o", ".p"):
+        if not re.fullmatch("[0-9]{1,12}", argument):
+            raise Problem("bad-pla", f"{key} is followed by {quoted(argument)}", "write one whole number")
+        if key != ".p" and int(argument) > limits.INPUTS:
+            raise limits.too_large(f"{key} {argument}", limits.INPUTS, "columns")
+    elif key == ".type":
+        if argument not in UNLISTED:
+            raise Problem("bad-pla", f"{quoted(argument)} is not a PLA type", f"write one of: {', '.join(UNLISTED)}")
+    elif key not in (".ilb", ".ob", ".e", ".end", *_HINTS_TO_THE_MINIMISER):
+        remedy = "only two-valued PLAs are read, with .i, .o, .ilb, .ob, .p, .type and .e"
+        raise Problem("bad-pla", f"the directive {quoted(key)} is not supported", remedy)
+    if directives.setdefault(key, directive).words != directive.words:
+        raise Problem("bad-pla", f"{key} differs from the one on line {directives[key].line}", "keep one of them")
+
+
+def _checked(directives: dict[str, Directive], cubes: list[str], lines: Array, errors: Errors) -> Pla:
+    if ".i" not in directives or ".o" not in directives:
+        problem = Problem("bad-pla", "this PLA lacks .i or .o", "give the numbers of inputs and outputs, as in `.i 2`")
+        raise errors.fatal(errors.location.line, problem)
+    if ".p" in directives and _size(directives, ".p") != len(cubes):
+        text = f".p says that there are {counted(_size(directives, '.p'), 'cube')}, but the file has {len(cubes):,}"
+        errors.add(
+            directives[".p"].line, Problem("bad-pla", text, "see that the file is whole, then correct or remove .p")
+        )
+    split = _size(directives, ".i")
+    data = "".join(cubes).encode("ascii", "replace").translate(_SYNONYMS)
+    letters = np.frombuffer(data, np.uint8).reshape(len(cubes), split + _size(directives, ".o"))
+    allowed = (letters == ord("0")) | (letters == ord("1")) | (letters == ord("-"))
+    allowed[:, split:] |= letters[:, split:] == ord("~")
+    for row in np.flatnonzero(~allowed.all(axis=1))[: limits.ERRORS]:
+        place = int(allowed[row].argmin())
+        side, choices = ("an input", "0, 1 or -") if place < split else ("an output", "0, 1, - or ~")
+        errors.add(lines[row], Problem("bad-cell", f"{cubes[row][place]!r} is no value for {side}", f"write {choices}"))
+    errors.raise_any()
+    return Pla(directives, letters[:, :split], letters[:, split:], lines)
+
+
+def table_from_pla(
+    pla: Pla, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions, errors: Errors
+) -> Table:
+    signals = Signals(inputs, outputs, options, errors)
+    input_columns, output_columns = (_columns(pla, signals, is_output, options) for is_output in (False, True))
+    signals.require(input_columns + output_columns, pla.directives.get(".ilb", pla.directives[".i"]).line)
+    try:
+        given, _ = _in_declared_order(pla.inputs, input_columns, inputs)
+        expected, has_column = _in_declared_order(pla.outputs, output_columns, outputs)
+    except Problem as problem:
+        raise errors.fatal(errors.location.line, problem) from None
+    values, wild = Scaled((given == ord("1")).view(np.int8)), given == ord("-")
+    DomainCheck(inputs, errors).check(values, wild, pla.lines)
+    errors.raise_any()
+    says = np.full(expected.shape, SILENT, np.uint8)
+    for listed, letter, meaning in (("f", "1", GIVEN), ("r", "0", GIVEN), ("d", "-", FREE)):
+        if listed in pla.type:
+            says[expected == ord(letter)] = meaning
+    ones = Scaled(((expected == ord("1")) & (says == GIVEN)).view(np.int8))
+    unlisted = UNLISTED[pla.type] if options.unlisted is None else options.unlisted
+    return Table(
+        values, wild if wild.any() else None, ones, says, has_column, pla.lines, errors.location, unlisted, True
+    )
+
+
+def _columns(pla: Pla, signals: Signals, is_output: bool, options: TableOptions) -> list[Column | None]:
+    ports, errors = signals.outputs if is_output else signals.inputs, signals.errors
+    names = None if options.by_position else pla.names(is_output, errors)
+    if names:
+        return signals.by_name(names.words, names.line, side=is_output)
+    key, noun = (".o", "output") if is_output else (".i", "input")
+    columns, size = element_columns(ports, is_output), _size(pla.directives, key)
+    if size != len(columns):
+        problem = f"the PLA has {counted(size, noun)}, but the spec has {len(columns):,}"
+        errors.add(
+            pla.directives[key].line, Problem("column-count", problem, "columns with no names match by position")
+        )
+    return list(columns)
+
+
+def _in_declared_order(letters: Array, columns: list[Column | None], ports: Sequence[Port]) -> tuple[Array, Array]:
+    """The letters under the ports' elements, and which elements have a column."""
+    fields = np.full(sum(port.width for port in ports), -1)
+    check_table_size(len(letters) * len(fields))
+    for field, column in enumerate(columns):
+        if column:
+            fields[column.span.start] = field
+    has_column = fields >= 0
+    return letters.take(fields, axis=1) * has_column, has_column

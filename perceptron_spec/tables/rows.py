@@ -1,0 +1,164 @@
+"""Turning runs of cells into rows of a table, once it is known what each column holds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from perceptron_spec import limits
+from perceptron_spec.diagnostics import Problem
+from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.model.ports import Domain, Port, element_names, spans
+from perceptron_spec.model.table import FREE, GIVEN, Table
+from perceptron_spec.numbers import format_number
+from perceptron_spec.tables.buses import BusColumn, Elements, joined
+from perceptron_spec.tables.cells import Grid
+from perceptron_spec.tables.columns import Column
+from perceptron_spec.tables.errors import Errors
+from perceptron_spec.tables.scaling import stacked
+from perceptron_spec.tables.values import BAD, WILD, cell_problem, read_values
+
+_MOST_CELLS_IN_DOUBT = 2**24
+
+
+def as_index(places: Sequence[int]) -> slice | list[int]:
+    """A slice where the places are consecutive, since numpy copies those much faster."""
+    consecutive = bool(places) and list(places) == list(range(places[0], places[-1] + 1))
+    return slice(places[0], places[-1] + 1) if consecutive else list(places)
+
+
+class _Side:
+    """The columns of the inputs, or of the outputs."""
+
+    def __init__(
+        self, columns: Sequence[Column | None], is_output: bool, ports: Sequence[Port], errors: Errors
+    ) -> None:
+        own = {field: column for field, column in enumerate(columns) if column and column.is_output == is_output}
+        singles = {field: column for field, column in own.items() if not column.is_bus}
+        self.errors, self.width = errors, sum(port.width for port in ports)
+        self.names = [column.name for column in singles.values()]
+        self.fields = as_index(list(singles))
+        self.places = as_index([column.span.start for column in singles.values()])
+        self.buses = [
+            (field, slice(column.span.start, column.span.stop), BusColumn(column.port, column.notation, errors))
+            for field, column in own.items()
+            if column.is_bus
+        ]
+        self.has_column = np.zeros(self.width, bool)
+        self.has_column[[place for column in own.values() for place in column.span]] = True
+
+    def read(self, grid: Grid) -> Elements:
+        every_row = slice(None)
+        parts: list[tuple[Any, Elements]] = [
+            ((every_row, places), bus.read(grid.cells.take((every_row, field)).flat(), grid.lines))
+            for field, places, bus in self.buses
+        ]
+        if self.names:
+            cells = grid.cells.take((every_row, self.fields))
+            numbers, kinds = read_values(cells)
+            wild = None
+            if kinds.max() >= WILD:
+                wild = kinds >= WILD
+                for row, field in np.argwhere(kinds == BAD)[: limits.ERRORS]:
+                    self.errors.add(
+                        grid.lines[row], cell_problem(cells.text((row, field)), f"under {self.names[field]}")
+                    )
+            parts.append(((every_row, self.places), Elements(numbers, wild)))
+        return joined((len(grid.lines), self.width), parts)
+
+
+def read_rows(
+    grids: Iterable[Grid],
+    columns: Sequence[Column | None],
+    inputs: Sequence[Port],
+    outputs: Sequence[Port],
+    errors: Errors,
+) -> Iterator[Table]:
+    """A piece of the table for each grid. Errors are left in `errors`."""
+    sides = _Side(columns, False, inputs, errors), _Side(columns, True, outputs, errors)
+    domains = DomainCheck(inputs, errors)
+    for grid in _settled(grids, [(field, bus) for side in sides for field, _, bus in side.buses]):
+        try:
+            check_table_size(len(grid.lines) * (sides[0].width + sides[1].width))
+            given, expected = (side.read(grid) for side in sides)
+        except Problem as problem:
+            raise errors.fatal(grid.lines[0], problem) from None
+        domains.check(given.numbers, given.wild, grid.lines)
+        says = np.full(expected.numbers.numerators.shape, GIVEN, np.uint8)
+        if expected.wild is not None:
+            says[expected.wild] = FREE
+        if not sides[1].has_column.all():
+            says *= sides[1].has_column
+        yield Table(given.numbers, given.wild, expected.numbers, says, sides[1].has_column, grid.lines, errors.location)
+
+
+def check_table_size(elements: int) -> None:
+    if elements > limits.DATA_BYTES:
+        raise limits.too_large("this table, once unpacked,", limits.DATA_BYTES // 2**20, "MB", "split it")
+
+
+def _settled(grids: Iterable[Grid], buses: list[tuple[int, BusColumn]]) -> Iterator[Grid]:
+    """The grids, each held back until it is known whether its buses are in binary or decimal."""
+    waiting: list[Grid] = []
+    for grid in grids:
+        waiting.append(grid)
+        for field, bus in buses:
+            bus.survey(grid.cells.take((slice(None), field)), grid.lines)
+        if not any(bus.in_doubt for _, bus in buses):
+            yield from waiting
+            waiting.clear()
+        elif sum(held.cells.size for held in waiting) > _MOST_CELLS_IN_DOUBT:
+            break
+    for _, bus in buses:
+        bus.report_doubt()
+    yield from waiting
+
+
+class DomainCheck:
+    def __init__(self, inputs: Sequence[Port], errors: Errors) -> None:
+        self.errors, self.names = errors, element_names(inputs)
+        places: dict[Domain, list[int]] = {}
+        for port, span in spans(inputs):
+            if not port.domain.is_real:
+                places.setdefault(port.domain, []).extend(range(span.start, span.stop))
+        self.groups = [(domain, group, as_index(group)) for domain, group in places.items()]
+
+    def check(self, values: Scaled, wild: Array | None, lines: Array) -> None:
+        for domain, places, index in self.groups:
+            allowed = domain.holds_each(Scaled(values.numerators[:, index], values.denominator))
+            if wild is not None:
+                allowed |= wild[:, index]
+            if allowed.all():
+                continue
+            for row, position in np.argwhere(~allowed)[: limits.ERRORS]:
+                name, value = self.names[places[position]], values.row(row)[places[position]]
+                problem = f"{name} is {format_number(value)} in this row, outside its domain ({domain})"
+                self.errors.add(lines[row], Problem("outside-domain", problem, "change the cell, or the `domain`"))
+
+
+def whole_table(pieces: Iterable[Table], errors: Errors) -> Table:
+    """The pieces as one table. Raises the errors found in reading them."""
+    parts, elements = [], 0
+    try:
+        for part in pieces:
+            parts.append(part)
+            elements += part.inputs.numerators.size + part.says.size
+            check_table_size(elements)
+        errors.raise_any()
+        if not parts:
+            raise Problem("empty-table", "the table has no rows", "write its rows under the header")
+        if len(parts) == 1:
+            return parts[0]
+        wild = None
+        if any(part.wild is not None for part in parts):
+            masks = [np.zeros(part.inputs.numerators.shape, bool) if part.wild is None else part.wild for part in parts]
+            wild = np.concatenate(masks)
+        return parts[0]._replace(
+            inputs=stacked([part.inputs for part in parts]),
+            wild=wild,
+            outputs=stacked([part.outputs for part in parts]),
+            says=np.concatenate([part.says for part in parts]),
+            lines=np.concatenate([part.lines for part in parts]),
+        )
+    except Problem as problem:
+        raise errors.fatal(errors.location.line, problem) from None

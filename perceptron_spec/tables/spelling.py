@@ -1,0 +1,66 @@
+"""A column of values as text: byte arrays of shape (letters, rows), in which a zero byte is no letter."""
+
+import numpy as np
+
+from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.numbers import format_number, ratio
+
+_ZERO = np.uint8(ord("0"))
+_NARROW_RANGE = 256
+
+
+def number_letters(values: Scaled, wild: Array | None) -> Array:
+    """Exact numbers, with `-` where `wild`."""
+    numerators, denominator = values
+    low, high = int(numerators.min()), int(numerators.max())
+    if denominator == 1 and wild is None and numerators.dtype != object and (low >= 0 or high - low >= _NARROW_RANGE):
+        return _integer_letters(numerators.astype(np.int64))
+    if numerators.dtype != object and high - low < _NARROW_RANGE:
+        codes = numerators.astype(np.intp) - low
+        present = np.bincount(codes) > 0
+        distinct, codes = np.flatnonzero(present) + low, (present.cumsum() - 1).take(codes)
+    else:
+        distinct, codes = np.unique(numerators, return_inverse=True)
+    texts = [format_number(ratio(numerator, denominator)) for numerator in distinct.tolist()]
+    spelt = np.array([*texts, "-"], "S").view(np.uint8).reshape(len(texts) + 1, -1)
+    letters: Array = spelt.T.take(codes if wild is None else np.where(wild, len(texts), codes), axis=1)
+    return letters
+
+
+def bit_letters(bits: Array, wild: Array | None) -> Array:
+    """Rows of bits, most significant first."""
+    letters = bits.view(np.uint8) + _ZERO
+    if wild is not None:
+        letters[wild] = ord("-")
+    spelt: Array = letters.T[::-1]
+    return spelt
+
+
+def decimal_letters(bits: Array) -> Array:
+    """Rows of at most 53 bits, as unsigned decimals."""
+    return _integer_letters((bits.astype(np.float64) @ np.exp2(np.arange(bits.shape[1]))).astype(np.int64))
+
+
+def hexadecimal_letters(bits: Array) -> Array:
+    padded = np.zeros((-(-bits.shape[1] // 4) * 4, len(bits)), np.uint8)
+    padded[: bits.shape[1]] = bits.T
+    digits = (padded[::4] + 2 * padded[1::4] + 4 * padded[2::4] + 8 * padded[3::4])[::-1]
+    prefix = np.repeat(np.frombuffer(b"0x", np.uint8)[:, None], len(bits), axis=1)
+    return np.vstack([prefix, digits + _ZERO + (digits > 9) * np.uint8(ord("A") - ord("9") - 1)])
+
+
+def _integer_letters(integers: Array) -> Array:
+    rest = np.abs(integers).view(np.uint64)
+    largest = int(rest.max())
+    rest = rest.astype(np.min_scalar_type(largest))
+    negative = integers < 0
+    letters = np.zeros((len(str(largest)) + bool(negative.any()), len(integers)), np.uint8)
+    shown = np.ones(len(integers), bool)
+    for place in reversed(range(len(letters))):
+        higher = rest // 10
+        letters[place] = ((rest - 10 * higher).astype(np.uint8) + _ZERO) * shown
+        sign_is_due = negative & ~shown
+        letters[place] += sign_is_due * np.uint8(ord("-"))
+        negative &= shown
+        rest, shown = higher, higher > 0
+    return letters
