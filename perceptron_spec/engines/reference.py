@@ -1,0 +1,38 @@
+"""The reference evaluator: one unit after another, in Fractions. It is the judge of every other engine."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.units import ONE, ZERO
+from perceptron_spec.numbers import Number, simplest
+
+
+class Evaluation(NamedTuple):
+    values: dict[int, Number]
+    """Each signal's value."""
+    sums: dict[int, Number]
+    """Each unit's sum, before its activation."""
+
+
+def evaluate(network: Network, row: Sequence[Number]) -> Evaluation:
+    """Every signal, given the flat inputs."""
+    return evaluate_cone(network, dict(zip(network.input_signals, row, strict=True)), network.unit_signals)
+
+
+def evaluate_cone(network: Network, inputs: Mapping[int, Number], signals: Iterable[int]) -> Evaluation:
+    """Only the given signals, which are ascending and include all that feed them."""
+    values: dict[int, Number] = {ZERO: 0, ONE: 1, **inputs}
+    sums: dict[int, Number] = {}
+    for signal in signals:
+        if signal not in values:
+            sources, weights, bias, activation = network.unit(signal)
+            total = sum((weight * values[source] for source, weight in zip(sources, weights, strict=True)), bias)
+            sums[signal] = simplest(total)
+            values[signal] = activation.apply(sums[signal])
+    return Evaluation(values, sums)
+
+
+def outputs(network: Network, row: Sequence[Number]) -> list[Number]:
+    values = evaluate(network, row).values
+    return [values[signal] for signal in network.output_signals]

@@ -1,0 +1,357 @@
+"""The one binder: it resolves names, unrolls loops and folds constants, for indices, weights and claims alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from perceptron_spec import limits
+from perceptron_spec.deadline import check_deadline
+from perceptron_spec.diagnostics import Problem, did_you_mean
+from perceptron_spec.expr import build, constants, functions, operators, terms, values
+from perceptron_spec.expr import syntax as s
+from perceptron_spec.expr.terms import Term
+from perceptron_spec.expr.values import COLLECTIONS, Reader, Value, items_of
+from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.names import Bus, Wire
+from perceptron_spec.model.network import Network
+from perceptron_spec.numbers import Number, format_number
+
+_TRUTH_WORDS = {"true": True, "True": True, "false": False, "False": False}
+_FIXED = (int, bool, Fraction)
+_SYMBOLIC_STEP = limits.LOOP_STEPS // limits.CLAIM_OPERATIONS
+
+
+class Fault(NamedTuple):
+    """Where `condition` holds, the expression has no value."""
+
+    condition: Formula
+    problem: Problem
+
+
+class Let(NamedTuple):
+    """A named expression. Its faults count only where the name is used."""
+
+    value: Value
+    faults: list[Fault]
+
+
+class Steps:
+    """The loop steps that one load may still take."""
+
+    def __init__(self) -> None:
+        self.left = limits.LOOP_STEPS
+
+    def spend(self, steps: int) -> None:
+        self.left -= steps
+        if self.left < 0:
+            raise values.too_many_steps()
+
+
+class Binder:
+    def __init__(self, names: dict[str, Value], steps: Steps, network: Network | None = None) -> None:
+        self.names = names
+        self.steps = steps
+        self.reader = Reader(network)
+        self.faults: list[Fault] = []
+
+    def value(self, node: s.Syntax) -> Value:
+        return _HANDLERS[type(node)](self, node)
+
+    def fixed(self, node: s.Syntax) -> Number:
+        """A number that depends on no signal."""
+        value = self.value(node)
+        number = value if type(value) is int else self.reader.number(value)
+        if isinstance(number, Term):
+            raise Problem("not-constant", "this cannot depend on a signal", "use params and loop variables here")
+        return +number
+
+    def whole(self, node: s.Syntax, purpose: str) -> int:
+        return constants.whole(self.fixed(node), purpose)
+
+    def loop(self, clauses: Sequence[s.Clause]) -> Iterator[tuple[Formula, ...]]:
+        """Set the loop variables to each combination in turn, giving the conditions that depend on signals."""
+        clause, inner = clauses[0], clauses[1:]
+        items = items_of(self.value(clause.source))
+        self.steps.spend(len(items) * (_SYMBOLIC_STEP if self.reader.network else 1))
+        for _ in self._each(clause.variable, items):
+            open_conditions: tuple[Formula, ...] = ()
+            for node in clause.conditions:
+                with self._only_if(open_conditions):
+                    condition = self.reader.truth(self.value(node))
+                if condition is False:
+                    break
+                if condition is not True:
+                    open_conditions += (condition,)
+            else:
+                if inner:
+                    yield from (open_conditions + deeper for deeper in self.loop(inner))
+                else:
+                    yield open_conditions
+
+    def least_passes(self, clauses: Sequence[s.Clause], element: object = ()) -> int:
+        """A quick lower bound on the passes of a loop, which refuses at once one that would take too many steps."""
+        steps = passes = 1
+        varying: set[str] = set()
+        for clause in (*clauses, *_unconditional_clauses(element)):
+            if not varying.isdisjoint(s.names_in(clause.source)):
+                return 0
+            steps = passes = passes * len(items_of(self.value(clause.source)))
+            if steps > self.steps.left:
+                raise values.too_many_steps()
+            if clause.conditions or not passes:
+                return 0
+            varying.add(clause.variable)
+        return passes
+
+    def _each(self, variable: str, items: Sequence[Value]) -> Iterator[None]:
+        names = self.names
+        shadowed = names.get(variable)
+        try:
+            for names[variable] in items:
+                check_deadline()
+                yield
+        finally:
+            names.pop(variable, None)
+            if shadowed is not None:
+                names[variable] = shadowed
+
+    @contextmanager
+    def _only_if(self, conditions: Sequence[Formula]) -> Iterator[None]:
+        """Faults found in the block count only where the conditions hold."""
+        known = len(self.faults)
+        yield
+        self._guard(known, conditions)
+
+    def _guard(self, known: int, conditions: Sequence[Formula]) -> None:
+        if len(self.faults) > known and conditions:
+            guard = build.all_of(conditions)
+            self.faults[known:] = [Fault(build.all_of([guard, when]), what) for when, what in self.faults[known:]]
+
+    def _fault(self, condition: Formula, problem: Problem) -> None:
+        if condition.constant != 0:
+            self.faults.append(Fault(condition, problem))
+
+    def _name(self, node: s.Name) -> Value:
+        value = self.names.get(node.name)
+        if value is None:
+            if node.name in _TRUTH_WORDS:
+                return _TRUTH_WORDS[node.name]
+            remedy = did_you_mean(node.name, self.names, "declare it under inputs, units or params")
+            raise Problem("unknown-name", f"'{node.name}' is not a signal or a param", remedy)
+        if type(value) is Let:
+            self.faults += value.faults
+            return value.value
+        return value
+
+    def _unary(self, node: s.Unary) -> Value:
+        operand = self.reader.number(self.value(node.operand))
+        if node.operator == "not" or (node.operator == "~" and isinstance(operand, bool)):
+            truth = self.reader.truth(operand)
+            return not truth if isinstance(truth, bool) else terms.truth(build.negated(truth))
+        if node.operator == "~":
+            return terms.inverted(self.reader.term(operand))
+        sign = -1 if node.operator == "-" else 1
+        return terms.linear([sign], [operand]) if isinstance(operand, Term) else sign * operand
+
+    def _chain(self, node: s.Chain) -> Value:
+        result = self.value(node.first)
+        for place, (symbol, operand) in enumerate(node.rest):
+            right = self.value(operand)
+            if type(result) in _FIXED and type(right) in _FIXED:
+                result = constants.apply(symbol, result, right)
+            elif symbol in "+-":
+                later = node.rest[place + 1 :]
+                signs = [1, *(1 if sign == "+" else -1 for sign, _ in node.rest[place:])]
+                addends = [result, right, *(self.value(addend) for _, addend in later)]
+                return terms.linear(signs, [self.reader.term(addend) for addend in addends])
+            else:
+                result = operators.apply(symbol, self.reader.term(result), self.reader.term(right), self._fault)
+        return result
+
+    def _comparison(self, node: s.Comparison) -> Value:
+        return self._short_circuit(True, self._links(node))
+
+    def _links(self, node: s.Comparison) -> Iterator[bool | Formula]:
+        left = self.value(node.first)
+        for symbol, operand in node.rest:
+            right = self.value(operand)
+            yield self._compared(symbol, left, right)
+            left = right
+
+    def _compared(self, symbol: str, left: Value, right: Value) -> bool | Formula:
+        if type(left) in _FIXED and type(right) in _FIXED:
+            return constants.COMPARISONS[symbol](left, right)
+        if symbol in ("==", "!=") and isinstance(left, COLLECTIONS) and isinstance(right, COLLECTIONS):
+            lefts, rights = values.flattened(left), values.flattened(right)
+            if len(lefts) == len(rights):
+                pairs = zip(lefts, rights, strict=True)
+                equal = self._short_circuit(True, (self._compared("==", *pair) for pair in pairs))
+                return self._compared(symbol, equal, 1)
+        return terms.compare(symbol, self.reader.term(left), self.reader.term(right))
+
+    def _short_circuit(self, is_and: bool, truths: Iterator[bool | Formula]) -> Value:
+        """`and` or `or` over truths that are bound one by one, so that only those that are reached can fault."""
+        combine = build.all_of if is_and else build.any_of
+        result, known = None, len(self.faults)
+        for truth in truths:
+            if result is not None and len(self.faults) > known:
+                self._guard(known, [result if is_and else build.negated(result)])
+            known = len(self.faults)
+            if not isinstance(truth, bool):
+                result = truth if result is None else combine([result, truth])
+            elif truth != is_and:
+                return truth
+        return is_and if result is None else terms.truth(result)
+
+    def _logic(self, node: s.Logic) -> Value:
+        truths = (self.reader.truth(self.value(operand)) for operand in node.operands)
+        return self._short_circuit(node.operator == "and", truths)
+
+    def _conditional(self, node: s.Conditional) -> Value:
+        choices: list[tuple[Formula, Value]] = []
+        reached: list[Formula] = []
+        last = node.otherwise
+        for condition_node, value_node in node.branches:
+            known = len(self.faults)
+            condition = self.reader.truth(self.value(condition_node))
+            self._guard(known, reached)
+            if condition is True:
+                last = value_node
+                break
+            if condition is not False:
+                with self._only_if([*reached, condition]):
+                    choices.append((condition, self.value(value_node)))
+                reached = [build.all_of([*reached, build.negated(condition)])]
+        known = len(self.faults)
+        result = self.value(last)
+        self._guard(known, reached)
+        for condition, value in reversed(choices):
+            result = self.reader.select(condition, value, result)
+        return result
+
+    def _bus(self, node: s.Syntax) -> Bus:
+        target = self.value(node)
+        if type(target) is Bus:
+            return target
+        if isinstance(target, COLLECTIONS):
+            return Bus(items_of(target), 0, not isinstance(target, range))
+        if isinstance(target, Term) and target.width is not None:
+            return Bus([terms.truth(build.bit(target.top, place)) for place in range(target.width)])
+        name = s.root_name(node)
+        if isinstance(target, Wire):
+            raise Problem("not-a-bus", f"'{name}' is one signal, not a bus", f"write {name} with no index")
+        raise Problem("not-a-bus", "only a bus or a list can be indexed", "for a bit of a number, write x >> i & 1")
+
+    def _index(self, node: s.Index) -> Value:
+        bus, position = self._bus(node.target), self.value(node.position)
+        if type(position) is not int:
+            position = self.reader.number(position)
+            if isinstance(position, Term):
+                return self._chosen(bus, position.integer("an index"), s.root_name(node.target))
+            position = constants.whole(position, "an index")
+        if not 0 <= position - bus.start < len(bus.items):
+            raise values.out_of_range(s.root_name(node.target), format_number(position), bus)
+        return bus.items[position - bus.start]
+
+    def _chosen(self, bus: Bus, index: Formula, name: str) -> Value:
+        """The element that a signal picks, through a tree of selections on the index's bits."""
+        problem = values.out_of_range(name, "...", bus)
+        if not bus.items:
+            raise problem
+        self.steps.spend(len(bus.items) * _SYMBOLIC_STEP)
+        place = build.linear([(1, index)], -bus.start)
+        beyond = build.is_negative(build.linear([(-1, place)], len(bus.items) - 1))
+        self._fault(build.any_of([build.is_negative(place), beyond]), problem)
+        items = list(bus.items)
+        for level in range((len(items) - 1).bit_length()):
+            odd = build.bit(place, level)
+            chosen = [self.reader.select(odd, *pair) for pair in zip(items[1::2], items[::2], strict=False)]
+            items = chosen + items[2 * len(chosen) :]
+        return items[0] if isinstance(items[0], COLLECTIONS) else self.reader.term(items[0])
+
+    def _slice(self, node: s.Slice) -> Value:
+        bus = self._bus(node.target)
+        start, stop, step = (None if end is None else self.whole(end, "a slice") for end in node[1:])
+        if step == 0:
+            raise Problem("bad-expression", "this slice has a step of 0", "leave the step out")
+        ends = [None if end is None else end - bus.start for end in (start, stop)]
+        if any(end is not None and not 0 <= end <= len(bus.items) for end in ends):
+            written = ":".join("" if end is None else format_number(end) for end in (start, stop))
+            raise values.out_of_range(s.root_name(node.target), written, bus)
+        return Bus(bus.items[ends[0] : ends[1] : step], 0, bus.declared)
+
+    def _listing(self, node: s.Listing) -> Value:
+        items: list[Value] = []
+        for item in node.items:
+            if isinstance(item, s.Generator):
+                items += self.value(item).items
+            else:
+                items.append(self.value(item))
+        return Bus(items, 0, declared=False)
+
+    def _generated(self, node: s.Generator) -> Iterator[tuple[tuple[Formula, ...], Value]]:
+        if len(node.clauses) > 1 or isinstance(node.element, s.Call | s.Generator):
+            self.least_passes(node.clauses, node.element)
+        for conditions in self.loop(node.clauses):
+            known = len(self.faults)
+            value = self.value(node.element)
+            if conditions:
+                self._guard(known, conditions)
+            yield conditions, value
+
+    def _generator(self, node: s.Generator, skipped: Value = None) -> Value:
+        """`skipped` stands in for an element that a condition on a signal leaves out."""
+        items = []
+        for conditions, value in self._generated(node):
+            if conditions and skipped is None:
+                remedy = "write 'x if condition else 0' as the element, or use the generator in sum, all or any"
+                raise Problem("not-constant", "the length of this list would depend on a signal", remedy)
+            items.append(self.reader.select(build.all_of(conditions), value, skipped) if conditions else value)
+        return Bus(items, 0, declared=False)
+
+    def _call(self, node: s.Call) -> Value:
+        name, arguments = node
+        functions.check_known(name)
+        if name in ("all", "any") and len(arguments) == 1:
+            return self._short_circuit(name == "all", self._truths(arguments[0], name == "all"))
+        if name == "sum" and len(arguments) == 1 and isinstance(arguments[0], s.Generator):
+            return functions.call(name, [self._generator(arguments[0], 0)], self.reader)
+        bound = [self.value(argument) for argument in arguments]
+        self.steps.spend(sum(len(items_of(value)) for value in bound if name != "len" and type(value) is range))
+        return functions.call(name, bound, self.reader)
+
+    def _truths(self, node: s.Syntax, skipped: bool) -> Iterator[bool | Formula]:
+        if not isinstance(node, s.Generator):
+            value = self.value(node)
+            is_list = isinstance(value, Bus) and not value.declared
+            yield from map(self.reader.truth, value.items if is_list else values.flattened(value))
+            return
+        for conditions, value in self._generated(node):
+            chosen = self.reader.select(build.all_of(conditions), value, skipped) if conditions else value
+            yield self.reader.truth(chosen)
+
+
+def _unconditional_clauses(element: object) -> tuple[s.Clause, ...]:
+    """The loops that run in full each time this element is bound."""
+    if isinstance(element, s.Call) and element.function not in ("all", "any") and element.arguments:
+        element = element.arguments[0]
+    return (*element.clauses, *_unconditional_clauses(element.element)) if isinstance(element, s.Generator) else ()
+
+
+_HANDLERS: dict[type, Callable[[Binder, Any], Value]] = {
+    s.Literal: lambda _, node: node.value,
+    s.Name: Binder._name,
+    s.Group: lambda binder, node: binder.value(node.inner),
+    s.Unary: Binder._unary,
+    s.Chain: Binder._chain,
+    s.Comparison: Binder._comparison,
+    s.Logic: Binder._logic,
+    s.Conditional: Binder._conditional,
+    s.Index: Binder._index,
+    s.Slice: Binder._slice,
+    s.Field: lambda binder, node: values.output_of(binder.value(node.target), node.name, s.root_name(node.target)),
+    s.Call: Binder._call,
+    s.Listing: Binder._listing,
+    s.Generator: Binder._generator,
+}

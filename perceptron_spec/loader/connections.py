@@ -1,0 +1,45 @@
+"""The check that no wire can carry a value outside the domain of the used input that it feeds."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+
+from perceptron_spec.diagnostics import Diagnostic
+from perceptron_spec.engines.reference import evaluate_cone
+from perceptron_spec.model.names import Part
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Domain
+
+_MOST_EVALUATIONS = 200_000
+
+
+def mismatches(network: Network, connections: Sequence[tuple[Part, list[int]]]) -> Iterator[Diagnostic]:
+    signal_of = network.names.signal_of.tolist() if connections else []
+    covers = cache(Domain.covers)
+    reported = set()
+    for part, numbers in connections:
+        assert part.used
+        for name, domain, number in zip(part.used.input_names, part.used.input_domains, numbers, strict=True):
+            signal = signal_of[number]
+            if part.location in reported or covers(domain, network.domain(signal)):
+                continue
+            carried = _values_taken(network, signal)
+            if not domain.covers(carried):
+                reported.add(part.location)
+                problem = f"'{network.name(signal)}' can be {carried}, but '{part.name}.{name}' takes only {domain}"
+                remedy = "put a unit between them that gives those values, or widen the used spec's domain"
+                yield Diagnostic("domain-mismatch", problem, remedy, part.location)
+
+
+def _values_taken(network: Network, signal: int) -> Domain:
+    """Exactly the values of a ReLU or identity unit, where its inputs are few enough to try; else its bounds."""
+    if signal < network.first_unit or network.unit(signal).activation.is_threshold:
+        return network.domain(signal)
+    cone = network.cone([signal])
+    domains = {source: network.domain(source) for source in cone if source < network.first_unit}
+    is_finite = not any(domain.is_real for domain in domains.values())
+    if not is_finite or math.prod(domain.size for domain in domains.values()) * len(cone) > _MOST_EVALUATIONS:
+        return network.domain(signal)
+    rows = product(*([domain.value(place) for place in range(domain.size)] for domain in domains.values()))
+    return Domain.of(evaluate_cone(network, dict(zip(domains, row, strict=True)), cone).values[signal] for row in rows)

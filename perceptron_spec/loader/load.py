@@ -1,0 +1,241 @@
+"""Loading a spec and everything that it names."""
+
+import gc
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
+
+from perceptron_spec import files, limits
+from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, error
+from perceptron_spec.expr.bind import Steps
+from perceptron_spec.loader import interface, schema
+from perceptron_spec.loader.claims import CLAIM_KEYS, read_claims
+from perceptron_spec.loader.elaborate import elaborate
+from perceptron_spec.loader.fields import Fields
+from perceptron_spec.loader.python_tree import python_tree
+from perceptron_spec.loader.reach import Source
+from perceptron_spec.loader.yaml_tree import parse_yaml
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.document import Entries, Node, Scalar, text_of
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.network import Network
+from perceptron_spec.numbers import Number, normal_name, parse_number
+
+FORMAT_VERSION = 1
+_STEPS_PER_USED_SPEC = 5000
+"""Elaborating a used spec with new params counts as this many loop steps, so uses that double must end."""
+
+PathLike = str | os.PathLike[str]
+
+
+class LoadOptions(NamedTuple):
+    params: Mapping[str, object] = {}
+    """Numbers, or their text, in place of the spec's defaults."""
+    root: PathLike | None = None
+    spare_params: bool = False
+    """Whether `params` may name some that the spec does not have."""
+    reference: PathLike | None = None
+    """Load as a submission to be held to this file: its claims are not read, nor may it read this or leave its folder."""
+
+
+_DEFAULTS = LoadOptions()
+
+
+def load_file(path: PathLike, options: LoadOptions = _DEFAULTS) -> Definition:
+    """`path` may be `std/NAME`."""
+    with _placed(Location(os.fspath(path))):
+        source = Source.named(path, options.root) if options.reference is None else Source.submitted(path)
+        load = _Load(options)
+        data = load.read(source, limits.YAML_BYTES)
+        return load.definition(source, lambda errors: parse_yaml(data, source.shown, errors))
+
+
+def load_text(text: str | bytes, options: LoadOptions = _DEFAULTS, shown: str = "<string>") -> Definition:
+    with _placed(Location(shown)):
+        if len(text) > limits.YAML_BYTES:
+            raise limits.too_large("this text", limits.YAML_BYTES // 2**20, "MB", "put large weights in a .npz file")
+        source = Source.in_working_folder(shown, options.root)
+        return _Load(options).definition(source, lambda errors: parse_yaml(text, shown, errors))
+
+
+def load_data(data: object, options: LoadOptions = _DEFAULTS, shown: str = "<dict>") -> Definition:
+    with _placed(Location(shown)):
+        source = Source.in_working_folder(shown, options.root)
+        return _Load(options).definition(source, lambda _: python_tree(data, shown))
+
+
+@contextmanager
+def _placed(location: Location) -> Iterator[None]:
+    """Give stray problems a place, and keep the collector from walking a growing tree that holds no garbage."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    except Problem as problem:
+        raise problem.at(location) from None
+    except SpecError as failure:
+        in_order = sorted(dict.fromkeys(failure.diagnostics), key=lambda found: (found.path != location.path, found.location))
+        raise SpecError(in_order[: limits.ERRORS]) from None
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+def exact_params(params: Mapping[str, object]) -> dict[str, Number]:
+    exact = {}
+    for name, value in params.items():
+        node = python_tree(int(value) if isinstance(value, bool) else value, "params")
+        number = parse_number(node.text) if isinstance(node, Scalar) else None
+        if number is None:
+            raise Problem("bad-value", f"the param '{name}' cannot be {value!r}", "give it a number")
+        exact[normal_name(name) or name] = number
+    return exact
+
+
+class _Checked(NamedTuple):
+    source: Source
+    document: Entries
+    spoiled_units: set[str]
+
+
+class _Load:
+    """One load: its caches and limits are shared by every file that it reads."""
+
+    def __init__(self, options: LoadOptions) -> None:
+        self.options = options
+        self.steps = Steps()
+        self.files_read: dict[str, None] = {}
+        self.attachments: dict[Node, Entries | Scaled] = {}
+        self.chain: list[Source] = []
+        """The files being elaborated, outermost first."""
+        self._documents: dict[object, _Checked] = {}
+        self._used: dict[Node, _Checked] = {}
+        self._networks: dict[object, Network] = {}
+        self._arrays: dict[object, Scaled] = {}
+
+    def read(self, source: Source, limit: int) -> bytes:
+        data = files.read_bytes(source.path, limit, source.shown)
+        reference = self.options.reference
+        if reference is not None and os.path.samefile(source.path, Source.named(reference).path):
+            remedy = "a submission must build its own network"
+            raise Problem("reads-reference", f"{source.shown} is the reference that this is checked against", remedy)
+        self.files_read[source.shown] = None
+        return data
+
+    def definition(self, source: Source, tree: Callable[[list[Diagnostic]], Node]) -> Definition:
+        errors: list[Diagnostic] = []
+        checked = _checked(source, tree(errors), errors, keeps_claims=self.options.reference is None)
+        document, chosen = checked.document, exact_params(self.options.params)
+        if not self.options.spare_params:
+            interface.check_params_known(chosen, document, "this spec")
+        fields = Fields(self.steps, errors)
+        self.chain.append(source)
+        network, params = elaborate(document, checked.spoiled_units, chosen, fields, self)
+        ports = (*network.inputs, *network.output_layout)
+        labels = fields.attempt(document, lambda: interface.read_labels(document, fields, ports))
+        claims = Claims(document.location, params)
+        if not any(found.code in ("wrong-type", "missing-key") for found in errors):
+            claims = read_claims(document, fields, network, params, self._data_file)
+        fields.stop_if_errors()
+        name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
+        description, read = document.text("description").strip(), tuple(self.files_read)
+        return Definition(source.shown, name, description, network, claims, labels or {}, document, self.attachments, read)
+
+    def _data_file(self, node: Node) -> tuple[bytes, str]:
+        try:
+            source = self.chain[-1].neighbour(text_of(node))
+            return self.read(source, limits.DATA_BYTES), source.shown
+        except Problem as problem:
+            raise problem.at(node.location) from None
+
+    def array(self, node: Entries) -> Scaled:
+        from perceptron_spec.tables.arrays import read_array
+
+        header = node.text("header").lower() == "true" if "header" in node.values else None
+        details = node.text("key") or None, header, node.text("encoding") or None
+        identity = self.chain[-1].path.parent, node.text("file"), details
+        if identity not in self._arrays:
+            try:
+                self._arrays[identity] = read_array(*self._data_file(node.values["file"]), *details)
+            except Problem as problem:
+                raise problem.at(node.location) from None
+        self.attachments[node] = self._arrays[identity]
+        return self._arrays[identity]
+
+    def open_used(self, node: Node) -> None:
+        """Read and check the spec that a `use` names, even if no copy of it turns out to be placed."""
+        with self._using(node):
+            is_written_here = isinstance(node, Entries)
+            source = self.chain[-1] if is_written_here else self.chain[-1].neighbour(text_of(node))
+            if not is_written_here and source.path in (outer.path for outer in self.chain):
+                circle = " uses ".join(outer.shown for outer in [*self.chain, source])
+                raise Problem("use-cycle", f"a spec cannot use itself: {circle}", "use another file here")
+            identity = node if is_written_here else source.path
+            if identity not in self._documents:
+                errors: list[Diagnostic] = []
+                root = node if is_written_here else parse_yaml(self.read(source, limits.YAML_BYTES), source.shown, errors)
+                checked = _checked(source, root, errors, keeps_claims=False)
+                if errors:
+                    raise SpecError(errors)
+                self._documents[identity] = checked
+            self._used[node] = self._documents[identity]
+            self.attachments[node] = self._used[node].document
+
+    def used(self, node: Node, params: Mapping[str, Number]) -> Network:
+        source, document, _ = self._used[node]
+        identity = document, frozenset(params.items())
+        if identity not in self._networks:
+            with self._using(node):
+                self.steps.spend(_STEPS_PER_USED_SPEC)
+                if len(self.chain) > limits.USE_DEPTH:
+                    raise limits.too_large("this chain of uses", limits.USE_DEPTH, "files")
+                interface.check_params_known(params, document, source.shown)
+                fields = Fields(self.steps, [])
+                self.chain.append(source)
+                try:
+                    network = elaborate(document, set(), params, fields, self).network
+                finally:
+                    self.chain.pop()
+                fields.stop_if_errors()
+                stand_in = Definition(source.shown, "", "", network, Claims(document.location), {}, document, {}, ())
+                self._networks[identity] = stand_in.runnable()
+        return self._networks[identity]
+
+    @contextmanager
+    def _using(self, node: Node) -> Iterator[None]:
+        try:
+            yield
+        except Problem as problem:
+            raise problem.at(node.location) from None
+        except SpecError as failure:
+            raise SpecError(found.within(f"used at {node.path}:{node.line}") for found in failure.diagnostics) from None
+
+
+def _checked(source: Source, root: Node, errors: list[Diagnostic], keeps_claims: bool) -> _Checked:
+    """Validate a document, leaving in `errors` those faults that the load can go on after."""
+    if isinstance(root, Entries):
+        _check_version(root)
+        if not keeps_claims:
+            root = root.without(CLAIM_KEYS)
+    found = list(islice(schema.violations(root), limits.ERRORS))
+    errors += [violation.diagnostic for violation in found]
+    spoiled = [violation.spoils for violation in found if violation.spoils]
+    if not isinstance(root, Entries) or len(found) == limits.ERRORS:
+        raise SpecError(errors)
+    if any(len(keys) == 1 and keys[0] not in CLAIM_KEYS for keys in spoiled):
+        raise SpecError(errors)
+    return _Checked(source, root, {keys[1] for keys in spoiled if len(keys) == 2})
+
+
+def _check_version(document: Entries) -> None:
+    node = document.values.get("version")
+    version = parse_number(node.text) if isinstance(node, Scalar) else None
+    if node is None or version == FORMAT_VERSION:
+        return
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        problem = f"this spec is in format version {version}, and this pspec reads up to {FORMAT_VERSION}"
+        raise error("newer-version", problem, "upgrade pspec", node.location)
+    raise error("bad-value", "'version' is the format's version", f"write {FORMAT_VERSION}, or leave it out", node.location)

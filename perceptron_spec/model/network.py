@@ -1,0 +1,154 @@
+"""The flat network."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from perceptron_spec.diagnostics import Location
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.integer_form import IntegerForm, integer_form, threshold_domain
+from perceptron_spec.model.names import Names, Part
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains, element_names, spans
+from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable
+from perceptron_spec.numbers import Number
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Signals are integers: the constants 0 and 1, the flat inputs, then the units.
+
+    A unit reads only earlier signals, each at most once, and never a constant. Sources keep their written order and
+    weights of 0 are kept. A network does not hold its claims, so no engine can see the expected answer.
+    """
+
+    inputs: tuple[Port, ...]
+    units: UnitTable
+    output_layout: tuple[Port, ...]
+    """The outputs' names and shapes. `outputs` adds their domains."""
+    output_signals: tuple[int, ...]
+    names: Names
+    origin: Location
+    """Where the inputs are declared."""
+
+    @cached_property
+    def input_names(self) -> list[str]:
+        return element_names(self.inputs)
+
+    @cached_property
+    def input_domains(self) -> list[Domain]:
+        return element_domains(self.inputs)
+
+    @cached_property
+    def first_unit(self) -> int:
+        return FIRST_INPUT + len(self.input_names)
+
+    @property
+    def input_signals(self) -> range:
+        return range(FIRST_INPUT, self.first_unit)
+
+    @property
+    def unit_signals(self) -> range:
+        return range(self.first_unit, self.signal_count)
+
+    @property
+    def signal_count(self) -> int:
+        return self.first_unit + self.units.size
+
+    @cached_property
+    def integers(self) -> IntegerForm:
+        return integer_form(self.units, self.input_domains)
+
+    @cached_property
+    def outputs(self) -> tuple[Port, ...]:
+        ports = []
+        for port, span in spans(self.output_layout):
+            domains = {self.domain(signal) for signal in self.output_signals[span]}
+            certain = (known for known in (BINARY, BIPOLAR) if all(map(known.covers, domains)))
+            ports.append(port._replace(domain=next(certain, REAL)))
+        return tuple(ports)
+
+    @cached_property
+    def levels(self) -> Array:
+        """For each signal, the most units on any path to it."""
+        levels = [0] * self.first_unit
+        sources, starts, level_of = self.units.sources.tolist(), self.units.starts.tolist(), levels.__getitem__
+        for unit in range(self.units.size):
+            levels.append(1 + max(map(level_of, sources[starts[unit] : starts[unit + 1]]), default=0))
+        return np.array(levels)
+
+    @property
+    def depth(self) -> int:
+        return int(self.levels[list(self.output_signals)].max(initial=0))
+
+    def unit(self, signal: int) -> Unit:
+        return self.units.unit(signal - self.first_unit)
+
+    def domain(self, signal: int) -> Domain:
+        """A domain that holds every value of the signal. For a ReLU or identity unit it may hold more."""
+        if signal < self.first_unit:
+            return Domain.of([signal]) if signal <= ONE else self.input_domains[signal - FIRST_INPUT]
+        return threshold_domain(int(self.units.activations[signal - self.first_unit])) or self.integers.lattice(signal)
+
+    def is_index(self, signal: int) -> bool:
+        """Whether the signal is the result of an argmax."""
+        if signal < self.first_unit:
+            return False
+        part, place = self.part(signal)
+        return part.used.is_index(place) if part.used else part.kind == "argmax" and place == part.size - 1
+
+    def cone(self, signals: Iterable[int]) -> list[int]:
+        """These signals and all that feed them, ascending."""
+        sources, starts, first_unit = self.units.sources, self.units.starts.tolist(), self.first_unit
+        needed = set(signals)
+        for signal in range(max(needed, default=0), first_unit - 1, -1):
+            if signal in needed:
+                needed.update(sources[starts[signal - first_unit] : starts[signal - first_unit + 1]].tolist())
+        return sorted(needed)
+
+    def part(self, signal: int) -> tuple[Part, int]:
+        """The part that a unit belongs to, and its place there (in a used spec, its signal there)."""
+        number = int(self.names.number_of[signal - self.first_unit])
+        part = self.names.parts[bisect_right(self.names.parts, number, key=lambda part: part.first) - 1]
+        return part, number - part.first
+
+    def part_signals(self, part: Part) -> list[int]:
+        signals: list[int] = self.names.signal_of[part.first : part.first + part.size].tolist()
+        return signals
+
+    def name(self, signal: int) -> str:
+        if signal < self.first_unit:
+            return str(signal) if signal <= ONE else self.input_names[signal - FIRST_INPUT]
+        part, place = self.part(signal)
+        if part.used:
+            return f"{part.name}.{part.used.name(place)}"
+        if part.kind == "layer":
+            return f"{part.name}[{place}]"
+        return part.name if place == part.size - 1 else f"{part.name}.step[{place}]"
+
+    def location(self, signal: int) -> Location:
+        """Where a signal's weights are written, which may be in a used file."""
+        if signal < self.first_unit:
+            return self.origin
+        part, place = self.part(signal)
+        return part.used.location(place) if part.used else part.location
+
+    def with_units(self, changed: Mapping[int, Unit]) -> "Network":
+        """The same network with these units, by signal, replaced."""
+        order = np.arange(self.units.size)
+        order[np.array(list(changed), dtype=int) - self.first_unit] = self.units.size + np.arange(len(changed))
+        return replace(self, units=UnitTable.joined([self.units, UnitTable.of(changed.values())]).take(order))
+
+    def with_domains(self, domains: Sequence[Domain]) -> "Network":
+        """The same network with another domain for each input port."""
+        ports = (port._replace(domain=domain) for port, domain in zip(self.inputs, domains, strict=True))
+        return replace(self, inputs=tuple(ports))
+
+    def weight_matrix(self, signals: Sequence[int]) -> tuple[list[int], list[list[Number]]]:
+        """The sources that these units read, and for each unit its weight on every one of them."""
+        units = [self.unit(signal) for signal in signals]
+        sources = list(dict.fromkeys(source for unit in units for source in unit.sources))
+        by_source = (dict(zip(unit.sources, unit.weights, strict=True)) for unit in units)
+        return sources, [[weights.get(source, 0) for source in sources] for weights in by_source]

@@ -1,0 +1,150 @@
+"""Units, one at a time and as a sparse table."""
+
+import math
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec import limits
+from perceptron_spec.model.exact import Array, integer_array
+from perceptron_spec.numbers import Number, ratio
+
+ZERO, ONE, FIRST_INPUT = 0, 1, 2
+"""Signals 0 and 1 are the constants; the inputs follow them, and then the units."""
+
+
+class Activation(IntEnum):
+    STEP = 0
+    STEP_GE = 1
+    SIGN = 2
+    RELU = 3
+    IDENTITY = 4
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+    @property
+    def is_threshold(self) -> bool:
+        return self < Activation.RELU
+
+    def apply(self, total: Number) -> Number:
+        if self is Activation.STEP:
+            return int(total > 0)
+        if self is Activation.STEP_GE:
+            return int(total >= 0)
+        if self is Activation.SIGN:
+            return 1 if total >= 0 else -1
+        return max(total, 0) if self is Activation.RELU else total
+
+
+ACTIVATIONS = tuple(Activation)
+
+
+class Unit(NamedTuple):
+    sources: Sequence[int]
+    weights: Sequence[Number]
+    bias: Number
+    activation: Activation
+
+
+class UnitTable(NamedTuple):
+    """Unit `u` reads `sources[starts[u]:starts[u + 1]]`. Its weights and bias are numerators over its denominator."""
+
+    starts: Array
+    sources: Array
+    numerators: Array
+    biases: Array
+    denominators: Array
+    activations: Array
+
+    @classmethod
+    def of(cls, units: Iterable[Unit]) -> "UnitTable":
+        builder = UnitTableBuilder()
+        for unit in units:
+            builder.add(*unit)
+        return builder.table()
+
+    @classmethod
+    def joined(cls, tables: Sequence["UnitTable"]) -> "UnitTable":
+        fan_ins = np.concatenate([table.fan_ins for table in tables])
+        columns = (np.concatenate(column) for column in zip(*(table[1:] for table in tables), strict=True))
+        return cls(starts_of(fan_ins), *columns)
+
+    @property
+    def size(self) -> int:
+        return len(self.activations)
+
+    @property
+    def fan_ins(self) -> Array:
+        return np.diff(self.starts)
+
+    @property
+    def readers(self) -> Array:
+        """The unit that each weight belongs to."""
+        return np.repeat(np.arange(self.size, dtype=np.int32), self.fan_ins)
+
+    def weight_places(self, units: Array) -> Array:
+        """Where the weights of these units lie, one unit after another."""
+        begins = self.starts[units]
+        fan_ins = self.starts[units + 1] - begins
+        starts = starts_of(fan_ins)
+        places: Array = np.arange(starts[-1]) + np.repeat(begins - starts[:-1], fan_ins)
+        return places
+
+    def take(self, units: Array) -> "UnitTable":
+        places = self.weight_places(units)
+        per_unit = (column[units] for column in (self.biases, self.denominators, self.activations))
+        return UnitTable(starts_of(self.fan_ins[units]), self.sources[places], self.numerators[places], *per_unit)
+
+    def unit(self, index: int) -> Unit:
+        span = slice(self.starts[index], self.starts[index + 1])
+        denominator = int(self.denominators[index])
+        weights = [ratio(numerator, denominator) for numerator in self.numerators[span].tolist()]
+        bias = ratio(int(self.biases[index]), denominator)
+        return Unit(self.sources[span].tolist(), weights, bias, ACTIVATIONS[self.activations[index]])
+
+
+def starts_of(sizes: Array) -> Array:
+    starts = np.zeros(len(sizes) + 1, dtype=np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+class UnitTableBuilder:
+    """Collects units in flat lists, since an object for each would cost several times the memory."""
+
+    def __init__(self) -> None:
+        self._starts = [0]
+        self._sources: list[int] = []
+        self._numerators: list[int] = []
+        self._biases: list[int] = []
+        self._denominators: list[int] = []
+        self._activations: list[int] = []
+
+    def add(
+        self, sources: Sequence[int], weights: Sequence[Number], bias: Number, activation: Activation, scale: int = 1
+    ) -> None:
+        """Add a unit whose weights are `weights / scale`."""
+        common = 1
+        for denominator in {scale * weight.denominator for weight in weights} | {bias.denominator}:
+            common = math.lcm(common, denominator)
+            limits.check_bits(common.bit_length(), "the common denominator of this unit's weights")
+        whole = common // scale
+        self._numerators += [weight.numerator * (whole // weight.denominator) for weight in weights]
+        self._sources += sources
+        self._starts.append(len(self._sources))
+        self._biases.append(bias.numerator * (common // bias.denominator))
+        self._denominators.append(common)
+        self._activations.append(activation)
+
+    def table(self) -> UnitTable:
+        return UnitTable(
+            np.array(self._starts, dtype=np.int64),
+            np.array(self._sources, dtype=np.int32),
+            integer_array(self._numerators),
+            integer_array(self._biases),
+            integer_array(self._denominators),
+            np.array(self._activations, dtype=np.uint8),
+        )
