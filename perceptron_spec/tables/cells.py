@@ -53,9 +53,9 @@ class Cells(NamedTuple):
         return self.data[end - self.lengths[index] : end].tobytes().decode()
 
     def texts(self) -> list[str]:
-        data = self.data.tobytes()
+        data = self.data.data
         places = zip(self.ends.ravel().tolist(), self.lengths.ravel().tolist(), strict=True)
-        return [data[end - length : end].decode() for end, length in places]
+        return [str(data[end - length : end], "utf-8") for end, length in places]
 
     def letters(self, count: int) -> Array:
         """The last `count` bytes of each cell, shape (count, cells), with zeros before a shorter cell."""
@@ -72,7 +72,13 @@ class Cells(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """A run of rows: cells of shape (rows, columns), and each row's line."""
+    """A run of rows: their cells, of shape (rows, columns) or (rows,), and each row's line."""
 
     cells: Cells
     lines: Array
+
+    def take(self, rows: Any) -> "Grid":
+        return Grid(self.cells.take(rows), self.lines[rows])
+
+    def column(self, field: int) -> "Grid":
+        return Grid(self.cells.take((slice(None), field)).flat(), self.lines)

@@ -103,8 +103,9 @@ class Signals:
     def is_ignored(self, header: str) -> bool:
         return bool(self.ignored) and normal_header(header) in self.ignored
 
-    def is_known(self, header: str) -> bool:
-        return self.is_ignored(header) or bool(self._candidates(header))
+    def known(self, header: str) -> int:
+        """How many columns may have this header."""
+        return self.is_ignored(header) or len(self._candidates(header))
 
     def _spelt(self, name: str) -> list[Column]:
         spellings = self.by_folded.get(name.casefold(), [])
@@ -159,14 +160,12 @@ class Signals:
         nearest = did_you_mean(name, unused, remedy)
         return Problem("unknown-column", problem, remedy if nearest == remedy else f"{nearest} If not, {remedy}")
 
-    def by_position(
-        self, headers: Sequence[str | None], line: int, outputs_optional: bool = False
-    ) -> list[Column | None]:
+    def by_position(self, headers: Sequence[str | None], line: int, inputs_only: bool = False) -> list[Column | None]:
         """Inputs and then outputs in declared order, with a column for each bus or for each element."""
         kept = [header for header in headers if header is None or not self.is_ignored(header)]
         inputs = [port_columns(self.inputs, False), element_columns(self.inputs, False)]
         outputs = [port_columns(self.outputs, True), element_columns(self.outputs, True)]
-        orders = [first + second for first, second in product(inputs, outputs + [[]] * outputs_optional)]
+        orders = [first + second for first, second in product(inputs, outputs + [[]] * inputs_only)]
         fitting = [order for order in orders if len(order) == len(kept)]
         if len({tuple(column.span for column in order) for order in fitting}) != 1:
             names = listing(port.name for port in (*self.inputs, *self.outputs))
@@ -184,7 +183,7 @@ class Signals:
             for header in headers
         ]
 
-    def require(self, columns: Sequence[Column | None], line: int, outputs_optional: bool = False) -> None:
+    def require(self, columns: Sequence[Column | None], line: int, inputs_only: bool = False) -> None:
         """Raise what is wrong with the columns, including any that is missing."""
         self.errors.raise_any()
         given = {place for column in columns if column and not column.is_output for place in column.span}
@@ -192,7 +191,7 @@ class Signals:
         if missing:
             problem = f"the table has no column for the input {listing(missing)}"
             self.errors.add(line, Problem("missing-column", problem, "add one; a cell of - stands for every value"))
-        if not outputs_optional and not any(column and column.is_output for column in columns):
+        if not inputs_only and not any(column and column.is_output for column in columns):
             remedy = f"add one for {listing(port.name for port in self.outputs)}"
             self.errors.add(line, Problem("missing-column", "the table has no column for any output", remedy))
         self.errors.raise_any()

@@ -38,7 +38,7 @@ def read_decimals(cells: Cells) -> tuple[Scaled, Array]:
     exponent = _digits(_letters(exponents, 4), exponents.lengths)
     usable = exponent.recognised & ~exponent.has_point & (np.abs(exponent.integers) <= _LARGEST_EXPONENT)
     recognised &= (is_exponent.sum(axis=0, dtype=np.uint8) <= 1) & (usable | (suffix == 0))
-    return _scaled(integers * recognised, (places - exponent.integers) * recognised), recognised
+    return _scaled(integers * recognised, (places.astype(np.intp) - exponent.integers) * recognised), recognised
 
 
 def _letters(cells: Cells, most: int = LONGEST) -> Array:
@@ -58,30 +58,36 @@ def _digits(letters: Array, lengths: Array) -> _Digits:
         return total
 
     digits = letters - np.uint8(ord("0"))
-    is_digit, is_point, is_minus = digits < 10, letters == ord("."), letters == ord("-")
+    is_digit = digits < 10
+    digits *= is_digit.view(np.uint8)
+    digit_count = count(is_digit)
+    if (digit_count == lengths).all():
+        zeros = np.zeros(len(lengths), np.uint8)
+        return _Digits(_integers(digits, np.full((len(digits), 1), 10, np.uint8)), zeros, zeros > 0, digit_count > 0)
+    is_point, is_minus = letters == ord("."), letters == ord("-")
     is_sign = is_minus | (letters == ord("+"))
     is_sign[1:] &= letters[:-1] == 0
-    digit_count, points = count(is_digit), count(is_point)
+    points = count(is_point)
     recognised = (digit_count + points + count(is_sign) == lengths) & (points <= 1) & (digit_count > 0)
     sign = recognised.view(np.int8) * (1 - 2 * is_minus.any(axis=0).view(np.int8))
-    integers = _integers(digits * is_digit.view(np.uint8), is_digit.view(np.uint8) * np.uint8(9) + np.uint8(1), sign)
+    integers = _integers(digits, is_digit.view(np.uint8) * np.uint8(9) + np.uint8(1), sign)
     return _Digits(integers, _letters_after(is_point) * recognised, points > 0, recognised)
 
 
-def _integers(digits: Array, bases: Array, sign: Array) -> Array:
+def _integers(digits: Array, bases: Array, sign: Array | int = 1) -> Array:
     """Horner's rule by pairs, which keeps most of the work in narrow types. A base of 1 passes over a letter."""
-    padding = (-len(digits) % 8, len(sign))
-    digits = np.concatenate([np.zeros(padding, np.uint8), digits])
-    bases = np.concatenate([np.ones(padding, np.uint8), bases])
-    for dtype in (np.uint8, np.uint16, np.int32):
+    for dtype in (np.int8, np.int16, np.int32):
+        if len(digits) == 1:
+            break
+        if len(digits) % 2:
+            digits, bases = np.vstack([np.zeros_like(digits[:1]), digits]), np.vstack([np.ones_like(bases[:1]), bases])
         digits, bases = digits.astype(dtype, copy=False), bases.astype(dtype, copy=False)
         digits, bases = digits[::2] * bases[1::2] + digits[1::2], bases[::2] * bases[1::2]
-    digits *= sign
-    total: Array = digits[0].astype(np.int64)
+    digits = digits.astype(np.result_type(digits, np.int8), copy=False) * sign
+    total: Array = digits[0]
     for limb, base in zip(digits[1:], bases[1:], strict=True):
-        if total.dtype != object and (np.abs(total) * base.astype(np.float64)).max() > INT64_SAFE / 2:
-            total = total.astype(object)
-        total = total * base + limb
+        fits = total.dtype != object and (np.abs(total) * base.astype(np.float64)).max() < INT64_SAFE / 2
+        total = total.astype(np.int64 if fits else object, copy=False) * base + limb
     return total
 
 

@@ -1,6 +1,6 @@
 """Finding a table's header and separator among the lines that open it."""
 
-import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
@@ -10,10 +10,11 @@ from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.layout import SEPARATORS, SPACES, Layout, is_comment, is_rule, records, split_line
 from perceptron_spec.tables.text import Block
-from perceptron_spec.tables.values import BAD, read_cell
+from perceptron_spec.tables.values import is_value
 
 _MOST_TITLE_LINES = 50
-_BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX-]+|\[.*\]")
+Known = Callable[[str], int]
+"""How many columns may have a header: 0 for an unknown one."""
 
 
 class Line(NamedTuple):
@@ -42,41 +43,32 @@ class Opening(NamedTuple):
         return (grid for grid in grids if len(grid.lines))
 
 
-def is_value(cell: str) -> bool:
-    return read_cell(cell)[1] != BAD or bool(_BUS_CELL.fullmatch(cell))
-
-
-def open_table(
-    blocks: Iterator[Block], errors: Errors, is_known: Callable[[str], bool] | None = None, fewest_cells: int = 2
-) -> Opening:
-    """Find the header by the names that `is_known`, or without that by its look. Lines above it are titles."""
+def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = None, fewest_cells: int = 2) -> Opening:
+    """Find the header by the names that are `known`, or without those by its look. Lines above it are titles."""
     seen: list[Block] = []
     titles: list[Line] = []
     comment, header, row = None, None, None
     for number, text in _remembering(blocks, seen):
-        if is_comment(text):
+        if is_rule(text, under_header=bool(titles)):
+            continue
+        line = _split_by(known, number, text) if known else _split_as_names(number, text)
+        if known and len(line.filled) >= fewest_cells and names_columns(line.filled, known):
+            header = line
+        elif is_comment(text):
             comment = number, text.lstrip().lstrip("#")
-        elif not is_rule(text, under_header=bool(titles)):
-            line = _best_split(number, text, is_known or _is_name)
-            if is_known and len(line.filled) >= fewest_cells and names_columns(line.filled, is_known):
-                header = line
-                break
-            as_row = _best_split(number, text, is_value)
-            if len(as_row.filled) >= fewest_cells and all(map(is_value, as_row.filled)):
-                row = as_row
-                break
-            if line.filled:
-                titles.append(line)
-            if len(titles) > _MOST_TITLE_LINES:
-                break
-    if header is None and row and not is_known and _is_header_of_letters(row, seen[-1]):
-        header = row
+        elif len((values := _split_by(is_value, number, text)).filled) >= fewest_cells and _is_row(values):
+            header, row = (values, None) if _is_header_of_letters(values, seen[-1]) else (None, values)
+        elif line.filled:
+            titles.append(line)
+        if header or row or len(titles) > _MOST_TITLE_LINES:
+            break
     if header is None and titles:
-        header = _likeliest_header(titles, row, is_known)
-    if header is None and row and comment and is_known:
+        header = _likeliest_header(titles, row, known)
+        row = row if header else _split_by(is_value, titles[0].number, titles[0].text)
+    if header is None and row and comment and known:
         # numpy.savetxt writes the header as a comment.
-        line = _best_split(*comment, is_known)
-        if len(line.filled) == len(row.filled) and names_columns(line.filled, is_known):
+        line = _split_by(known, *comment)
+        if len(line.filled) == len(row.filled) and names_columns(line.filled, known):
             header = line
     first = header or row
     if first is None:
@@ -89,7 +81,7 @@ def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Op
     seen: list[Block] = []
     real = (line for line in _remembering(blocks, seen) if not is_comment(line[1]) and not is_rule(line[1], True))
     lines = list(islice(real, 1 + has_header))
-    first = _best_split(*lines[-1], is_value) if lines else None
+    first = _split_by(is_value, *lines[-1]) if lines else None
     if first and has_header:
         first = Line(*lines[0], first.separator, split_line(lines[0][1], first.separator))
     if not first or not first.filled:
@@ -110,51 +102,70 @@ def _from_line(blocks: list[Block], number: int, skip_it: bool) -> Iterator[Bloc
             yield Block(start, block.text.split("\n", start - block.line)[-1])
 
 
-def _is_name(cell: str) -> bool:
-    return not any(separator in cell for separator in ",;\t|")
+def _splits(number: int, text: str) -> list[Line]:
+    separators = [separator for separator in SEPARATORS if separator in text or separator == SPACES]
+    return [Line(number, text, separator, split_line(text, separator)) for separator in separators]
 
 
-def _best_split(number: int, text: str, is_wanted: Callable[[str], bool]) -> Line:
+def _split_by(is_wanted: Known, number: int, text: str) -> Line:
     """The line split by the separator that gives the most wanted cells."""
 
-    def merit(line: Line) -> tuple[bool, int, int]:
-        wanted = sum(map(is_wanted, line.filled))
-        if is_wanted is _is_name:
-            # `carry in,sum` has two names, and so has `| carry in | sum |`, but `a b | y` has three.
-            whole = line.separator != "|" or text.lstrip().startswith("|")
-            return whole and wanted == len(line.filled) and line.separator != SPACES, 0, wanted
-        return wanted == len(line.filled), wanted, len(line.filled) if not wanted else 0
+    def merit(line: Line) -> tuple[bool, int]:
+        wanted = sum(1 for cell in line.filled if is_wanted(cell))
+        return wanted == len(line.filled), wanted
 
-    separators = [separator for separator in SEPARATORS if separator in text or separator == SPACES]
-    return max((Line(number, text, separator, split_line(text, separator)) for separator in separators), key=merit)
+    best = max(_splits(number, text), key=merit)
+    return best if any(merit(best)) else _split_as_names(number, text)
 
 
-def names_columns(cells: Sequence[str], is_known: Callable[[str], bool]) -> bool:
+def _split_as_names(number: int, text: str) -> Line:
+    """`carry in,sum` has two names, and so has `| carry in | sum |`, but `a b | y` has three."""
+    *separated, spaced = _splits(number, text)
+    candidates = [line for line in separated if line.separator != "|" or text.lstrip().startswith("|")]
+    best = max(candidates, key=lambda line: len(line.cells), default=spaced)
+    return spaced if best.separator == "\t" and any("|" in cell for cell in best.cells) else best
+
+
+def _is_row(line: Line) -> bool:
+    return all(map(is_value, line.filled))
+
+
+def names_columns(cells: Sequence[str], known: Known) -> bool:
     """Whether every cell is a known name. With signals called T and F, `T T F` is still a row."""
-    repeats_a_value = len(set(cells)) < len(cells) and all(map(is_value, cells))
-    return all(map(is_known, cells)) and not repeats_a_value
+    return all(map(known, cells)) and (
+        not all(map(is_value, cells)) or all(count <= known(cell) for cell, count in Counter(cells).items())
+    )
 
 
 def _is_header_of_letters(line: Line, block: Block) -> bool:
-    """Whether a line such as `x,y` is a header, as it is when the rows below use other words."""
+    """Whether a line such as `x,y,f` is a header, as it is when the rows below use other words."""
     cells = line.filled
-    if len(set(cells)) < len(cells) or not all(cell.isidentifier() for cell in cells):
+    if len(set(cells)) < len(cells) or not all(cell.isidentifier() for cell in cells) or len(cells) < 2:
         return False
     below = [text for number, text in records(block) if line.number < number <= line.number + _MOST_TITLE_LINES]
-    words = {cell for text in below for cell in split_line(text, line.separator)}
-    return words.isdisjoint(cell for cell in cells if cell not in "xX") and any(word[:1].isdigit() for word in words)
+    words = {cell for text in below for cell in split_line(text, line.separator) if cell}
+    letters = [cell for cell in cells if cell.lower() != "x"]
+    return bool(words) and all(len(cell) == 1 for cell in cells) and words.isdisjoint(letters)
 
 
-def _likeliest_header(titles: list[Line], row: Line | None, is_known: Callable[[str], bool] | None) -> Line:
-    if is_known:
-        named = max(titles, key=lambda line: (sum(map(is_known, line.filled)), -line.number))
-        if any(map(is_known, named.filled)):
-            return named
-    # A line with a number in it may be a broken row, which must not be passed over.
-    wordy = [line for line in titles if not any(is_value(cell) and not cell.isalpha() for cell in line.filled)]
+def _likeliest_header(titles: list[Line], row: Line | None, known: Known | None) -> Line | None:
+    """None if every line is half numbers, and so more likely a broken row, which must not be passed over."""
+
+    def names(line: Line) -> int:
+        return sum(1 for cell in line.filled if known and known(cell))
+
+    def numbers(line: Line) -> int:
+        return sum(is_value(cell) and not cell.isalpha() for cell in line.filled)
+
+    named = max(titles, key=names)
+    if names(named):
+        return named
+    wordy = [line for line in titles if not numbers(line)]
+    wordy = wordy or [line for line in titles if 2 * numbers(line) < len(line.filled)][:1]
     if not wordy:
-        return titles[0]
-    header = wordy[-1] if row else max(wordy, key=lambda line: len(line.filled))
-    if row and header.separator != row.separator:
-        return header._replace(separator=row.separator, cells=split_line(header.text, row.separator))
-    return header
+        return None
+    if row is None:
+        return max(wordy, key=lambda line: len(line.filled))
+    resplit = [line._replace(separator=row.separator, cells=split_line(line.text, row.separator)) for line in wordy]
+    fitting = [line for line in resplit + wordy if len(line.filled) == len(row.filled)]
+    return max(fitting or resplit, key=lambda line: line.number)

@@ -12,13 +12,14 @@ from perceptron_spec import limits
 from perceptron_spec.diagnostics import Location, Problem, did_you_mean, quoted
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 from perceptron_spec.numbers import Number, normal_name
+from perceptron_spec.tables.buses import PREFIX_BITS
 from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.columns import normal_header, split_notation, split_width
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import Opening, open_table
 from perceptron_spec.tables.layout import SPACES, split_line
 from perceptron_spec.tables.options import TableOptions
-from perceptron_spec.tables.pla import Pla, parse_pla
+from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
 from perceptron_spec.tables.text import file_blocks
 from perceptron_spec.tables.values import WILD, read_cell
@@ -52,8 +53,8 @@ def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, en
     first_output = _divider(opening) or count - 1
     headers = opening.first.filled
     if not opening.has_header:
-        headers = _numbered("x", first_output) + (
-            _numbered("y", count - first_output) if count - first_output > 1 else ["y"]
+        headers = default_names(False, first_output) + (
+            default_names(True, count - first_output) if count - first_output > 1 else ["y"]
         )
     chosen = _chosen(headers, outputs, line, errors) if outputs else set(range(first_output, count))
     if len(chosen) == count:
@@ -74,12 +75,8 @@ def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, en
         raise errors.fatal(line, problem) from None
 
 
-def _numbered(letter: str, count: int) -> list[str]:
-    return [f"{letter}{index}" for index in range(count)]
-
-
 def _distinct(grid: Grid, field: int) -> set[str]:
-    cells = grid.cells.take((slice(None), field))
+    cells = grid.column(field).cells
     if cells.lengths.max() <= 8:
         keys = np.ascontiguousarray(cells.letters(8).T).view(np.uint64)
         cells = cells.take(np.unique(keys, return_index=True)[1])
@@ -119,8 +116,8 @@ def _chosen(headers: Sequence[str], names: Sequence[str], line: int, errors: Err
 
 def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, errors: Errors) -> Inferred:
     named = pla.names(False, errors), pla.names(True, errors)
-    input_names = named[0].words if named[0] else _numbered("x", pla.inputs.shape[1])
-    output_names = named[1].words if named[1] else _numbered("y", pla.outputs.shape[1])
+    input_names = named[0].words if named[0] else default_names(False, pla.inputs.shape[1])
+    output_names = named[1].words if named[1] else default_names(True, pla.outputs.shape[1])
     line = pla.directives[".o"].line
     if not input_names or not output_names:
         raise errors.fatal(line, Problem("bad-pla", "this PLA has no inputs or no outputs", "give it both"))
@@ -182,7 +179,7 @@ def _bus_width(column: _Column) -> int | None:
     if width is None and (notation == "bin" or (not notation and len(lengths) == 1 and _are_bit_strings(texts))):
         width = max((len(text.removeprefix("0b")) for text in texts), default=1)
     elif width is None and (notation or prefixed):
-        written = [len(match[2]) * {"b": 1, "o": 3, "x": 4}[match[1].lower()] for match in prefixed]
+        written = [len(match[2]) * PREFIX_BITS[match[1].lower()] for match in prefixed]
         numbers = [int(read_cell(text)[0]) for text in texts]
         width = max(
             [1, *written, *(number.bit_length() if number >= 0 else (~number).bit_length() + 1 for number in numbers)]

@@ -13,6 +13,7 @@ from perceptron_spec.tables.cells import Cells, Grid
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.regular import split_regular
 from perceptron_spec.tables.text import Block
+from perceptron_spec.tables.values import is_value
 
 SPACES = " "
 SEPARATORS = (",", ";", "\t", "|", SPACES)
@@ -20,10 +21,10 @@ SEPARATORS = (",", ";", "\t", "|", SPACES)
 
 _RULE = re.compile(r"[-=~+:|`_\s\u2500-\u257f]*")
 _DASHES_APART = re.compile(r"[\s|]*-(?:[\s|]+-)*[\s|]*")
-_SPREADSHEET_ERROR = re.compile(r"(?:#N/?[ADV]|#[^\s,;|#a-z]{2,16}[!?]|#{3,}(?=\s*[,;\t|]))(?![^\s,;|])")
-_SPACED_CELL = re.compile(r'"[^"]*"|\[[^|]*?\]+|[^\s|]+')
+_SPREADSHEET_ERROR = re.compile(r"(?:#N/?[ADV]|#[^\s,;|#a-z]{2,16}[!?]|#{3,}(?=\s*[,;\t|]))(?![^\s,;|\"])")
+_SPACED_CELL = re.compile(r'"[^"]*"|\[++[^|\[\]]*+\]++(?![^\s|])|[^\s|]+')
 _END_COMMENT = re.compile(r"(?<=[\s|])#(?!N/A|[A-Z/0]{3,}[!?]).*")
-_DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+(?:[eE][-+]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d*(?:[eE][-+]?\d+)?")
 _EMPHASIS = re.compile(r"(\*\*|`|\$)(.+)\1")
 _PASTED_BARS = str.maketrans("│┃║\u200b\ufeff", "|||  ")
 
@@ -44,11 +45,7 @@ def split_line(line: str, separator: str) -> list[str]:
         line = _END_COMMENT.sub("", line if line.isascii() else plain_text(line).translate(_PASTED_BARS))
         cells = line.split("|") if separator == "|" else _SPACED_CELL.findall(line)
         return [_undecorated(cell.strip()) for cell in cells]
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else None
-    except csv.Error:
-        cells = None
-    cells = cells or line.split(separator)
+    cells = _split_quoted(line, separator) if '"' in line else line.split(separator)
     if "#" in cells[-1]:
         cells[-1] = _END_COMMENT.sub("", cells[-1])
     if not line.isascii():
@@ -57,6 +54,13 @@ def split_line(line: str, separator: str) -> list[str]:
     if separator == ";" and "," in line:
         cells = [cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell for cell in cells]
     return ["" if cell == "|" else cell for cell in cells] if "|" in line else cells
+
+
+def _split_quoted(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # A cell longer than the module allows, which no value is.
+        return line.split(separator)
 
 
 def _undecorated(cell: str) -> str:
@@ -80,7 +84,7 @@ def records(block: Block) -> Iterator[tuple[int, str]]:
 
 
 def _opens_quote(line: str) -> bool:
-    if line.count('"') % 2 == 0 or line.lstrip().startswith("#"):
+    if line.count('"') % 2 == 0 or re.match(r"\s*#(?!\S*[,;\t])", line):
         return False
     before = line.replace('""', "").rpartition('"')[0].rstrip(" ")
     return before[-1:] in ("", ",", ";", "\t")
@@ -95,6 +99,8 @@ class Layout(NamedTuple):
     used: tuple[int, ...]
     """The fields that are columns. The others are dividers, and empty."""
     header_line: int | None
+    unread: tuple[int, ...] = ()
+    """The columns whose cells are passed over."""
 
     @classmethod
     def of(cls, cells: list[str], separator: str, header_line: int | None, keep_empty: bool = False) -> "Layout":
@@ -102,12 +108,12 @@ class Layout(NamedTuple):
         return cls(separator, len(cells), used, header_line)
 
     def split(self, block: Block, errors: Errors) -> Grid:
-        cells = split_regular(block.text, None if self.separator == SPACES else self.separator, self.fields, self.used)
-        if cells is not None:
-            return Grid(cells, np.arange(block.line, block.line + len(cells.ends)))
+        grid = split_regular(block, self.separator, self.fields, self.used, self.unread)
+        if grid is not None:
+            return grid
         texts, lines = [], []
         for number, line in records(block):
-            if is_rule(line, number - 1 == self.header_line) or ("#" in line and is_comment(line)):
+            if is_rule(line, number - 1 == self.header_line) or ("#" in line and self._is_comment(line)):
                 continue
             try:
                 row = self._row(line)
@@ -118,6 +124,16 @@ class Layout(NamedTuple):
                 texts += row
                 lines.append(number)
         return Grid(Cells.of(texts, len(self.used)), np.array(lines, np.intp))
+
+    def _is_comment(self, line: str) -> bool:
+        """`# note` and `#0,1,1` are comments. `#ERR,1,1` is a row, as is `#12,1,1` if the first column is unread."""
+        if not is_comment(line):
+            return False
+        first, *rest = split_line(line.lstrip(), self.separator)
+        if len(rest) + 1 != self.fields or not rest or not first[1:2].strip():
+            return True
+        read = [rest[field - 1] for field in self.used if field and field not in self.unread]
+        return not all(map(is_value, read)) or (0 not in self.unread and is_value(first.lstrip("#")))
 
     def _row(self, line: str) -> list[str]:
         cells = split_line(line, self.separator)

@@ -1,12 +1,11 @@
 """Finding rows that match the same input and disagree about an output."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 
-from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.model.exact import Array
@@ -16,6 +15,8 @@ from perceptron_spec.numbers import format_number
 from perceptron_spec.tables.errors import Errors
 
 _FEW_ROWS = 4096
+_FEW_CUBES = 100
+_CACHED_BITS = 2**29
 _HASHED_BYTES = 2**18
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -36,7 +37,7 @@ def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], ou
     shared = table.inputs.row(later)
     if table.wild is not None:
         other, domains = table.inputs.row(earlier), element_domains(inputs)
-        for place in np.flatnonzero(table.wild[later]):
+        for place in np.flatnonzero(table.wild[later]).tolist():
             takes_any = table.wild[earlier, place] and not domains[place].is_real
             shared[place] = domains[place].value(0) if takes_any else other[place]
     both = [earlier, later]
@@ -44,8 +45,9 @@ def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], ou
     place = int(differs.argmax())
     there, here = (format_number(table.outputs.row(row)[place]) for row in both)
     problem = (
-        f"the rows on lines {table.lines[earlier]} and {table.lines[later]} disagree: at "
-        f"{format_row(pack_row(inputs, shared))}, {element_names(outputs)[place]} is {there} in one and {here} in the other"
+        f"the rows on lines {table.lines[earlier]} and {table.lines[later]} disagree: "
+        f"at {format_row(pack_row(inputs, shared))}, "
+        f"{element_names(outputs)[place]} is {there} in the first and {here} in the second"
     )
     return Problem("conflicting-rows", problem, "correct or remove one of them")
 
@@ -107,24 +109,22 @@ def _overlapping_cubes(table: Table) -> Iterator[Pair]:
     """Disagreements of a row that has a wildcard. Large sets are first halved by an input that parts them."""
     if table.wild is None:
         return
-    pending = [table]
-    numbers = [np.arange(table.row_count)]
+    pending = [(table, np.arange(table.row_count))]
     while pending:
         check_deadline()
-        part, rows = pending.pop(), numbers.pop()
+        part, rows = pending.pop()
         if part.wild is None:
             continue
         halves = _halves(part.inputs.numerators, part.wild)
         if halves:
-            pending += [part.take(half) for half in halves]
-            numbers += [rows[half] for half in halves]
+            pending += [(part.take(half), rows[half]) for half in halves]
         else:
             yield from ((int(rows[one]), int(rows[other])) for one, other in _compare_cubes(part, part.wild))
 
 
 def _halves(values: Array, wild: Array) -> list[Array]:
     """Two sets of rows such that rows which overlap share a set, if that saves work."""
-    if len(values) <= _FEW_ROWS or np.count_nonzero(wild.any(axis=1)) <= limits.ERRORS:
+    if len(values) <= _FEW_ROWS or np.count_nonzero(wild.any(axis=1)) <= _FEW_CUBES:
         return []
     sample = np.linspace(0, len(values) - 1, 500).astype(np.intp)
     cells, fixed = values[sample], ~wild[sample]
@@ -145,11 +145,13 @@ def _compare_cubes(table: Table, wild: Array) -> Iterator[Pair]:
     def as_set(rows: Array) -> int:
         return int.from_bytes(np.packbits(rows, bitorder="little").tobytes(), "little")
 
-    @cache
+    remembered = lru_cache(_CACHED_BITS // table.row_count)
+
+    @remembered
     def matching(place: int, value: int) -> int:
         return as_set((values[:, place] == value) | wild[:, place])
 
-    @cache
+    @remembered
     def contradicting(place: int, value: int) -> int:
         return as_set((outputs[:, place] != value) & gives[:, place])
 

@@ -23,6 +23,7 @@ UNLISTED: dict[str, Unlisted] = {"f": 0, "fd": 0, "fr": "skip", "fdr": "skip", "
 
 _HINTS_TO_THE_MINIMISER = (".phase", ".pair", ".model", ".name")
 _SYNONYMS = bytes.maketrans(b"243xX", b"-1~--")
+_CUBE = re.compile("[-0-4~xX]+")
 _SPACING = str.maketrans("", "", " \t\n\f\v|")
 
 
@@ -57,6 +58,11 @@ class Pla(NamedTuple):
         return names
 
 
+def default_names(is_output: bool, count: int) -> list[str]:
+    """What columns with no names are called."""
+    return [f"{'y' if is_output else 'x'}{index}" for index in range(count)]
+
+
 def parse_pla(blocks: Iterable[Block], errors: Errors) -> Pla:
     directives: dict[str, Directive] = {}
     cubes: list[str] = []
@@ -69,18 +75,21 @@ def parse_pla(blocks: Iterable[Block], errors: Errors) -> Pla:
             continue
         try:
             if ended:
-                raise Problem("bad-pla", f"this line comes after .e on line {ended}", "move .e to the end")
-            if letters[0] == ".":
+                if letters[0] == "." or _CUBE.fullmatch(letters):
+                    raise Problem("bad-pla", f"this line comes after .e on line {ended}", "move .e to the end")
+            elif letters[0] == ".":
                 key, *words = line.split()
                 ended = number if key in (".e", ".end") else None
                 _add_directive(directives, key, Directive(number, words))
             elif unfinished:
                 cubes[-1] += letters
+            elif not cubes and not _CUBE.fullmatch(letters) and (names := _unfinished_names(directives)):
+                names.words.extend(line.split())
             elif ".i" in directives and ".o" in directives:
                 width = width or _size(directives, ".i") + _size(directives, ".o")
                 cubes.append(letters)
                 lines.append(number)
-            else:
+            elif directives or _CUBE.fullmatch(letters):  # Otherwise it is a title.
                 raise Problem("bad-pla", f"{quoted(line.strip())} comes before .i and .o", "start the file with those")
         except Problem as problem:
             raise errors.fatal(number, problem) from None
@@ -95,6 +104,13 @@ def parse_pla(blocks: Iterable[Block], errors: Errors) -> Pla:
 
 def _size(directives: dict[str, Directive], key: str) -> int:
     return int(directives[key].words[0])
+
+
+def _unfinished_names(directives: dict[str, Directive]) -> Directive | None:
+    """The `.ilb` or `.ob` just read, if its names go on to the next line."""
+    last = next(reversed(directives), "")
+    size = {".ilb": ".i", ".ob": ".o"}.get(last, "")
+    return directives[last] if size in directives and len(directives[last].words) < _size(directives, size) else None
 
 
 def _add_directive(directives: dict[str, Directive], key: str, directive: Directive) -> None:
@@ -168,12 +184,14 @@ def _columns(pla: Pla, signals: Signals, is_output: bool, options: TableOptions)
         return signals.by_name(names.words, names.line, side=is_output)
     key, noun = (".o", "output") if is_output else (".i", "input")
     columns, size = element_columns(ports, is_output), _size(pla.directives, key)
-    if size != len(columns):
+    kept = [not signals.is_ignored(name) for name in default_names(is_output, size)]
+    if sum(kept) != len(columns):
         problem = f"the PLA has {counted(size, noun)}, but the spec has {len(columns):,}"
         errors.add(
             pla.directives[key].line, Problem("column-count", problem, "columns with no names match by position")
         )
-    return list(columns)
+    in_order = iter(columns)
+    return [next(in_order, None) if is_kept else None for is_kept in kept]
 
 
 def _in_declared_order(letters: Array, columns: list[Column | None], ports: Sequence[Port]) -> tuple[Array, Array]:

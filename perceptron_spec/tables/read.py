@@ -15,11 +15,12 @@ from perceptron_spec.numbers import plain_text
 from perceptron_spec.tables.cells import Cells, Grid
 from perceptron_spec.tables.columns import Column, Signals
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.header import is_value, names_columns, open_table
+from perceptron_spec.tables.header import names_columns, open_table
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.overlap import check_overlap
 from perceptron_spec.tables.rows import read_rows, whole_table
 from perceptron_spec.tables.text import Block, file_blocks, text_blocks
+from perceptron_spec.tables.values import is_value
 
 __all__ = ["SUFFIXES", "Cell", "Row", "TableOptions", "table_from_bytes", "table_from_rows", "table_from_text"]
 
@@ -100,19 +101,22 @@ def peek_for_pla(blocks: Iterator[Block], path: str) -> tuple[bool, Iterator[Blo
 
 
 def open_columns(
-    blocks: Iterator[Block], signals: Signals, options: TableOptions, outputs_optional: bool = False
+    blocks: Iterator[Block], signals: Signals, options: TableOptions, inputs_only: bool = False
 ) -> tuple[list[Column | None], Iterator[Grid]]:
     """What each column of a table in rows and columns holds, and its cells."""
-    fewest_cells = min(2, len(signals.inputs) + (not outputs_optional))
-    opening = open_table(blocks, signals.errors, None if options.by_position else signals.is_known, fewest_cells)
+    fewest_cells = min(2, len(signals.inputs) + (not inputs_only))
+    opening = open_table(blocks, signals.errors, None if options.by_position else signals.known, fewest_cells)
     layout, line = opening.layout(keep_empty=signals.is_ignored("")), opening.first.number
     headers = [opening.first.cells[field] if opening.has_header else None for field in layout.used]
     if opening.has_header and not options.by_position:
         columns = signals.by_name([header or "" for header in headers], line)
     else:
-        columns = signals.by_position(headers, line, outputs_optional)
-    signals.require(columns, line, outputs_optional)
-    return columns, opening.grids(layout, signals.errors)
+        columns = signals.by_position(headers, line, inputs_only)
+    signals.require(columns, line, inputs_only)
+    if inputs_only:
+        columns = [None if column is None or column.is_output else column for column in columns]
+    unread = tuple(field for field, column in zip(layout.used, columns, strict=True) if column is None)
+    return columns, opening.grids(layout._replace(unread=unread), signals.errors)
 
 
 def _table(
@@ -142,7 +146,7 @@ def _finished(
 
 def _header_of(row: Row, signals: Signals) -> tuple[str, ...] | None:
     names = () if isinstance(row, Mapping) else tuple(map(_cell_text, row))
-    return names if names_columns(names, signals.is_known) or not any(map(is_value, names)) else None
+    return names if names_columns(names, signals.known) or not any(map(is_value, names)) else None
 
 
 def _in_order(row: Row, key: tuple[str, ...] | int) -> Sequence[Cell]:

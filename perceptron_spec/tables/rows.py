@@ -1,11 +1,12 @@
 """Turning runs of cells into rows of a table, once it is known what each column holds."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from perceptron_spec import limits
+from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import Domain, Port, element_names, spans
@@ -18,6 +19,7 @@ from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.scaling import stacked
 from perceptron_spec.tables.values import BAD, WILD, cell_problem, read_values
 
+_ELEMENTS_AT_ONCE = 2**22
 _MOST_CELLS_IN_DOUBT = 2**24
 
 
@@ -50,8 +52,7 @@ class _Side:
     def read(self, grid: Grid) -> Elements:
         every_row = slice(None)
         parts: list[tuple[Any, Elements]] = [
-            ((every_row, places), bus.read(grid.cells.take((every_row, field)).flat(), grid.lines))
-            for field, places, bus in self.buses
+            ((every_row, places), bus.read(grid.column(field))) for field, places, bus in self.buses
         ]
         if self.names:
             cells = grid.cells.take((every_row, self.fields))
@@ -76,10 +77,14 @@ def read_rows(
 ) -> Iterator[Table]:
     """A piece of the table for each grid. Errors are left in `errors`."""
     sides = _Side(columns, False, inputs, errors), _Side(columns, True, outputs, errors)
-    domains = DomainCheck(inputs, errors)
-    for grid in _settled(grids, [(field, bus) for side in sides for field, _, bus in side.buses]):
+    words = [bus.port for _, _, bus in sides[0].buses if bus.port.is_word]
+    domains = DomainCheck(inputs, errors, already_checked={port.name for port in words})
+    # A cell of one letter can stand for a wide bus, so a grid may hold far more elements than bytes.
+    step = max(_ELEMENTS_AT_ONCE // max(sides[0].width + sides[1].width, 1), 1)
+    runs = (grid.take(slice(start, start + step)) for grid in grids for start in range(0, len(grid.lines), step))
+    for grid in _settled(runs, [(field, bus) for side in sides for field, _, bus in side.buses]):
+        check_deadline()
         try:
-            check_table_size(len(grid.lines) * (sides[0].width + sides[1].width))
             given, expected = (side.read(grid) for side in sides)
         except Problem as problem:
             raise errors.fatal(grid.lines[0], problem) from None
@@ -93,7 +98,8 @@ def read_rows(
 
 
 def check_table_size(elements: int) -> None:
-    if elements > limits.DATA_BYTES:
+    # Each element takes at least a byte for its value and one for its wildcard.
+    if 2 * elements > limits.DATA_BYTES:
         raise limits.too_large("this table, once unpacked,", limits.DATA_BYTES // 2**20, "MB", "split it")
 
 
@@ -103,11 +109,11 @@ def _settled(grids: Iterable[Grid], buses: list[tuple[int, BusColumn]]) -> Itera
     for grid in grids:
         waiting.append(grid)
         for field, bus in buses:
-            bus.survey(grid.cells.take((slice(None), field)), grid.lines)
+            bus.survey(grid.column(field))
         if not any(bus.in_doubt for _, bus in buses):
             yield from waiting
             waiting.clear()
-        elif sum(held.cells.size for held in waiting) > _MOST_CELLS_IN_DOUBT:
+        elif len(waiting) * grid.cells.size > _MOST_CELLS_IN_DOUBT:
             break
     for _, bus in buses:
         bus.report_doubt()
@@ -115,11 +121,11 @@ def _settled(grids: Iterable[Grid], buses: list[tuple[int, BusColumn]]) -> Itera
 
 
 class DomainCheck:
-    def __init__(self, inputs: Sequence[Port], errors: Errors) -> None:
+    def __init__(self, inputs: Sequence[Port], errors: Errors, already_checked: Container[str] = ()) -> None:
         self.errors, self.names = errors, element_names(inputs)
         places: dict[Domain, list[int]] = {}
         for port, span in spans(inputs):
-            if not port.domain.is_real:
+            if not port.domain.is_real and port.name not in already_checked:
                 places.setdefault(port.domain, []).extend(range(span.start, span.stop))
         self.groups = [(domain, group, as_index(group)) for domain, group in places.items()]
 

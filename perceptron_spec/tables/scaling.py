@@ -54,7 +54,7 @@ def stacked(parts: Sequence[Scaled]) -> Scaled:
 
 def lowest_terms(values: Scaled) -> Scaled:
     numerators, divisor = values
-    if not numerators.any():
+    if divisor > 1 and not numerators.any():
         return Scaled(np.zeros(numerators.shape, np.int8))
     rest = numerators.ravel()
     # A few numbers usually settle it, which spares a gcd of each.

@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
 from perceptron_spec.numbers import format_number, ratio
 
 _ZERO = np.uint8(ord("0"))
 _NARROW_RANGE = 256
+_INT64_DIGITS = 19
 
 
 def number_letters(values: Scaled, wild: Array | None) -> Array:
     """Exact numbers, with `-` where `wild`."""
     numerators, denominator = values
     low, high = int(numerators.min()), int(numerators.max())
-    if denominator == 1 and wild is None and numerators.dtype != object and (low >= 0 or high - low >= _NARROW_RANGE):
-        return _integer_letters(numerators.astype(np.int64))
+    if wild is None and (high - low >= _NARROW_RANGE or (denominator == 1 and low >= 0)):
+        places = next((places for places in range(_INT64_DIGITS) if 10**places % denominator == 0), None)
+        if places is not None and max(high, -low, 1) * 10**places // denominator < INT64_SAFE:
+            return _decimal_letters(numerators.astype(np.int64) * (10**places // denominator), places)
     if numerators.dtype != object and high - low < _NARROW_RANGE:
         codes = numerators.astype(np.intp) - low
         present = np.bincount(codes) > 0
@@ -36,9 +39,9 @@ def bit_letters(bits: Array, wild: Array | None) -> Array:
     return spelt
 
 
-def decimal_letters(bits: Array) -> Array:
+def unsigned_letters(bits: Array) -> Array:
     """Rows of at most 53 bits, as unsigned decimals."""
-    return _integer_letters((bits.astype(np.float64) @ np.exp2(np.arange(bits.shape[1]))).astype(np.int64))
+    return _decimal_letters((bits.astype(np.float64) @ np.exp2(np.arange(bits.shape[1]))).astype(np.int64), 0)
 
 
 def hexadecimal_letters(bits: Array) -> Array:
@@ -49,18 +52,24 @@ def hexadecimal_letters(bits: Array) -> Array:
     return np.vstack([prefix, digits + _ZERO + (digits > 9) * np.uint8(ord("A") - ord("9") - 1)])
 
 
-def _integer_letters(integers: Array) -> Array:
-    rest = np.abs(integers).view(np.uint64)
+def _decimal_letters(integers: Array, places: int) -> Array:
+    """`integers / 10**places`, with no needless zero or point."""
+    rest = np.abs(integers)
     largest = int(rest.max())
     rest = rest.astype(np.min_scalar_type(largest))
     negative = integers < 0
-    letters = np.zeros((len(str(largest)) + bool(negative.any()), len(integers)), np.uint8)
-    shown = np.ones(len(integers), bool)
-    for place in reversed(range(len(letters))):
+    last_first = []
+    shown = np.zeros(len(integers), bool)
+    for place in range(max(len(str(largest)), places + 1)):
         higher = rest // 10
-        letters[place] = ((rest - 10 * higher).astype(np.uint8) + _ZERO) * shown
-        sign_is_due = negative & ~shown
-        letters[place] += sign_is_due * np.uint8(ord("-"))
-        negative &= shown
-        rest, shown = higher, higher > 0
+        digit = (rest - 10 * higher).astype(np.uint8)
+        if place == places and places:
+            last_first.append(shown * np.uint8(ord(".")))
+        shown = shown | (digit > 0) if place < places else (rest > 0) | (place == places)
+        last_first.append((digit + _ZERO) * shown)
+        rest = higher
+    letters = np.array([*last_first, np.zeros(len(integers), np.uint8)])[::-1]
+    if not negative.any():
+        return letters[1:]
+    letters[(letters > 0).argmax(axis=0)[negative] - 1, negative] = ord("-")
     return letters

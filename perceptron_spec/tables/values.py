@@ -16,6 +16,7 @@ from perceptron_spec.tables.scaling import assembled, common_denominator, narrow
 NUMBER, TRUTH, WILD, BAD = range(4)
 WILDCARDS = "-xX*"
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
+_BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX_-]+|\[.*\]")
 _MANY_CELLS = 200
 _FEW_TEXTS = 6
 
@@ -38,6 +39,11 @@ def read_cell(text: str) -> tuple[Number, int]:
     except Problem:
         number = None
     return (0, BAD) if number is None else (number, NUMBER)
+
+
+def is_value(text: str) -> bool:
+    """Whether the text could be a cell under some signal."""
+    return read_cell(text)[1] != BAD or bool(_BUS_CELL.fullmatch(text))
 
 
 def cell_problem(text: str, place: str, expected: str = "a number, true or false, or - for any value") -> Problem:

@@ -12,7 +12,7 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import BINARY, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
 from perceptron_spec.numbers import format_number
-from perceptron_spec.tables.spelling import bit_letters, decimal_letters, hexadecimal_letters, number_letters
+from perceptron_spec.tables.spelling import bit_letters, hexadecimal_letters, number_letters, unsigned_letters
 
 FORMATS = ("text", "csv", "tsv", "markdown", "pla")
 
@@ -83,7 +83,9 @@ def table_to_text(table: Table, inputs: Sequence[Port], outputs: Sequence[Port])
     else:
         fields = _fields(inputs, 0, "text", table.wild) + _fields(outputs, 1, "text", None, table)
         _write_grid(stream, "text", fields, [((table.inputs, table.outputs), (table.wild, table.says != GIVEN))])
-    return "".join(line.rstrip() + "\n" for line in stream.getvalue().decode().splitlines())
+    lines = stream.getvalue().decode().splitlines()
+    # A row of nothing but wildcards would look like a rule.
+    return "".join((line.rstrip() if line.strip("-| ") else line.rstrip().replace("-", "x")) + "\n" for line in lines)
 
 
 def _fields(
@@ -120,7 +122,7 @@ def _letters(field: _Field, values: Scaled, wild: Array | None, aligned: bool) -
     bits = numerators != 0
     if aligned:
         return bit_letters(bits, open_cells)
-    return decimal_letters(bits) if field.width <= _SPREADSHEET_BITS else hexadecimal_letters(bits)
+    return unsigned_letters(bits) if field.width <= _SPREADSHEET_BITS else hexadecimal_letters(bits)
 
 
 def _write_grid(stream: BinaryIO, format: str, fields: list[_Field], chunks: Iterable[Rows]) -> None:
