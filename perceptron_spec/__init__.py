@@ -1,1 +1,50 @@
 """Write a perceptron network in YAML, and prove that it does what it claims."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from perceptron_spec.api.compiled import CompiledNetwork as CompiledNetwork
+    from perceptron_spec.api.layers import Layer as Layer
+    from perceptron_spec.api.spec import Spec as Spec
+    from perceptron_spec.api.spec import from_dict as from_dict
+    from perceptron_spec.api.spec import load as load
+    from perceptron_spec.api.spec import loads as loads
+    from perceptron_spec.api.trace import Trace as Trace
+    from perceptron_spec.diagnostics import Diagnostic as Diagnostic
+    from perceptron_spec.diagnostics import InternalError as InternalError
+    from perceptron_spec.diagnostics import SpecError as SpecError
+    from perceptron_spec.extras import MissingExtra as MissingExtra
+    from perceptron_spec.model.result import Counterexample as Counterexample
+    from perceptron_spec.model.result import Result as Result
+
+__version__ = "0.1.0"
+
+# Each name is imported when it is first used, so the pytest plugin and the solver's process never load numpy.
+_HOMES = {
+    "CompiledNetwork": "api.compiled",
+    "Counterexample": "model.result",
+    "Diagnostic": "diagnostics",
+    "InternalError": "diagnostics",
+    "Layer": "api.layers",
+    "MissingExtra": "extras",
+    "Result": "model.result",
+    "Spec": "api.spec",
+    "SpecError": "diagnostics",
+    "Trace": "api.trace",
+    "from_dict": "api.spec",
+    "load": "api.spec",
+    "loads": "api.spec",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, "__version__"]

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 _END: ContextVar[float] = ContextVar("deadline", default=math.inf)
@@ -13,10 +13,19 @@ class OutOfTime(Exception):
     pass
 
 
-@contextmanager
-def time_limit(seconds: float | None) -> Iterator[None]:
+def time_limit(seconds: float | None) -> AbstractContextManager[None]:
     """Limit the block to `seconds`. An inner limit can only shorten an outer one."""
-    token = _END.set(min(_END.get(), math.inf if seconds is None else time.monotonic() + seconds))
+    return _ending_at(min(_END.get(), math.inf if seconds is None else time.monotonic() + seconds))
+
+
+def no_time_limit() -> AbstractContextManager[None]:
+    """For the short work of confirming and explaining an answer that was found in time."""
+    return _ending_at(math.inf)
+
+
+@contextmanager
+def _ending_at(end: float) -> Iterator[None]:
+    token = _END.set(end)
     try:
         yield
     finally:

@@ -42,6 +42,11 @@ def ratio(numerator: int, denominator: int) -> Number:
     return numerator if denominator == 1 else simplest(Fraction(numerator, denominator))
 
 
+def size_of(value: Number) -> Number:
+    """`abs`, with a type that is still a Number."""
+    return -value if value < 0 else value
+
+
 def bits_of(value: Number) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 

@@ -90,7 +90,11 @@ class _ClaimBinder:
         return BoundClaims(self.allowed, [check for check in checks if check], self.undefined, self.reader)
 
     def _bound(
-        self, expression: Expression, use: Callable[[Value], _T], is_condition: bool = False, records_faults: bool = True
+        self,
+        expression: Expression,
+        use: Callable[[Value], _T],
+        is_condition: bool = False,
+        records_faults: bool = True,
     ) -> _T | None:
         self.binder.faults = []
         try:

@@ -87,7 +87,9 @@ def _apply(formula: Formula, arguments: list[_Bounded]) -> _Bounded:
 
 
 def _sum(arguments: list[_Bounded], coefficients: Sequence[int], offset: int) -> _Bounded:
-    bound = abs(offset) + sum(abs(factor) * max(size, 1) for factor, (_, size) in zip(coefficients, arguments, strict=True))
+    bound = abs(offset) + sum(
+        abs(factor) * max(size, 1) for factor, (_, size) in zip(coefficients, arguments, strict=True)
+    )
     dtype = _dtype(bound)
     total = np.full(max((len(array) for array, _ in arguments), default=1), offset, dtype=dtype)
     for factor, (array, _) in zip(coefficients, arguments, strict=True):

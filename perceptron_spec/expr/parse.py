@@ -211,6 +211,8 @@ class _Parser:
         token = self.texts[self.position]
         name = normal_name(token)
         if name is None:
-            raise Problem("bad-name", f"{quoted(token)} is not a name", "use letters, digits and _, and ASCII operators")
+            raise Problem(
+                "bad-name", f"{quoted(token)} is not a name", "use letters, digits and _, and ASCII operators"
+            )
         self.position += 1
         return name

@@ -172,5 +172,7 @@ def shifted_right(value: Term, amount: Formula) -> Term:
 
 def bit_length(term: Term) -> Term:
     size = build.absolute(term.bounded("bit_length"))
-    exceeds = (build.compare(Op.LESS, build.constant((1 << place) - 1), size) for place in range(size.high.bit_length()))
+    exceeds = (
+        build.compare(Op.LESS, build.constant((1 << place) - 1), size) for place in range(size.high.bit_length())
+    )
     return Term(build.linear((1, formula) for formula in exceeds))

@@ -128,7 +128,9 @@ def _flow(value: Any, room: int | None) -> str | None:
     """The value on one line, or None if that would be longer than `room`."""
     if not isinstance(value, Mapping | list | tuple):
         return _scalar(value, _PLAIN_ANYWHERE)
-    if room is not None and (3 * len(value) > room or (isinstance(value, Mapping) and isinstance(value.get("use"), Mapping))):
+    if room is not None and (
+        3 * len(value) > room or (isinstance(value, Mapping) and isinstance(value.get("use"), Mapping))
+    ):
         return None if value else "{}" if isinstance(value, Mapping) else "[]"
     items = [_flow(item, room) for item in (value.values() if isinstance(value, Mapping) else value)]
     if None in items:

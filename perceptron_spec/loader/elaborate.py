@@ -1,6 +1,6 @@
 """From one checked document to its network."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ def elaborate(
     if params is None or inputs is None:
         raise SpecError(fields.errors)
     wiring = Wiring(inputs, document.keys["inputs"].location)
+    read_outputs: Callable[[], list[interface.Output] | None]
     if "units" in document.values:
         default = ACTIVATION_NAMES.get(document.text("activation"), Activation.STEP)
         UnitReader(fields, files, wiring, default).read(document.entries("units"), spoiled_units)

@@ -13,7 +13,7 @@ from perceptron_spec.loader.argmax import argmax_size, argmax_units
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import indexed_name, key_name
 from perceptron_spec.loader.linking import Wiring
-from perceptron_spec.model.document import Entries, Node, Scalar, text_of
+from perceptron_spec.model.document import Entries, Items, Node, Scalar, items_of, text_of
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.names import Bus, Part, PartKind, Wire
 from perceptron_spec.model.network import Network
@@ -59,7 +59,11 @@ class UnitReader:
             if key.text in spoiled or fields.attempt(key, partial(self._declare, key, entry)) is None:
                 fields.broken.add(key_name(key).partition("[")[0])
         for name, elements in self.elements.items():
-            bus = None if name in fields.broken else fields.attempt(fields.declared_at[name], partial(_bus, name, elements))
+            bus = (
+                None
+                if name in fields.broken
+                else fields.attempt(fields.declared_at[name], partial(_bus, name, elements))
+            )
             if bus is None:
                 fields.broken.add(name)
             else:
@@ -75,7 +79,9 @@ class UnitReader:
             return action()
         except (Problem, SpecError) as failure:
             found = (failure.at(node.location) if isinstance(failure, Problem) else failure).diagnostics
-            shown = [f"{name}={format_number(value)}" for name, value in loop_values.items() if isinstance(value, Number)]
+            shown = [
+                f"{name}={format_number(value)}" for name, value in loop_values.items() if isinstance(value, Number)
+            ]
             raise SpecError(each.within(f"where {', '.join(shown)}") if shown else each for each in found) from None
 
     def _passes(self, entry: Entries) -> Iterator[dict[str, Value]]:
@@ -107,7 +113,9 @@ class UnitReader:
 
         def declare_copy() -> None:
             position = tuple([self.fields.binder.whole(index, "an index") for index in indices])
-            value = self._declare_copy(Part(name, position, "unit", key.location, 0, 1), key, entry, loop_values, copies)
+            value = self._declare_copy(
+                Part(name, position, "unit", key.location, 0, 1), key, entry, loop_values, copies
+            )
             if position in elements or min(position, default=0) < 0:
                 raise _misplaced(name, position, key, elements)
             elements[position] = value, key
@@ -136,6 +144,8 @@ class UnitReader:
             matrix = weights.read_matrix(entry, orientation, self.fields, self.files.array)
         elif entry.text("weights") == "learn":
             learns = "weights" if "bias" in given or "threshold" in given else "weights and bias"
+        elif any(isinstance(row, Items) for row in items_of(given["weights"])):
+            raise weights.matrix_under_weights(given["weights"], self._sources_if_known(entry))
         if size is not None and not learns and (matrix is None or size != len(matrix.rows)):
             remedy = "remove it: only a layer with 'weights: learn' needs one"
             raise error("wrong-shape", "this size is not that of the weights", remedy, given["size"].location)
@@ -144,6 +154,12 @@ class UnitReader:
         part = self.wiring.allot(part, kind, size or 1, None, learns)
         copies.append(_Copy(part, loop_values, matrix))
         return Wire(part.first) if size is None else Bus([Wire(part.first + place) for place in range(size)])
+
+    def _sources_if_known(self, entry: Entries) -> int | str:
+        try:
+            return len(self.fields.signals(entry.values["from"]))
+        except (KeyError, SpecError):
+            return "sources"
 
     def _place_argmax(self, pending: _Pending) -> None:
         def place() -> None:
@@ -240,7 +256,9 @@ def _misplaced(
     if earlier is key:
         remedy = f"put every loop variable in the entry's name, as in {name}[i][j]"
         return Problem("duplicate-name", f"this loop defines {element} twice", remedy)
-    return Problem("duplicate-name", f"{element} is defined twice, on lines {earlier.line} and {key.line}", "remove one")
+    return Problem(
+        "duplicate-name", f"{element} is defined twice, on lines {earlier.line} and {key.line}", "remove one"
+    )
 
 
 def _bus(name: str, elements: Mapping[tuple[int, ...], tuple[Value, Scalar]]) -> Value:

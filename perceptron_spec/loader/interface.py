@@ -48,7 +48,8 @@ def indexed_name(tree: syntax.Syntax) -> tuple[str, list[syntax.Syntax]]:
     """`w[4][n]` as its base name and what stands in the brackets."""
     indices: list[syntax.Syntax] = []
     while isinstance(tree, syntax.Index):
-        tree, indices = tree.target, [tree.position, *indices]
+        indices.insert(0, tree.position)
+        tree = tree.target
     if not isinstance(tree, syntax.Name):
         raise Problem("bad-name", "this is not a name", "write a name such as x1, or one with indices such as a[8]")
     return tree.name, indices

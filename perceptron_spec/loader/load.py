@@ -38,7 +38,7 @@ class LoadOptions(NamedTuple):
     spare_params: bool = False
     """Whether `params` may name some that the spec does not have."""
     reference: PathLike | None = None
-    """Load as a submission to be held to this file: its claims are not read, nor may it read this or leave its folder."""
+    """Load a submission to be held to this file: it may not read it, or leave its folder. Its claims are dropped."""
 
 
 _DEFAULTS = LoadOptions()
@@ -57,13 +57,13 @@ def load_text(text: str | bytes, options: LoadOptions = _DEFAULTS, shown: str = 
     with _placed(Location(shown)):
         if len(text) > limits.YAML_BYTES:
             raise limits.too_large("this text", limits.YAML_BYTES // 2**20, "MB", "put large weights in a .npz file")
-        source = Source.in_working_folder(shown, options.root)
+        source = Source.of_text(shown, options.root)
         return _Load(options).definition(source, lambda errors: parse_yaml(text, shown, errors))
 
 
 def load_data(data: object, options: LoadOptions = _DEFAULTS, shown: str = "<dict>") -> Definition:
     with _placed(Location(shown)):
-        source = Source.in_working_folder(shown, options.root)
+        source = Source.of_text(shown, options.root)
         return _Load(options).definition(source, lambda _: python_tree(data, shown))
 
 
@@ -77,7 +77,9 @@ def _placed(location: Location) -> Iterator[None]:
     except Problem as problem:
         raise problem.at(location) from None
     except SpecError as failure:
-        in_order = sorted(dict.fromkeys(failure.diagnostics), key=lambda found: (found.path != location.path, found.location))
+        in_order = sorted(
+            dict.fromkeys(failure.diagnostics), key=lambda found: (found.path != location.path, found.location)
+        )
         raise SpecError(in_order[: limits.ERRORS]) from None
     finally:
         if was_collecting:
@@ -142,7 +144,9 @@ class _Load:
         fields.stop_if_errors()
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
         description, read = document.text("description").strip(), tuple(self.files_read)
-        return Definition(source.shown, name, description, network, claims, labels or {}, document, self.attachments, read)
+        return Definition(
+            source.shown, name, description, network, claims, labels or {}, document, self.attachments, read
+        )
 
     def _data_file(self, node: Node) -> tuple[bytes, str]:
         try:
@@ -159,7 +163,8 @@ class _Load:
         identity = self.chain[-1].path.parent, node.text("file"), details
         if identity not in self._arrays:
             try:
-                self._arrays[identity] = read_array(*self._data_file(node.values["file"]), *details)
+                data, shown = self._data_file(node.values["file"])
+                self._arrays[identity] = read_array(data, shown, *details)
             except Problem as problem:
                 raise problem.at(node.location) from None
         self.attachments[node] = self._arrays[identity]
@@ -176,7 +181,9 @@ class _Load:
             identity = node if is_written_here else source.path
             if identity not in self._documents:
                 errors: list[Diagnostic] = []
-                root = node if is_written_here else parse_yaml(self.read(source, limits.YAML_BYTES), source.shown, errors)
+                root = (
+                    node if is_written_here else parse_yaml(self.read(source, limits.YAML_BYTES), source.shown, errors)
+                )
                 checked = _checked(source, root, errors, keeps_claims=False)
                 if errors:
                     raise SpecError(errors)
@@ -238,4 +245,6 @@ def _check_version(document: Entries) -> None:
     if isinstance(version, int) and version > FORMAT_VERSION:
         problem = f"this spec is in format version {version}, and this pspec reads up to {FORMAT_VERSION}"
         raise error("newer-version", problem, "upgrade pspec", node.location)
-    raise error("bad-value", "'version' is the format's version", f"write {FORMAT_VERSION}, or leave it out", node.location)
+    raise error(
+        "bad-value", "'version' is the format's version", f"write {FORMAT_VERSION}, or leave it out", node.location
+    )

@@ -37,9 +37,10 @@ class Source(NamedTuple):
         return cls(source.shown, source.path, folder, is_submission=True)._checked(source.shown)
 
     @classmethod
-    def in_working_folder(cls, shown: str, root: str | os.PathLike[str] | None = None) -> "Source":
-        folder = Path.cwd().resolve()
-        return cls(shown, folder / shown, files.default_root(folder) if root is None else _resolved(root))
+    def of_text(cls, shown: str, root: str | os.PathLike[str] | None = None) -> "Source":
+        """Text with no file. It stands in `root` if one is given, and otherwise in the working folder."""
+        folder = _resolved(os.curdir if root is None else root)
+        return cls(shown, folder / os.path.basename(shown), files.default_root(folder) if root is None else folder)
 
     def neighbour(self, name: str) -> "Source":
         """The file that `name` stands for when it is written in this one."""

@@ -110,7 +110,9 @@ class _Shapes:
             assert isinstance(node, Entries)
             inner = dict(parts)[path[0]] if kind == "keys" else int(path[0])
             named = node.values.items() if kind == "names" else [(path[0], node.values[path[0]])]
-            children = [(name, child) for name, child in named if kind == "keys" or self.of(child, None, depth) == inner]
+            children = [
+                (name, child) for name, child in named if kind == "keys" or self.of(child, None, depth) == inner
+            ]
         for name, child in children:
             yield from self.nodes_at(child, inner, path[1:], (*keys, name))
 
@@ -124,7 +126,9 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> I
     if isinstance(node, Entries) and "propertyNames" in schema_path:
         first, second = schema_path[schema_path.index("propertyNames") - 1], str(failure.instance)
         remedy = "give one of the two" + (": the bias is minus the threshold" if first == "bias" else "")
-        yield Diagnostic("conflicting-keys", f"'{second}' cannot stand beside '{first}'", remedy, node.keys[second].location)
+        yield Diagnostic(
+            "conflicting-keys", f"'{second}' cannot stand beside '{first}'", remedy, node.keys[second].location
+        )
     elif isinstance(node, Entries) and failure.validator == "additionalProperties":
         known = schema["properties"]
         for name, key in node.keys.items():
@@ -139,7 +143,9 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> I
     elif isinstance(node, Entries) and failure.validator == "dependentRequired":
         for name, (needed,) in wanted.items():
             if name in node.keys and needed not in node.keys:
-                yield Diagnostic("missing-key", f"'{name}' needs '{needed}' beside it", "add it", node.keys[name].location)
+                yield Diagnostic(
+                    "missing-key", f"'{name}' needs '{needed}' beside it", "add it", node.keys[name].location
+                )
     elif failure.validator == "anyOf":
         remedy = "give it weights, weights_by_input, weights_by_unit, argmax or use"
         yield Diagnostic("missing-key", f"{subject} does not say what it computes", remedy, node.location)

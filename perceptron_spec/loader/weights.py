@@ -33,7 +33,7 @@ class Matrix(NamedTuple):
             raise error("wrong-shape", problem, _both_keys(sources), self.node.location)
 
 
-def _both_keys(sources: int) -> str:
+def _both_keys(sources: int | str) -> str:
     return (
         f"weights_by_input takes a row per source, {sources} x units (x @ W, as in numpy and Keras);"
         f" weights_by_unit takes a row per unit, units x {sources} (W @ x, as in PyTorch)"
@@ -79,7 +79,7 @@ def read_unit(entry: Entries, fields: Fields) -> tuple[list[int], list[Number]]:
         return sources, _spread(node, fields, len(sources), "source")
     if listed:
         if "file" in node.keys:
-            raise _matrix_under_weights(node, len(fields.signals(listed)))
+            raise matrix_under_weights(node, len(fields.signals(listed)))
         remedy = "drop 'from', or write the weights as a list"
         raise error("conflicting-keys", "these weights name their sources, and so does 'from'", remedy, listed.location)
     sources, weights = [], []
@@ -129,7 +129,7 @@ def _spread(node: Node, fields: Fields, count: int, noun: str) -> list[Number]:
         raise error("decimal-comma", f"'{node.text}' may have a decimal comma", remedy, node.location)
     if list in map(type, value):
         if noun == "source":
-            raise _matrix_under_weights(node, count)
+            raise matrix_under_weights(node, count)
         raise error("wrong-shape", "a bias cannot be a matrix", "give one number for each unit", node.location)
     if len(value) != count:
         remedy = f"give one for each {noun}, or one bare number for all"
@@ -140,6 +140,6 @@ def _spread(node: Node, fields: Fields, count: int, noun: str) -> list[Number]:
     return cast(list[Number], value)
 
 
-def _matrix_under_weights(node: Node, sources: int) -> SpecError:
+def matrix_under_weights(node: Node, sources: int | str) -> SpecError:
     problem = "a matrix under 'weights' could lie either way, so its key must say which"
     return error("matrix-orientation", problem, _both_keys(sources), node.location)

@@ -15,7 +15,10 @@ _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SYNTAX_REMEDIES = (
     (r"^ *\t", "indent with spaces, not tabs"),
     (r"^ *\u3000", "indent with plain spaces, not full-width ones"),
-    (r"\[\s*\[\s*[-+.\d]+\s+[-+.\d]|\]\s+\[|^\s*\[\s*[-+.\d]+\s+[-+.\d]", "put commas between the numbers and the rows"),
+    (
+        r"\[\s*\[\s*[-+.\d]+\s+[-+.\d]|\]\s+\[|^\s*\[\s*[-+.\d]+\s+[-+.\d]",
+        "put commas between the numbers and the rows",
+    ),
     (
         r"[\[{].*\w\[",
         "YAML forbids brackets inside [...] and {...}: drop the outer ones and write one string, as in"
@@ -183,5 +186,7 @@ def _empty_remedy(key: Scalar, parent: Entries) -> str:
     if key.text[:1].isdigit() and before.text[-1:].isdigit():
         return f"write a decimal point, not a decimal comma: {before.text}.{key.text}"
     if before.text.count("(") > before.text.count(")"):
-        return "inside {...} YAML splits at every comma and the parentheses are left unbalanced, so quote the expression"
+        return (
+            "inside {...} YAML splits at every comma and the parentheses are left unbalanced, so quote the expression"
+        )
     return f'inside {{...}} a comma ends the value, so write [{before.text}, {key.text}] or "{before.text}, {key.text}"'

@@ -33,7 +33,8 @@ def multiplied(array: Array, factor: int) -> Array:
     if factor == 1:
         return array
     fits = array.dtype != object and max(magnitude(array), 1) * abs(factor) < INT64_SAFE
-    return array.astype(np.int64 if fits else object) * factor
+    product: Array = array.astype(np.int64 if fits else object) * factor
+    return product
 
 
 class Scaled(NamedTuple):

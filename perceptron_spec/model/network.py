@@ -94,10 +94,13 @@ class Network:
 
     def is_index(self, signal: int) -> bool:
         """Whether the signal is the result of an argmax."""
+        return self.is_inside_argmax(signal) and not self.unit(signal).activation.is_threshold
+
+    def is_inside_argmax(self, signal: int) -> bool:
         if signal < self.first_unit:
             return False
         part, place = self.part(signal)
-        return part.used.is_index(place) if part.used else part.kind == "argmax" and place == part.size - 1
+        return part.used.is_inside_argmax(place) if part.used else part.kind == "argmax"
 
     def cone(self, signals: Iterable[int]) -> list[int]:
         """These signals and all that feed them, ascending."""
@@ -145,6 +148,20 @@ class Network:
         """The same network with another domain for each input port."""
         ports = (port._replace(domain=domain) for port, domain in zip(self.inputs, domains, strict=True))
         return replace(self, inputs=tuple(ports))
+
+    def beside(self, other: "Network") -> tuple["Network", list[int]]:
+        """This network with another's units added on the same flat inputs, and where that one's outputs now are."""
+        moved = np.arange(other.signal_count, dtype=np.int32)
+        moved[other.first_unit :] += self.units.size
+        units = UnitTable.joined([self.units, other.units._replace(sources=moved[other.units.sources])])
+        first = len(self.names.signal_of)
+        names = Names(
+            [*self.names.parts, Part("reference", (), "use", other.origin, first, other.signal_count, other)],
+            self.names.scope,
+            np.concatenate([self.names.signal_of, moved]),
+            np.concatenate([self.names.number_of, first + np.array(other.unit_signals, dtype=int)]),
+        )
+        return replace(self, units=units, names=names), moved[list(other.output_signals)].tolist()
 
     def weight_matrix(self, signals: Sequence[int]) -> tuple[list[int], list[list[Number]]]:
         """The sources that these units read, and for each unit its weight on every one of them."""

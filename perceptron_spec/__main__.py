@@ -1,0 +1,3 @@
+from perceptron_spec.cli import main
+
+main()

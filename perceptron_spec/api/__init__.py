@@ -1,0 +1,1 @@
+"""The objects that users hold. Nothing below this package imports it."""

@@ -1,0 +1,79 @@
+"""The `pspec` command. Each subcommand is the `command` of a module of its own, imported only when it is run."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from perceptron_spec import __version__
+from perceptron_spec.diagnostics import Problem, SpecError
+from perceptron_spec.extras import MissingExtra
+
+_MODULES = {
+    "verify": "verify",
+    "run": "run",
+    "table": "table",
+    "lint": "lint",
+    "plot": "plot",
+    "report": "report",
+    "synth": "synth",
+    "train": "train",
+    "export": "export",
+    "import": "import_",
+    "schema": "schema",
+    "list": "library",
+}
+_EXIT_INVALID, _EXIT_UNDECIDED, _EXIT_BUG, _EXIT_INTERRUPTED, _EXIT_PIPE_CLOSED = 2, 3, 70, 130, 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{_MODULES[cmd_name]}").command if cmd_name in _MODULES else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Turn every failure into one message and its exit code."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            message, code = "interrupted", _EXIT_INTERRUPTED
+        except BrokenPipeError:
+            # Python would otherwise complain again while flushing at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(_EXIT_PIPE_CLOSED) from None
+        except SpecError as failure:
+            message, code = str(failure), _EXIT_INVALID
+        except Problem as problem:
+            message, code = f"error[{problem.code}]: {problem}", _EXIT_INVALID
+        except MissingExtra as missing:
+            message, code = f"error: {missing}", _EXIT_INVALID
+        except OSError as failure:
+            message, code = f"error: {failure.filename or 'pspec'}: {failure.strerror or failure}", _EXIT_INVALID
+        except MemoryError:
+            message, code = "error: the memory ran out; try a smaller size", _EXIT_UNDECIDED
+        except Exception as bug:
+            message, code = (
+                f"internal error: {type(bug).__name__}: {bug}; this is a bug in pspec: please report it",
+                _EXIT_BUG,
+            )
+        click.echo(message, err=True)
+        raise SystemExit(code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pspec")
+def pspec() -> None:
+    """Compile perceptron networks written in YAML, and prove what they compute."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    pspec(prog_name="pspec")

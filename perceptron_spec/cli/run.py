@@ -1,0 +1,58 @@
+import click
+
+from perceptron_spec.api.compiled import CompiledNetwork
+from perceptron_spec.cli.options import assignments, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.diagnostics import Problem
+from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.model.ports import format_value
+
+
+@click.command("run")
+@click.argument("spec")
+@click.argument("inputs", nargs=-1, metavar="[NAME=VALUE]...")
+@spec_options
+@click.option("--trace", is_flag=True, help="Show every unit's sum.")
+@click.option("--input", "batch", metavar="FILE", help="Run each row of a table or a .npy file; - is standard input.")
+@click.option("-o", "--output", metavar="FILE", help="Write a batch's rows to this table or .npy file.")
+@click.option("--encoding", help="The batch's text encoding, where it is not UTF-8.")
+@click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of the batch.")
+def command(
+    spec: str,
+    inputs: tuple[str, ...],
+    params: dict[str, str],
+    root: str | None,
+    trace: bool,
+    batch: str | None,
+    output: str | None,
+    encoding: str | None,
+    ignore: tuple[str, ...],
+) -> None:
+    """Compute the outputs for one input, or for a batch.
+
+    A bus takes a number (a=5, a=0b101) or a list (x=[1,-1,1]). On a terminal, missing inputs are asked for.
+    """
+    if batch is not None and (inputs or trace):
+        raise click.UsageError("--input cannot be combined with NAME=VALUE or --trace")
+    if batch is None and (output or encoding or ignore):
+        raise click.UsageError("-o, --encoding and --ignore are for a batch, and need --input")
+    definition = load_file(spec, LoadOptions(params, root))
+    net = CompiledNetwork(definition.runnable(), definition.name)
+    if batch is not None:
+        from perceptron_spec.cli.run_batch import run_batch
+
+        refuse_to_overwrite_inputs(output, [*definition.files, batch])
+        run_batch(net.batches, batch, output, encoding, ignore)
+        return
+    given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
+    try:
+        traced = net.trace(**given)
+    except ValueError as failure:
+        raise Problem("bad-input", str(failure), "give each input as NAME=VALUE") from None
+    if trace:
+        click.echo(traced)
+    for name, value in traced.outputs.items():
+        click.echo(f"{name}={format_value(value)}")
+
+
+def parsed_value(text: str) -> str | list[str]:
+    return [item.strip() for item in text.strip("[]").split(",")] if text.startswith("[") or "," in text else text

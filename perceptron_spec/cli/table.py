@@ -1,0 +1,55 @@
+from collections.abc import Iterator
+
+import click
+
+from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.diagnostics import error
+from perceptron_spec.engines.batches import Batches
+from perceptron_spec.engines.rows import Rows, RowSpace
+from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import spans
+from perceptron_spec.progress import report_progress
+from perceptron_spec.tables.write import FORMATS, write_rows
+
+_BLOCK_CELLS = 2**21
+_SUFFIX_FORMATS = {"csv": "csv", "tsv": "tsv", "md": "markdown", "pla": "pla"}
+
+
+@click.command("table")
+@click.argument("spec")
+@spec_options
+@click.option("--format", "style", type=click.Choice(list(FORMATS)), help="[default: by the output's suffix, or text]")
+@click.option("-o", "--output", metavar="FILE", help="Write to this file.")
+def command(spec: str, params: dict[str, str], root: str | None, style: str | None, output: str | None) -> None:
+    """Print the table that the network really computes."""
+    definition = load_file(spec, LoadOptions(params, root))
+    network = definition.runnable()
+    for port in network.inputs:
+        if port.domain.is_real:
+            remedy = "give it a finite domain, or choose rows with `pspec run --input`"
+            raise error("real-inputs", f"'{port.name}' is real, so the table has no end", remedy, network.origin)
+    refuse_to_overwrite_inputs(output, definition.files)
+    with output_stream(output) as stream, progress_bar():
+        write_rows(stream, style or format_for(output, "text"), network.inputs, network.outputs, _chunks(network))
+
+
+def format_for(output: str | None, default: str) -> str:
+    return _SUFFIX_FORMATS.get((output or "").rpartition(".")[2].lower(), default)
+
+
+def _chunks(network: Network) -> Iterator[tuple[Scaled, Scaled]]:
+    batches, domains = Batches(network), network.input_domains
+    # A bus counts upward as a number, so its element 0 changes fastest.
+    order = [
+        place
+        for port, span in spans(network.inputs)
+        for place in range(span.start, span.stop)[:: -1 if port.is_word else 1]
+    ]
+    block_rows = max(_BLOCK_CELLS // (len(domains) + len(network.output_signals)), 1)
+    space = RowSpace(domains, block_rows)
+    for number in range(space.block_count):
+        rows = Rows(space.block(number).values[:, order])
+        yield rows.scaled(domains), batches.exact(rows)
+        report_progress("writing", number / space.block_count)

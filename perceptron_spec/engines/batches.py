@@ -1,0 +1,118 @@
+"""Running a batch through whichever engine is quickest for it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from perceptron_spec.engines.inputs import Checker
+from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.rows import Rows
+from perceptron_spec.engines.threads import core_count, ordered_map
+from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import BINARY, BIPOLAR
+from perceptron_spec.model.units import Activation
+
+if TYPE_CHECKING:
+    from perceptron_spec.engines.bit_batch import BitBatch
+
+_PIECE_NANOSECONDS = 3e6
+_PIECE_VALUES = 2**21
+_NANOSECONDS_PER_GATE = 3000
+_LEAST_ROWS_FOR_BITS = 2048
+
+
+class Batches:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.layered = Layered(network, network.output_signals)
+        self.checker = Checker(network)
+        self._spent = 0.0
+        """What large batches have cost in the layers. The graph is built once that would have paid for it."""
+
+    @cached_property
+    def dtype(self) -> type:
+        """Of a batch's outputs: a signed integer unless some output is a ReLU or identity value."""
+        network, form = self.network, self.network.integers
+        for signal in network.output_signals:
+            if signal < network.first_unit:
+                is_whole = not form.real[signal] and form.scales[signal] == 1
+            else:
+                is_whole = network.units.activations[signal - network.first_unit] < Activation.RELU or network.is_index(
+                    signal
+                )
+            if not is_whole:
+                return np.float64
+        largest = self.layered.largest
+        return np.int8 if largest < 2**7 else np.int64 if largest < INT64_SAFE else np.float64
+
+    def run(self, matrix: Array) -> Array:
+        """From (rows, inputs), not yet checked, to (rows, outputs)."""
+        out: Array = np.empty((len(matrix), len(self.network.output_signals)), dtype=self.dtype)
+        bits = self._bits_for(len(matrix))
+        if bits:
+
+            def through_bits(piece: slice) -> None:
+                bits.run(lambda block: self.checker.is_high(matrix[piece][block]), out[piece])
+
+            _in_pieces(through_bits, len(matrix), bits.piece_rows, True)
+        else:
+
+            def through_layers(piece: slice) -> None:
+                self.layered.values(self.checker.rows(matrix[piece]), out[piece].T)
+
+            piece_rows = min(_PIECE_NANOSECONDS / self.layered.schedule.cost, _PIECE_VALUES / matrix.shape[1])
+            _in_pieces(
+                through_layers, len(matrix), max(int(piece_rows) // 1024, 1) * 1024, self.layered.leaves_cores_free
+            )
+        return out
+
+    def of_rows(self, rows: Rows) -> Array:
+        """As `run`, for rows that are already checked."""
+        if self._bits_for(len(rows.values)):
+            return self.run(rows.values)
+        out: Array = np.empty((len(rows.values), len(self.network.output_signals)), dtype=self.dtype)
+        self.layered.values(rows, out.T)
+        return out
+
+    def exact(self, rows: Rows) -> Scaled:
+        """The outputs as exact numbers, with shape (rows, outputs)."""
+        return self.layered.exact(rows) if self.dtype is np.float64 else Scaled(self.of_rows(rows))
+
+    def _bits_for(self, rows: int) -> "BitBatch | None":
+        if rows < _LEAST_ROWS_FOR_BITS or self.dtype is not np.int8:
+            return None
+        self._spent += rows * self.layered.cost
+        if self._spent < self._gates * _NANOSECONDS_PER_GATE or self._bits is None:
+            return None
+        return self._bits if self._bits.cost(rows) < self.layered.cost else None
+
+    @cached_property
+    def _gates(self) -> float:
+        from perceptron_spec.logic.lowering import estimated_gates
+
+        is_two_valued = all(port.domain in (BINARY, BIPOLAR) for port in (*self.network.inputs, *self.network.outputs))
+        gates = estimated_gates(self.network, self.network.output_signals) if is_two_valued else np.inf
+        return gates if gates * 0.002 < self.layered.cost else np.inf
+
+    @cached_property
+    def _bits(self) -> "BitBatch | None":
+        from perceptron_spec.engines.bit_batch import BitBatch
+        from perceptron_spec.logic.graph import GraphTooLarge
+
+        try:
+            return BitBatch(self.network)
+        except GraphTooLarge:
+            return None
+
+
+def _in_pieces(work: Callable[[slice], None], rows: int, most_rows: int, threaded: bool) -> None:
+    """Pieces of about equal size, as many for each core."""
+    pieces = -(-rows // most_rows)
+    if pieces > 1:
+        pieces += -pieces % core_count()
+        most_rows = min(-(-rows // (pieces * 4096)) * 4096, most_rows)
+    for _ in ordered_map(work, (slice(start, start + most_rows) for start in range(0, rows, most_rows)), threaded):
+        pass

@@ -1,0 +1,119 @@
+"""The order of work for the layered engine: which units are computed together, and where each value is kept."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.deadline import check_deadline
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation
+
+_DENSE_ADVANTAGE = 24
+"""How many times more weights BLAS multiplies than a gather does, in the same time."""
+_ALWAYS_DENSE = 512
+
+
+class Stage(NamedTuple):
+    """Units of one level and one kind of activation. Their matrix has a row each, and a column for the bias."""
+
+    units: Array
+    activation: Activation
+    reads: slice | Array
+    """The slots that the columns multiply: the same for every unit, or in a sparse stage a row of slots for each."""
+    writes: slice
+    shape: tuple[int, int]
+    weights: Array
+    """The place in the network's table of each weight, which goes in the matrix at `cells`."""
+    cells: tuple[Array, Array]
+    bias_column: int
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.reads, np.ndarray) and self.reads.ndim == 2
+
+    def matrix(self, weights: Array, biases: Array, dtype: type) -> Array:
+        matrix: Array = np.zeros(self.shape, dtype=dtype)
+        matrix[self.cells] = weights
+        matrix[:, self.bias_column] = biases
+        return matrix
+
+    def multiply(self, matrix: Array, slots: Array, out: Array) -> None:
+        """`slots` and `out` have the shape (tiles, slots, rows)."""
+        if self.is_sparse:
+            np.einsum("uk,tukr->tur", matrix, slots[:, self.reads], out=out)
+        else:
+            np.matmul(matrix, slots[:, self.reads], out=out)
+
+
+class Schedule:
+    """Slot 0 holds zero and the inputs follow. After them, and after each stage, is a slot that holds one, so a
+    layer that reads the one before it takes its bias in the same product, with nothing copied.
+    """
+
+    def __init__(self, network: Network, signals: Sequence[int]) -> None:
+        self.network = network
+        inputs = len(network.input_names)
+        self.input_slots = slice(1, 1 + inputs)
+        self.slot_of = np.zeros(network.signal_count, dtype=np.intp)
+        self.slot_of[FIRST_INPUT : network.first_unit] = np.arange(1, 1 + inputs)
+        self.slot_of[[ZERO, ONE]] = 0, 1 + inputs
+        self.one_slots = [1 + inputs]
+        self.stages: list[Stage] = []
+        for units, activation in groups(network, signals):
+            check_deadline()
+            self._add(units, activation)
+        self.slot_count = self.one_slots[-1] + 1
+
+    def _add(self, units: Array, activation: Activation, sparse: bool = False) -> None:
+        table = self.network.units
+        fan_ins = table.starts[units + 1] - table.starts[units]
+        weights = table.weight_places(units)
+        slots = self.slot_of[table.sources[weights]]
+        rows = np.repeat(np.arange(len(units)), fan_ins)
+        reads: slice | Array
+        if sparse:
+            bias_column = int(fan_ins.max())
+            columns = weights - table.starts[units][rows]
+            reads = np.full((len(units), bias_column + 1), self.one_slots[0])
+            reads[rows, columns] = slots
+        else:
+            ordered = np.sort(slots)
+            distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+            if len(units) * len(distinct) > _DENSE_ADVANTAGE * len(weights) + _ALWAYS_DENSE:
+                buckets = np.frexp(fan_ins)[1]
+                for bucket in sorted(set(buckets.tolist())):
+                    self._add(units[buckets == bucket], activation, sparse=True)
+                return
+            first, last = (int(distinct[0]), int(distinct[-1])) if len(distinct) else (self.one_slots[0],) * 2
+            last = self.one_slots[bisect_left(self.one_slots, last)]
+            if last - first <= 1.5 * len(distinct):
+                reads, columns, bias_column = slice(first, last + 1), slots - first, last - first
+            else:
+                reads, columns, bias_column = np.append(distinct, last), np.searchsorted(distinct, slots), len(distinct)
+        writes = slice(self.one_slots[-1] + 1, self.one_slots[-1] + 1 + len(units))
+        self.slot_of[units + self.network.first_unit] = np.arange(writes.start, writes.stop)
+        self.one_slots.append(writes.stop)
+        shape = len(units), bias_column + 1
+        self.stages.append(Stage(units, activation, reads, writes, shape, weights, (rows, columns), bias_column))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the nanoseconds that one row takes in float32."""
+        products = sum(stage.shape[0] * stage.shape[1] * (0.6 if stage.is_sparse else 0.02) for stage in self.stages)
+        gathers = sum(stage.shape[1] for stage in self.stages if not isinstance(stage.reads, slice))
+        return products + 0.15 * (self.slot_count + gathers)
+
+
+def groups(network: Network, signals: Sequence[int]) -> Iterator[tuple[Array, Activation]]:
+    """The units that the signals need, by level and activation."""
+    needed = np.array(network.cone(signals), dtype=np.intp)
+    needed = needed[needed >= network.first_unit]
+    keys = network.levels[needed] * len(Activation) + network.units.activations[needed - network.first_unit]
+    order = np.argsort(keys, kind="stable")
+    bounds = [*np.flatnonzero(np.diff(keys[order], prepend=-1)).tolist(), len(order)]
+    for start, stop in pairwise(bounds):
+        yield needed[order[start:stop]] - network.first_unit, Activation(keys[order[start]] % len(Activation))

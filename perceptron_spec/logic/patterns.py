@@ -1,0 +1,29 @@
+"""Rows to simulate a graph on: an integer for each input, with a bit for each row."""
+
+import random
+from collections.abc import Sequence
+
+
+def random_patterns(inputs: int, rows: int, chance: random.Random) -> list[int]:
+    """Row 0 is all zeros and row 1 all ones. A quarter of the rest lean to 0 and a quarter to 1, to wake wide gates."""
+    quarter = rows // 4
+    lean_low, lean_high = ((1 << quarter) - 1) << 2 * quarter, ((1 << quarter) - 1) << 3 * quarter
+    patterns = []
+    for _ in range(inputs):
+        even, likely = chance.getrandbits(rows), 0
+        for _ in range(3):
+            likely |= chance.getrandbits(rows)
+        patterns.append((even & ~(likely & lean_low) | likely & lean_high) & ~1 | 2)
+    return patterns
+
+
+def near_patterns(row: Sequence[int], rows: int, chance: random.Random) -> list[int]:
+    """The row itself, then copies of it with one input flipped."""
+    patterns = [((1 << rows) - 1) * bit for bit in row]
+    for place, flipped in enumerate(chance.sample(range(len(row)), min(len(row), rows - 1)), 1):
+        patterns[flipped] ^= 1 << place
+    return patterns
+
+
+def row_of(patterns: Sequence[int], row: int) -> list[int]:
+    return [pattern >> row & 1 for pattern in patterns]

@@ -1,0 +1,61 @@
+"""A unit's sum on one input, written out."""
+
+from collections.abc import Iterable
+
+from perceptron_spec.engines.reference import Evaluation
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.result import Remark
+from perceptron_spec.numbers import Number, format_number, size_of
+
+_MOST_TERMS = 10
+_LONGEST_NUMBER = 24
+
+
+def short_number(value: Number) -> str:
+    """Exact where that is readable; a long number is cut, and ends in `...` to say so."""
+    text = format_number(value)
+    if len(text) <= _LONGEST_NUMBER or value.denominator == 1:
+        return text
+    from decimal import Context
+
+    mantissa, _, exponent = (
+        f"{Context(prec=12, rounding='ROUND_DOWN').divide(value.numerator, value.denominator):g}".partition("e")
+    )
+    return f"{mantissa}...{'e' + exponent if exponent else ''}"
+
+
+def sum_text(network: Network, signal: int, evaluation: Evaluation) -> str:
+    """Such as `y = step(0.5*1 + 0.5*1 - 0.7) = step(0.3) = 1`."""
+    sources, weights, bias, activation = network.unit(signal)
+    products = [(weight, evaluation.values[source]) for source, weight in zip(sources, weights, strict=True)]
+    shown = products if len(products) <= _MOST_TERMS else [pair for pair in products if all(pair)][: _MOST_TERMS - 2]
+    terms = [
+        (weight, "*" + (f"({short_number(value)})" if value < 0 else short_number(value))) for weight, value in shown
+    ]
+    text = "".join(f" {'-' if weight < 0 else '+'} {short_number(size_of(weight))}{factor}" for weight, factor in terms)
+    if len(shown) < len(products):
+        text += f" + {len(products) - len(shown):,} more terms"
+        if len(shown) == sum(map(all, products)):
+            text += " of 0"
+    if bias or not text:
+        text += f" {'-' if bias < 0 else '+'} {short_number(size_of(bias))}"
+    written = text[3:] if text.startswith(" +") else "-" + text[3:]
+    total, value = short_number(evaluation.sums[signal]), short_number(evaluation.values[signal])
+    return f"{network.name(signal)} = {activation}({written}) = {activation}({total}) = {value}"
+
+
+def sums_behind(network: Network, signals: Iterable[int], evaluation: Evaluation, most: int) -> tuple[Remark, ...]:
+    """The sums of the signals and then of the units that feed them, nearest first. An argmax stands for its scores."""
+    queue = list(dict.fromkeys(signals))
+    seen = set(queue)
+    remarks: list[Remark] = []
+    for signal in queue:
+        if len(remarks) == most:
+            break
+        if signal >= network.first_unit:
+            if not network.is_inside_argmax(signal):
+                remarks.append(Remark(sum_text(network, signal, evaluation), network.location(signal)))
+            sources = [source for source in network.unit(signal).sources if source not in seen]
+            seen.update(sources)
+            queue += sources
+    return tuple(remarks)
