@@ -1,0 +1,39 @@
+"""What a training run did, as data that a picture can be drawn from."""
+
+from typing import Literal, NamedTuple
+
+from perceptron_spec.model.exact import Array
+
+
+class Line(NamedTuple):
+    """The unit fires where `weights . inputs + bias` is above 0."""
+
+    epoch: int
+    weights: tuple[float, float]
+    bias: float
+
+
+class Plane(NamedTuple):
+    """The rows of a spec with two inputs and, where one learned unit reads them, its line as it moved."""
+
+    input_names: tuple[str, str]
+    points: Array
+    """Floats of shape (rows, 2)."""
+    classes: Array
+    """For each row, its place in `class_names`."""
+    class_names: tuple[str, ...]
+    """What the claims want, such as `y=0` and `y=1`."""
+    lines: tuple[Line, ...] = ()
+    """In order, the last being the result. At most about 50, picked evenly. Both weights of a line may be 0."""
+
+
+class History(NamedTuple):
+    name: str
+    method: Literal["perceptron rule", "backpropagation"]
+    rows: int
+    """How many rows were learned from, in the end."""
+    errors: tuple[int, ...]
+    """The wrong rows at the start (epoch 0) and after each epoch, through every restart."""
+    restarts: tuple[int, ...] = ()
+    """The places in `errors` at which training began again from new weights."""
+    plane: Plane | None = None
