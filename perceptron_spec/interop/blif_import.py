@@ -1,0 +1,162 @@
+"""A BLIF circuit as a spec of step units."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from perceptron_spec.deadline import check_deadline
+from perceptron_spec.diagnostics import Diagnostic, Location, did_you_mean, error, quoted
+from perceptron_spec.interop.blif_reader import Cover, Model, read_blif
+from perceptron_spec.interop.covers import Cube, Gate, parse_cube, product_gate, simplified
+from perceptron_spec.interop.imported import Imported
+from perceptron_spec.interop.names import Namer, legal_name
+from perceptron_spec.model.ports import Port, element_names
+
+_ELEMENT = re.compile(r"(.+?)((?:\[(?:0|[1-9][0-9]{0,8})\]){1,8})")
+
+
+def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
+    model, warnings = read_blif(data, path)
+    for kind, declared in (("inputs", model.inputs), ("outputs", model.outputs)):
+        if not declared:
+            raise error(
+                f"no-{kind}", f"this circuit has no {kind}", f"list them under .{kind}", Location(path, model.line)
+            )
+    covers = _needed_covers(model, path)
+    namer = Namer(legal_name)
+    inputs = _ports(list(model.inputs), keep_order)
+    outputs = _ports(list(model.outputs), keep_order)
+    names, declarations, listed = _name_ports(inputs, outputs, namer)
+    inner = [cover.net for cover in covers if cover.net not in names]
+    names.update(zip(inner, namer.names(inner), strict=True))
+
+    units = _Units(namer)
+    for cover in covers:
+        units.add(names[cover.net], [names[source] for source in cover.sources], cover)
+    lines = units.lines | {".inputs": min(model.inputs.values()), ".outputs": min(model.outputs.values())}
+    for kind, ports, declared in (("inputs", inputs, model.inputs), ("outputs", outputs, model.outputs)):
+        if element_names(ports) != list(declared):
+            problem = f"as buses, the {kind} stand in another order than in this file"
+            remedy = "to match them by position, import with --keep-order"
+            warnings.append(Diagnostic("ports-reordered", problem, remedy, Location(path, lines[f".{kind}"]), "note"))
+    spec = {
+        "name": legal_name(PurePath(path).stem),
+        "description": f"Imported from {PurePath(path).name}.",
+        "inputs": ", ".join(declarations),
+        "units": units.entries,
+        "outputs": ", ".join(listed),
+    }
+    return Imported(path, spec, lines, warnings)
+
+
+def _needed_covers(model: Model, path: str) -> list[Cover]:
+    """The covers that some output reads, in the file's order."""
+    drivers: dict[str, Cover] = {}
+    for cover in model.covers:
+        if cover.net in drivers or cover.net in model.inputs:
+            earlier = model.inputs.get(cover.net) or drivers[cover.net].line
+            problem = f"{quoted(cover.net)} is driven twice, on lines {earlier} and {cover.line}"
+            raise error("duplicate-name", problem, "remove or rename one", Location(path, cover.line))
+        drivers[cover.net] = cover
+    seen, waiting = set(model.inputs), list(reversed(model.outputs.items()))
+    while waiting:
+        net, line = waiting.pop()
+        if net not in seen:
+            if net not in drivers:
+                remedy = did_you_mean(net, [*model.inputs, *drivers], "list it under .inputs, or give it a .names")
+                raise error("unknown-name", f"nothing drives {quoted(net)}", remedy, Location(path, line))
+            seen.add(net)
+            cover = drivers[net]
+            waiting += [(source, cover.line) for source in cover.sources if source not in seen]
+    return [cover for cover in model.covers if cover.net in seen]
+
+
+def _ports(nets: Sequence[str], keep_order: bool) -> list[Port]:
+    """Ports under the file's own names. Nets form a bus if they are all of its elements, counted from 0."""
+    groups: dict[tuple[str, int], list[tuple[int, ...]]] = {}
+    for net in nets:
+        if match := _ELEMENT.fullmatch(net):
+            indices = tuple(map(int, match[2][1:-1].split("][")))
+            groups.setdefault((match[1], len(indices)), []).append(indices)
+    place_of = {net: place for place, net in enumerate(nets)}
+    bus_of: dict[str, Port] = {}
+    for (base, _), elements in groups.items():
+        shape = tuple(1 + max(axis) for axis in zip(*elements, strict=True))
+        if math.prod(shape) == len(elements):
+            bus = Port.declared(base, shape)
+            first = place_of[bus.elements[0]]
+            if not keep_order or tuple(nets[first : first + bus.width]) == bus.elements:
+                bus_of.update(dict.fromkeys(bus.elements, bus))
+    ports = (bus_of.get(net) or Port.declared(net) for net in nets)
+    return list({port.elements[0]: port for port in ports}.values())
+
+
+def _name_ports(inputs: list[Port], outputs: list[Port], namer: Namer) -> tuple[dict[str, str], list[str], list[str]]:
+    """Each port net's name in the spec, and what stands under `inputs` and under `outputs`."""
+    is_input, whole = set(element_names(inputs)), set(inputs)
+    pieces: list[Port] = []
+    for port in outputs:
+        # An output may be an input, which keeps the name that it has.
+        stays_whole = port in whole or is_input.isdisjoint(port.elements)
+        pieces += [port] if stays_whole else map(Port.declared, port.elements)
+    own = [*inputs, *(port for port in pieces if port.elements[0] not in is_input)]
+    name_of = dict(zip(own, namer.names([port.name for port in own]), strict=True))
+    names = {net: name + net.removeprefix(port.name) for port, name in name_of.items() for net in port.elements}
+    declarations = [name_of[port] + "".join(f"[{size}]" for size in port.shape) for port in inputs]
+    return names, declarations, [name_of.get(port) or names[port.name] for port in pieces]
+
+
+class _Units:
+    """One unit for a cover that needs no more; else one for each cube, shared between covers, and their OR."""
+
+    def __init__(self, namer: Namer) -> None:
+        self.entries: dict[str, dict[str, Any]] = {}
+        self.lines: dict[str, int] = {}
+        self._namer = namer
+        self._simplified: dict[tuple[str, ...], Gate | list[Gate]] = {}
+        self._products: dict[frozenset[tuple[str, int]], str] = {}
+
+    def add(self, name: str, sources: list[str], cover: Cover) -> None:
+        rows = tuple(cover.cubes)
+        if len(set(sources)) < len(sources):
+            sources, rows = _without_repeats(sources, rows)
+        found = self._simplified.get(rows)
+        if found is None:
+            check_deadline()
+            cubes: Gate | list[Cube] = simplified(list(map(parse_cube, rows)), len(sources))
+            found = self._simplified[rows] = cubes if isinstance(cubes, Gate) else list(map(product_gate, cubes))
+        if not isinstance(found, Gate):
+            terms = dict(self._term(name, product, sources, cover.line) for product in found)
+            sources = list(terms)
+            found = Gate(dict(enumerate(terms.values())), list(terms.values()).count(-1))
+        self._write(name, found if cover.value == "1" else found.negated(), sources, cover.line)
+
+    def _term(self, owner: str, product: Gate, sources: list[str], line: int) -> tuple[str, int]:
+        """The signal that a cube is, with 1; or that it is the negation of, with -1."""
+        literals = [(sources[place], weight) for place, weight in product.weights.items()]
+        if len(literals) == 1:
+            return literals[0]
+        key = frozenset(literals)
+        if key not in self._products:
+            self._products[key] = self._namer.name(f"{owner}_and")
+            self._write(self._products[key], product, sources, line)
+        return self._products[key], 1
+
+    def _write(self, name: str, gate: Gate, sources: list[str], line: int) -> None:
+        weights = {sources[place]: weight for place, weight in gate.weights.items()}
+        self.entries[name] = {"weights": weights, "bias": gate.bias} if weights else {"from": gate.bias, "weights": 1}
+        self.lines[name] = line
+
+
+def _without_repeats(sources: list[str], rows: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
+    """The same cover with a column for each source. A cube that wants one both 0 and 1 never matches."""
+    kept = []
+    for row in rows:
+        wanted: dict[str, set[str]] = {source: set() for source in sources}
+        for source, cell in zip(sources, row, strict=True):
+            wanted[source] |= {cell} - {"-"}
+        if all(len(cells) < 2 for cells in wanted.values()):
+            kept.append("".join("".join(cells) or "-" for cells in wanted.values()))
+    return list(dict.fromkeys(sources)), tuple(kept)

@@ -1,0 +1,67 @@
+"""What an importer finds: a spec as plain data, which can be loaded as it is or written out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from perceptron_spec.diagnostics import Diagnostic
+from perceptron_spec.expr.bind import Steps
+from perceptron_spec.loader.elaborate import elaborate
+from perceptron_spec.loader.fields import Fields
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.document import Entries, Items, Node, Scalar
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.numbers import format_number
+
+
+class Imported(NamedTuple):
+    path: str
+    data: dict[str, Any]
+    """As `to_yaml` takes it."""
+    lines: Mapping[str, int] = {}
+    """The line of the source file that each key under `units` came from, and `.inputs` and `.outputs`."""
+    warnings: Sequence[Diagnostic] = ()
+
+    def definition(self) -> Definition:
+        """The spec, with every location in the file that it came from."""
+        tree = _Tree(self)
+        document = Entries(self.path, 1, 1)
+        for key, value in self.data.items():
+            tree.add(document, key, value, self.lines.get(f".{key}", 1))
+        fields = Fields(Steps(), [])
+        network = elaborate(document, set(), {}, fields, tree).network
+        fields.stop_if_errors()
+        name, description, claims = self.data["name"], self.data["description"], Claims(document.location)
+        return Definition(self.path, name, description, network, claims, {}, document, tree.attachments, (self.path,))
+
+
+class _Tree:
+    """Makes the nodes of a document, and stands in for the files that it would name."""
+
+    def __init__(self, imported: Imported) -> None:
+        self.path, self.lines = imported.path, imported.lines
+        self.attachments: dict[Node, Entries | Scaled] = {}
+
+    def add(self, entries: Entries, key: str, value: Any, line: int) -> None:
+        entries.keys[key] = Scalar(key, '"', self.path, line, 1)
+        entries.values[key] = self._node(value, line, key == "units" and "inputs" in entries.keys)
+
+    def _node(self, value: Any, line: int, holds_units: bool = False) -> Node:
+        if isinstance(value, dict):
+            entries = Entries(self.path, line, 1)
+            for key, item in value.items():
+                self.add(entries, key, item, self.lines.get(key, line) if holds_units else line)
+            return entries
+        if isinstance(value, list):
+            return Items([self._node(item, line) for item in value], self.path, line, 1)
+        return Scalar(value if isinstance(value, str) else format_number(value), '"', self.path, line, 1)
+
+    def array(self, node: Entries) -> Scaled:
+        found = self.attachments[node]
+        assert isinstance(found, Scaled)
+        return found
+
+    def used(self, node: Node, params: object = None) -> NoReturn:
+        raise AssertionError("an imported spec uses no other")
+
+    open_used = used

@@ -1,0 +1,64 @@
+"""Names made legal and distinct, for a spec or for another language."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+
+from perceptron_spec.numbers import normal_name
+
+_NOT_IN_A_NAME = re.compile(r"[\W⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+
+
+class Namer:
+    """Hands out each name once. `legal` must leave a legal name as it is, and keep one legal when `_2` is added."""
+
+    def __init__(self, legal: Callable[[str], str], reserved: Iterable[str] = ()) -> None:
+        self._legal = legal
+        self._reserved = frozenset(reserved)
+        self._taken = set(self._reserved)
+        self._suffixes: dict[str, count[int]] = {}
+
+    def name(self, wanted: str) -> str:
+        name = stem = self._legal(wanted)
+        if stem in self._reserved:
+            name = f"{stem}_"
+        while name in self._taken:
+            name = f"{stem}_{next(self._suffixes.setdefault(stem, count(2)))}"
+        self._taken.add(name)
+        return name
+
+    def names(self, wanted: Sequence[str]) -> list[str]:
+        """A name that is fine as it stands is never displaced, and the order given changes no result."""
+        found = [""] * len(wanted)
+        changed = []
+        for place, name in enumerate(wanted):
+            if name not in self._taken and self._legal(name) == name:
+                self._taken.add(name)
+                found[place] = name
+            else:
+                changed.append(place)
+        for place in sorted(changed, key=wanted.__getitem__):
+            found[place] = self.name(wanted[place])
+        return found
+
+
+def legal_name(text: str) -> str:
+    """A name that a spec can hold: `a[3]` gives `a_3`, `fa.sum` gives `fa_sum` and `1GAT(0)` gives `n1GAT_0`."""
+    name = normal_name(text)
+    if name is None:
+        joined = "_".join(filter(None, _NOT_IN_A_NAME.split(unicodedata.normalize("NFKC", text))))
+        if not joined.isascii():
+            joined = "".join(letter for letter in joined if f"_{letter}".isidentifier())
+        name = normal_name(joined) or normal_name(f"n{joined}") or "n"
+    return "not_" if name == "not" else name
+
+
+def ascii_name(text: str) -> str:
+    """A legal name in ASCII: accents are dropped, and any other letter stands as its code point."""
+    name = legal_name(text)
+    if name.isascii():
+        return name
+    letters = (letter for letter in unicodedata.normalize("NFD", name) if not "\u0300" <= letter <= "\u036f")
+    composed = unicodedata.normalize("NFC", "".join(letters))
+    return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in composed)

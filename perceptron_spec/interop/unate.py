@@ -1,0 +1,109 @@
+"""Whether an OR of ANDs with no negation is a threshold function, decided exactly and with no solver.
+
+This is Peled and Simeone's method. It works on the terms, not on a truth table, so a gate may be of any width.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from perceptron_spec.deadline import check_deadline
+
+_Term = tuple[int, ...]
+"""The ranks of its variables, ascending. The strongest variable has rank 0."""
+
+
+def separating_weights(terms: Sequence[Sequence[int]]) -> tuple[dict[int, int], int] | None:
+    """A weight for each variable that matters, and the sum that is reached just where some term is all true."""
+    minimal = _minimal(terms)
+    by_size: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for term in minimal:
+        for variable in term:
+            by_size[variable][len(term)] += 1
+    sizes = sorted(set(map(len, minimal)))
+    # A variable in more of the shortest terms is the stronger, and two with equal counts are interchangeable.
+    strengths = {variable: tuple(-counts[size] for size in sizes) for variable, counts in by_size.items()}
+    classes = {strength: number for number, strength in enumerate(sorted(set(strengths.values())))}
+    order = sorted(strengths, key=strengths.__getitem__)
+    rank = {variable: place for place, variable in enumerate(order)}
+    ranked = {tuple(sorted(map(rank.__getitem__, term))) for term in minimal}
+    if not _is_regular(ranked):
+        return None
+    class_of = [classes[strengths[variable]] for variable in order]
+
+    def tally(ranks: Iterable[int]) -> tuple[int, ...]:
+        counts = Counter(map(class_of.__getitem__, ranks))
+        return tuple(counts[number] for number in range(len(classes)))
+
+    false_points = ((*start, *range(skipped + 1, len(order))) for start, skipped in _dead_ends(ranked))
+    solution = _least_solution(set(map(tally, ranked)), set(map(tally, false_points)))
+    if solution is None:
+        return None
+    return {variable: solution[class_of[rank[variable]]] for variable in order}, solution[-1]
+
+
+def _minimal(terms: Sequence[Sequence[int]]) -> list[frozenset[int]]:
+    """The terms that hold no other."""
+    by_size: defaultdict[int, set[frozenset[int]]] = defaultdict(set)
+    for term in terms:
+        by_size[len(term)].add(frozenset(term))
+    kept: list[frozenset[int]] = []
+    for size in sorted(by_size):
+        check_deadline()
+        kept += [term for term in by_size[size] if not any(map(term.issuperset, kept))]
+    return kept
+
+
+def _is_regular(terms: set[_Term]) -> bool:
+    """Whether trading a variable of any term for the next stronger one always leaves the function true."""
+    for term in terms:
+        check_deadline()
+        for place, rank in enumerate(term):
+            if rank > (term[place - 1] + 1 if place else 0):
+                traded = (*term[:place], rank - 1, *term[place + 1 :])
+                if not any(traded[:size] in terms for size in range(len(term), place, -1)):
+                    return False
+    return True
+
+
+def _dead_ends(terms: set[_Term]) -> set[tuple[_Term, int]]:
+    """Each start of a term, with the weakest variable that can come next.
+
+    In a regular function a start with every variable weaker than that is false, and each false point lies under one.
+    """
+    weakest: dict[_Term, int] = {}
+    for term in terms:
+        for place, rank in enumerate(term):
+            weakest[term[:place]] = max(rank, weakest.get(term[:place], 0))
+    return set(weakest.items())
+
+
+def _least_solution(true_points: set[tuple[int, ...]], false_points: set[tuple[int, ...]]) -> list[int] | None:
+    """Whole weights, then the sum that the true points reach and the false ones miss, by the dual simplex method.
+
+    A row gives one quantity that may not be negative, as a constant and then a multiple of each free quantity.
+    """
+    count = len(next(iter(true_points))) + 1
+    rows = [[0, *(int(place == column) for column in range(count))] for place in range(count)]
+    rows += [[0, *point, -1] for point in sorted(true_points)]
+    rows += [[-1, *(-value for value in point), 1] for point in sorted(false_points)]
+    # Every entry is over this one denominator, and each pivot divides exactly.
+    denominator = 1
+    while (pivot := min(rows))[0] < 0:
+        check_deadline()
+        columns = [column for column in range(1, count + 1) if pivot[column] > 0]
+        if not columns:
+            return None
+        # Keeping the unknowns lexicographically least is what stops the method from going in a circle.
+        chosen = min(columns, key=lambda column: [Fraction(row[column], pivot[column]) for row in rows[:count][::-1]])
+        rows = [_pivoted(row, pivot, chosen, denominator) for row in rows]
+        denominator = pivot[chosen]
+    divisor = math.gcd(*(row[0] for row in rows[:count]))
+    return [row[0] // divisor for row in rows[:count]]
+
+
+def _pivoted(row: list[int], pivot: list[int], column: int, denominator: int) -> list[int]:
+    result = [(own * pivot[column] - row[column] * other) // denominator for own, other in zip(row, pivot, strict=True)]
+    result[column] = row[column]
+    return result
