@@ -12,6 +12,8 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.tables.scaling import check_room, narrowed, stacked
 
 _PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".joblib", ".ckpt")
+_VALUES_AT_ONCE = 2**20
+_INTEGER_OVERHEAD_BITS = 256
 _SAVE_AGAIN = "save it again with numpy.save or numpy.savez"
 
 
@@ -23,10 +25,21 @@ def scaled_from_floats(array: Array) -> Scaled:
         raise Problem("bad-array", "the array holds NaN or infinity", "every number must be finite")
     if array.dtype.itemsize > 8 and (array.astype(np.float64) != array).any():
         raise Problem("bad-array", "the array holds floats wider than 64 bits", "convert it to float64")
-    values = array.astype(np.float64).ravel()
+    flat = array.ravel()
+    if flat.size <= _VALUES_AT_ONCE:
+        numerators, denominator = _from_floats(flat.astype(np.float64), flat.size)
+    else:
+        starts = range(0, flat.size, _VALUES_AT_ONCE)
+        parts = (_from_floats(flat[start : start + _VALUES_AT_ONCE].astype(np.float64), flat.size) for start in starts)
+        numerators, denominator = stacked(list(parts))
+    return Scaled(numerators.reshape(array.shape), denominator)
+
+
+def _from_floats(values: Array, total: int) -> Scaled:
+    """`values` are some of `total` numbers, all of which must fit in memory."""
     nonzero = values != 0
     if not nonzero.any():
-        return Scaled(np.zeros(array.shape, np.int64))
+        return Scaled(np.zeros(values.shape, np.int64))
     fractions, exponents = np.frexp(values)
     mantissas = np.ldexp(fractions, 53).astype(np.int64)
     spare_zeros = np.frexp((mantissas & -mantissas).astype(np.float64))[1] - 1
@@ -36,10 +49,10 @@ def scaled_from_floats(array: Array) -> Scaled:
     if bits <= 62:
         numerators = np.ldexp(values, places).astype(np.int64)
     else:
-        check_room(values.size, bits)
+        check_room(total, bits + _INTEGER_OVERHEAD_BITS)
         odd_parts = mantissas >> (spare_zeros * nonzero)
         numerators = odd_parts.astype(object) << ((lowest_bits + places) * nonzero).astype(object)
-    return Scaled(numerators.reshape(array.shape), 1 << places)
+    return Scaled(numerators, 1 << places)
 
 
 def _integers(array: Array) -> Array:

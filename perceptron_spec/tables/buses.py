@@ -93,7 +93,8 @@ class BusColumn:
     def report_doubt(self) -> None:
         if self.doubt and self.in_doubt:
             line, text = self.doubt
-            self.errors.add(line, self._ambiguous(f"{int(text, 2)} in binary and {text} in decimal", text))
+            readings = f"{int(text, 2)} in binary and {text} in decimal" if len(text) < 30 else "binary and decimal"
+            self.errors.add(line, self._ambiguous(readings, text))
 
     def read(self, column: Grid) -> Elements:
         first = column.cells.byte(0)

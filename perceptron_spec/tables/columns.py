@@ -127,6 +127,7 @@ class Signals:
         """
         columns: list[Column | None] = []
         taken: set[tuple[bool, int]] = set()
+        present = frozenset(headers)
         for header in headers:
             candidates = [] if self.is_ignored(header) else self._candidates(header)
             if side is not None:
@@ -140,10 +141,10 @@ class Signals:
                 problem = f"{quoted(header)} is a second column for {candidates[0].name}"
                 self.errors.add(line, Problem("duplicate-column", problem, "keep one column for each signal"))
             elif not self.is_ignored(header):
-                self.errors.add(line, self._unknown(header, headers))
+                self.errors.add(line, self._unknown(header, present))
         return columns
 
-    def _unknown(self, header: str, headers: Sequence[str]) -> Problem:
+    def _unknown(self, header: str, headers: frozenset[str]) -> Problem:
         name = split_notation(normal_header(header))[0]
         base, width = split_width(name)
         problem = f"the column {quoted(header)} is not an input or output"
@@ -154,8 +155,7 @@ class Signals:
             port = self._spelt(base)[0].port
             remedy = f"{port.name} has {counted(port.width, 'element')}: {listing(port.elements, 4)}"
             return Problem("unknown-column", problem, remedy)
-        present = set(headers)
-        unused = [name for name, found in self.named.items() if present.isdisjoint((name, found[0].port.name))]
+        unused = (name for name, found in self.named.items() if headers.isdisjoint((name, found[0].port.name)))
         remedy = "rename it with `columns: {signal: header}`, or list it under `ignore`"
         nearest = did_you_mean(name, unused, remedy)
         return Problem("unknown-column", problem, remedy if nearest == remedy else f"{nearest} If not, {remedy}")

@@ -1,10 +1,13 @@
 """Finding a table's header and separator among the lines that open it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from perceptron_spec import limits
+from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.errors import Errors
@@ -13,6 +16,9 @@ from perceptron_spec.tables.text import Block
 from perceptron_spec.tables.values import is_value
 
 _MOST_TITLE_LINES = 50
+_MOST_OPENING_LINES = 10_000
+_MOST_COLUMNS = 4 * limits.INPUTS
+_SEPARATED = re.compile(r" *+[,;\t|] *| +")
 Known = Callable[[str], int]
 """How many columns may have a header: 0 for an unknown one."""
 
@@ -48,9 +54,12 @@ def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = No
     seen: list[Block] = []
     titles: list[Line] = []
     comment, header, row = None, None, None
-    for number, text in _remembering(blocks, seen):
+    for number, text in _remembering(blocks, seen, errors):
         if is_rule(text, under_header=bool(titles)):
             continue
+        if len(text) > _MOST_COLUMNS and len(_SEPARATED.split(text, _MOST_COLUMNS)) > _MOST_COLUMNS:
+            raise errors.fatal(number, limits.too_large("this line", _MOST_COLUMNS, "columns"))
+        check_deadline()
         line = _split_by(known, number, text) if known else _split_as_names(number, text)
         if known and len(line.filled) >= fewest_cells and names_columns(line.filled, known):
             header = line
@@ -79,7 +88,9 @@ def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = No
 def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Opening:
     """Open a file of numbers, whose first line is a header or not as the caller says."""
     seen: list[Block] = []
-    real = (line for line in _remembering(blocks, seen) if not is_comment(line[1]) and not is_rule(line[1], True))
+    real = (
+        line for line in _remembering(blocks, seen, errors) if not is_comment(line[1]) and not is_rule(line[1], True)
+    )
     lines = list(islice(real, 1 + has_header))
     first = _split_by(is_value, *lines[-1]) if lines else None
     if first and has_header:
@@ -89,8 +100,10 @@ def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Op
     return Opening(first, has_header, chain(_from_line(seen, first.number, has_header), blocks))
 
 
-def _remembering(blocks: Iterator[Block], seen: list[Block]) -> Iterator[tuple[int, str]]:
+def _remembering(blocks: Iterator[Block], seen: list[Block], errors: Errors) -> Iterator[tuple[int, str]]:
     for block in blocks:
+        if block.line - errors.location.line > _MOST_OPENING_LINES:
+            raise errors.fatal(block.line, limits.too_large("the text above the table", _MOST_OPENING_LINES, "lines"))
         seen.append(block)
         yield from records(block)
 

@@ -2,8 +2,7 @@
 
 import io
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
 from perceptron_spec.tables.text import file_blocks
-from perceptron_spec.tables.values import WILD, read_cell
+from perceptron_spec.tables.values import WILD, WILDCARDS, read_cell
 
 _MOST_LISTED_VALUES = 16
 _ELEMENT = re.compile(r"(.+)\[([0-9]{1,9})\]")
@@ -63,24 +62,30 @@ def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, en
     if not opening.has_header and min(chosen) != count - len(chosen):
         problem = Problem("missing-column", "with no header, the outputs must be the last columns", "add a header")
         raise errors.fatal(line, problem)
-    texts: list[set[str]] = [set() for _ in headers]
-    for grid in opening.grids(layout, errors):
-        for field, distinct in enumerate(texts):
-            distinct |= _distinct(grid, field)
+    texts = _distinct_cells(opening.grids(layout, errors), count)
     errors.raise_any()
-    columns = [_Column(header, field in chosen, frozenset(texts[field])) for field, header in enumerate(headers)]
+    columns = [_Column(header, field in chosen, texts[field]) for field, header in enumerate(headers)]
     try:
         return _ports(columns, TableOptions(encoding=encoding), may_hold_buses=True)
     except Problem as problem:
         raise errors.fatal(line, problem) from None
 
 
-def _distinct(grid: Grid, field: int) -> set[str]:
-    cells = grid.column(field).cells
-    if cells.lengths.max() <= 8:
-        keys = np.ascontiguousarray(cells.letters(8).T).view(np.uint64)
-        cells = cells.take(np.unique(keys, return_index=True)[1])
-    return set(cells.texts())
+def _distinct_cells(grids: Iterable[Grid], columns: int) -> list[frozenset[str]]:
+    """The different texts in each column. Short ones are gathered as the integer that their bytes make."""
+    texts: list[set[str]] = [set() for _ in range(columns)]
+    short: list[set[int]] = [set() for _ in range(columns)]
+    for cells, _ in grids:
+        is_short = cells.lengths.max(axis=0) <= 8
+        keys = np.ascontiguousarray(cells.flat().letters(8).T).view("<u8").reshape(-1, columns).T.tolist()
+        for field in range(columns):
+            if is_short[field]:
+                short[field].update(keys[field])
+            else:
+                texts[field].update(cells.take((slice(None), field)).texts())
+    for found, keys in zip(texts, short, strict=True):
+        found.update(key.to_bytes(8, "little").lstrip(b"\0").decode() for key in keys)
+    return [frozenset(found) for found in texts]
 
 
 def _divider(opening: Opening) -> int | None:
@@ -150,30 +155,25 @@ def _ports(columns: list[_Column], options: TableOptions, may_hold_buses: bool) 
 
 def _grouped(columns: list[_Column]) -> list[tuple[str | None, list[_Column]]]:
     """Columns headed `a[0]`, `a[1]` and so on, gathered in index order under their bus's name; the others alone."""
-    matches = [_ELEMENT.fullmatch(normal_header(column.header)) for column in columns]
-    indices: dict[tuple[str, bool], list[tuple[int, _Column]]] = {}
-    for column, match in zip(columns, matches, strict=True):
-        if match:
-            indices.setdefault((match[1], column.is_output), []).append((int(match[2]), column))
-    counts = Counter(match[1] for match in matches if match)
-    groups: list[tuple[str | None, list[_Column]]] = []
-    for column, match in zip(columns, matches, strict=True):
-        members = indices[match[1], column.is_output] if match else []
-        if match and sorted(index for index, _ in members) == list(range(len(members))):
-            if members[0][1] is column:
-                groups.append((match[1], [member for _, member in sorted(members, key=lambda pair: pair[0])]))
-        elif match and counts[match[1]] > 1:
-            groups.append((None, [column._replace(is_element=True)]))
-        else:
-            groups.append((None, [column]))
-    return groups
+    indices: dict[tuple[str, bool], list[tuple[int, int]]] = {}
+    for field, column in enumerate(columns):
+        if match := _ELEMENT.fullmatch(normal_header(column.header)):
+            indices.setdefault((match[1], column.is_output), []).append((int(match[2]), field))
+    groups: dict[int, tuple[str | None, list[_Column]]] = {field: (None, [each]) for field, each in enumerate(columns)}
+    for (name, is_output), members in indices.items():
+        ordered = sorted(members)
+        if all(index == position for position, (index, _) in enumerate(ordered)):
+            groups[members[0][1]] = name, [groups.pop(field)[1][0] for _, field in ordered]
+        elif len(members) > 1 or (name, not is_output) in indices:
+            groups |= {field: (None, [columns[field]._replace(is_element=True)]) for _, field in members}
+    return [groups[field] for field in sorted(groups)]
 
 
 def _bus_width(column: _Column) -> int | None:
     """The width of a column that holds a whole bus."""
     header, notation = split_notation(normal_header(column.header))
     width = None if column.is_element else split_width(header)[1]
-    texts = [text for text in column.texts if read_cell(text)[1] != WILD]
+    texts = [text for text in column.texts if text not in WILDCARDS]
     lengths = {len(text) for text in texts}
     prefixed = [match for text in texts if (match := _PREFIXED.fullmatch(text))]
     if width is None and (notation == "bin" or (not notation and len(lengths) == 1 and _are_bit_strings(texts))):

@@ -115,6 +115,11 @@ def _overlapping_cubes(table: Table) -> Iterator[Pair]:
         part, rows = pending.pop()
         if part.wild is None:
             continue
+        if (part.wild == part.wild[0]).all():
+            # Cubes that leave the same inputs open overlap only where they are equal.
+            pairs = _repeated_rows(part._replace(wild=None))
+            yield from ((int(rows[one]), int(rows[other])) for one, other in pairs)
+            continue
         halves = _halves(part.inputs.numerators, part.wild)
         if halves:
             pending += [(part.take(half), rows[half]) for half in halves]

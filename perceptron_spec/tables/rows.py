@@ -16,7 +16,7 @@ from perceptron_spec.tables.buses import BusColumn, Elements, joined
 from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.columns import Column
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.scaling import stacked
+from perceptron_spec.tables.scaling import stacked, stored_bytes
 from perceptron_spec.tables.values import BAD, WILD, cell_problem, read_values
 
 _ELEMENTS_AT_ONCE = 2**22
@@ -97,9 +97,9 @@ def read_rows(
         yield Table(given.numbers, given.wild, expected.numbers, says, sides[1].has_column, grid.lines, errors.location)
 
 
-def check_table_size(elements: int) -> None:
-    # Each element takes at least a byte for its value and one for its wildcard.
-    if 2 * elements > limits.DATA_BYTES:
+def check_table_size(value_bytes: int) -> None:
+    # Putting the pieces together holds the values twice.
+    if 2 * value_bytes > limits.DATA_BYTES:
         raise limits.too_large("this table, once unpacked,", limits.DATA_BYTES // 2**20, "MB", "split it")
 
 
@@ -144,12 +144,12 @@ class DomainCheck:
 
 def whole_table(pieces: Iterable[Table], errors: Errors) -> Table:
     """The pieces as one table. Raises the errors found in reading them."""
-    parts, elements = [], 0
+    parts, size = [], 0
     try:
         for part in pieces:
             parts.append(part)
-            elements += part.inputs.numerators.size + part.says.size
-            check_table_size(elements)
+            size += stored_bytes(part.inputs.numerators) + stored_bytes(part.outputs.numerators)
+            check_table_size(size)
         errors.raise_any()
         if not parts:
             raise Problem("empty-table", "the table has no rows", "write its rows under the header")

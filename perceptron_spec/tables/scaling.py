@@ -17,6 +17,13 @@ def narrowed(array: Array) -> Array:
     return array.astype(np.min_scalar_type(-largest - 1) if largest < INT64_SAFE else object, copy=False)
 
 
+def stored_bytes(array: Array) -> int:
+    """Roughly what the values take, judging Python integers by a sample."""
+    if array.dtype != object or not array.size:
+        return array.nbytes
+    return array.size * (8 + magnitude(array.flat[:: array.size // 97 + 1]).bit_length() // 8)
+
+
 def check_room(count: int, bits: int) -> None:
     """Refuse `count` numbers of `bits` each if they would not fit the limits."""
     limits.check_bits(bits, "the common denominator of these numbers")

@@ -159,3 +159,8 @@ def test_a_bad_byte_is_found_on_its_line():
 @pytest.mark.parametrize("encoding", ["klingon", "zlib", "idna", "undefined", "a\0"])
 def test_an_encoding_must_be_one_for_text(encoding):
     assert places(errors_of(read, b"a,b,y\n0,0,0\n", encoding=encoding)) == [("encoding", 1)]
+
+
+@pytest.mark.parametrize(("piece", "count"), [(b"\n", 10**6), (b"0,", 10**6), (b"0", 2**25)])
+def test_a_file_that_is_no_table_is_refused_at_a_limit(piece, count):
+    assert errors_of(read, piece * count)[0].code == "limit"
