@@ -91,13 +91,23 @@ def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Op
     real = (
         line for line in _remembering(blocks, seen, errors) if not is_comment(line[1]) and not is_rule(line[1], True)
     )
-    lines = list(islice(real, 1 + has_header))
-    first = _split_by(is_value, *lines[-1]) if lines else None
-    if first and has_header:
-        first = Line(*lines[0], first.separator, split_line(lines[0][1], first.separator))
+    opening = (_split_by(is_value, *line) for line in islice(real, _MOST_TITLE_LINES))
+    lines = []
+    for line in opening:
+        lines.append(line)
+        if line.filled and _is_row(line) and len(lines) > has_header:
+            break
+    separator, width = (lines[-1].separator, len(lines[-1].filled)) if lines else (SPACES, 0)
+    lines = [line._replace(separator=separator, cells=split_line(line.text, separator)) for line in lines]
+    # One cell of text above several columns is a title.
+    first = next((line for line in lines if len(line.filled) >= min(width, 2) or _has_values(line)), None)
     if not first or not first.filled:
         raise errors.fatal(errors.location.line, Problem("bad-array", "the file opens with no numbers", "write them"))
     return Opening(first, has_header, chain(_from_line(seen, first.number, has_header), blocks))
+
+
+def _has_values(line: Line) -> bool:
+    return any(map(is_value, line.filled))
 
 
 def _remembering(blocks: Iterator[Block], seen: list[Block], errors: Errors) -> Iterator[tuple[int, str]]:

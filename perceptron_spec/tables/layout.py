@@ -25,6 +25,8 @@ _SPREADSHEET_ERROR = re.compile(r"(?:#N/?[ADV]|#[^\s,;|#a-z]{2,16}[!?]|#{3,}(?=\
 _SPACED_CELL = re.compile(r'"[^"]*"|\[++[^|\[\]]*+\]++(?![^\s|])|[^\s|]+')
 _END_COMMENT = re.compile(r"(?<=[\s|])#(?!N/A|[A-Z/0]{3,}[!?]).*")
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d*(?:[eE][-+]?\d+)?")
+_HAS_DECIMAL_COMMA = re.compile(r"\d,\d")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _EMPHASIS = re.compile(r"(\*\*|`|\$)(.+)\1")
 _PASTED_BARS = str.maketrans("│┃║\u200b\ufeff", "|||  ")
 
@@ -36,7 +38,9 @@ def is_comment(line: str) -> bool:
 
 def is_rule(line: str, under_header: bool) -> bool:
     """Whether a line is blank or only drawn. Lone dashes are a row of wildcards, except just under the header."""
-    return bool(_RULE.fullmatch(line)) and (under_header or not _DASHES_APART.fullmatch(line))
+    if under_header:
+        return bool(_RULE.fullmatch(line.replace(",", "").replace(";", "")))
+    return bool(_RULE.fullmatch(line)) and not _DASHES_APART.fullmatch(line)
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -112,11 +116,14 @@ class Layout(NamedTuple):
         if grid is not None:
             return grid
         texts, lines = [], []
+        mixes_marks = self.separator == ";" and "." in block.text and _HAS_DECIMAL_COMMA.search(block.text)
         for number, line in records(block):
             if is_rule(line, number - 1 == self.header_line) or ("#" in line and self._is_comment(line)):
                 continue
             try:
                 row = self._row(line)
+                if mixes_marks:
+                    self._check_points(line)
             except Problem as problem:
                 errors.add(number, problem)
                 continue
@@ -134,6 +141,13 @@ class Layout(NamedTuple):
             return True
         read = [rest[field - 1] for field in self.used if field and field not in self.unread]
         return not all(map(is_value, read)) or (0 not in self.unread and is_value(first.lstrip("#")))
+
+    def _check_points(self, line: str) -> None:
+        """Where the decimal mark is a comma, a point may group thousands."""
+        for field, cell in enumerate(line.split(";")):
+            if field not in self.unread and _THOUSANDS.fullmatch(cell := cell.strip('" ')):
+                problem = f"{cell} could mean {cell.replace('.', '')}, since this table also has decimal commas"
+                raise Problem("ambiguous-cell", problem, "use one decimal mark, and no thousands separator")
 
     def _row(self, line: str) -> list[str]:
         cells = split_line(line, self.separator)

@@ -21,7 +21,7 @@ def split_regular(
     """The `used` fields of each line. The `unread` ones among them may hold any text."""
     if len(block.text) < _SMALLEST_BLOCK:
         return None
-    data = buffer_of(block.text.replace(",", ".") if separator == ";" else block.text)
+    data = buffer_of(block.text)
     is_newline = data[:-2] == _NEWLINE
     lines = np.arange(block.line, block.line + np.count_nonzero(is_newline))
     is_blank = is_newline[1:] & is_newline[:-1]
@@ -32,6 +32,8 @@ def split_regular(
     if not len(lines):
         return None
     unusual = _unusual_places(block.text, data, separator)
+    if separator == ";" and "," in block.text:
+        data = data + (data == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
     if separator in " |":
         cells = None if len(unusual) else _split_spaced(data, len(used))
         if cells is not None and separator == "|" and not _lies_between_bars(cells, fields, used):
@@ -55,7 +57,8 @@ def _unusual_places(text: str, data: Array, separator: str) -> Array:
     unusual = (data.view(np.int8) < _SPACE) & (data != _NEWLINE)
     if separator not in ",;" and "\t" in text:
         unusual &= data != ord("\t")
-    for letter in "#[`$" + ('"*' if separator in " |" else "|"):
+    point_among_commas = "." if separator == ";" and "," in text else ""
+    for letter in "#[`$" + point_among_commas + ('"*' if separator in " |" else "|"):
         if letter in text:
             unusual |= data == ord(letter)
     return np.flatnonzero(unusual)

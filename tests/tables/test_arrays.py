@@ -112,6 +112,7 @@ def test_damaged_files_are_read_or_refused():
     [
         ("0.1,-2\n1e-3,1/3\n", False),
         ("0,1\r\n0.1,-2\r\n1e-3,1/3\r\n", True),
+        ("sep=;\nLayer one;\n0;1\n0,1;-2\n0,001;1/3\n", True),
         ("# saved\n0.1 -2\n0.001   1/3", False),
         ("\ufeffunit 1;unit 2\n0,1;−2\n0,001;1/3\n", True),
     ],

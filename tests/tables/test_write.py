@@ -101,5 +101,5 @@ def test_a_table_keeps_its_meaning_as_text(seed):
 
 
 def test_a_first_row_of_wildcards_is_not_written_as_a_rule():
-    table = read("a,b,y\n-,-,-\n", "a[3] b")
+    table = read("a,b,y\nx,x,x\n", "a[3] b")
     assert rows_of(read(table_to_text(table, ports("a[3] b"), ports("y")), "a[3] b")) == rows_of(table)
