@@ -1,20 +1,69 @@
 """A result as the text that a person reads."""
 
-from perceptron_spec.model.ports import format_row
-from perceptron_spec.model.result import Result
+from collections.abc import Iterator
+
+from perceptron_spec.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.model.ports import PortValue, format_row
+from perceptron_spec.model.result import Counterexample, Remark, Result
+from perceptron_spec.model.source_lines import source_line
+from perceptron_spec.numbers import format_count
+
+_LATER_SUMS = 3
+"""The first row shows every sum that was kept. The rest show only the nearest, so that the hints stay in sight."""
+_ALIGNED_WIDTH = 72
+_LONGEST_ROW = 400
 
 
 def result_text(result: Result) -> str:
     place = result.location if result.status == "refuted" else None
-    if place is None or place.path != result.path:
-        lines = [f"{result.path}: {result.status}: {result.summary}"]
-    else:
-        lines = [f"{place}: {result.status}: {result.summary}"]
-    for counterexample in result.counterexamples:
-        lines.append(f"  {format_row(counterexample.inputs)}: {'; '.join(text for text, _ in counterexample.failures)}")
-        width = max((len(text) for text, _ in counterexample.sums), default=0)
-        lines += [f"    {text:{min(width, 72)}}    {at.path}:{at.line}" for text, at in counterexample.sums]
+    heading = place if place is not None and place.path == result.path else result.path
+    lines = [f"{heading}: {result.status}: {result.summary}"]
+    quoted: set[Location] = set()
+    for number, counterexample in enumerate(result.counterexamples):
+        lines += _row_lines(counterexample, quoted, is_first=not number)
+    unshown = (result.rows_wrong or 0) - len(result.counterexamples)
+    if result.counterexamples and unshown > 0:
+        lines.append(f"  and {format_count(unshown)} more wrong row{'s' * (unshown > 1)}")
     for diagnostic in result.diagnostics:
-        is_aside = diagnostic.severity in ("hint", "note")
-        lines.append(f"  {diagnostic.severity}: {diagnostic.message}" if is_aside else str(diagnostic))
+        lines += _diagnostic_lines(diagnostic, quoted)
     return "\n".join(lines)
+
+
+def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: bool) -> Iterator[str]:
+    """What is wrong, the source lines, and the sums."""
+    failures = dict.fromkeys(text for text, _ in counterexample.failures)
+    yield f"  {_row_text(counterexample.inputs)}: {'; '.join(failures)}"
+    remarks = [quote for _, location in counterexample.failures for quote in _quote("claim", location, quoted)]
+    remarks += counterexample.sums if is_first else counterexample.sums[:_LATER_SUMS]
+    if is_first and counterexample.sums:
+        place = len(remarks) - len(counterexample.sums)
+        remarks[place:place] = _quote("unit", counterexample.sums[0].location, quoted)
+    yield from _placed(remarks)
+
+
+def _row_text(inputs: dict[str, PortValue]) -> str:
+    text = format_row(inputs)
+    if len(text) <= _LONGEST_ROW or not any(isinstance(value, list) for value in inputs.values()):
+        return text
+    return f"{text[: _LONGEST_ROW // 4]}... ({counted(len(text), 'character')}; --format json has the whole row)"
+
+
+def _diagnostic_lines(diagnostic: Diagnostic, quoted: set[Location]) -> Iterator[str]:
+    if diagnostic.severity not in ("hint", "note"):
+        yield str(diagnostic)
+        return
+    yield f"  {diagnostic.severity}: {diagnostic.message}"
+    if diagnostic.severity == "hint":
+        yield from _placed(_quote("see", diagnostic.location, quoted))
+
+
+def _quote(what: str, location: Location, quoted: set[Location]) -> list[Remark]:
+    """The source line, unless it has been shown already or is a bare key."""
+    line = "" if location in quoted else source_line(location)
+    quoted.add(location)
+    return [Remark(f"{what + ':':6} {line}", location)] if line and not line.endswith(":") else []
+
+
+def _placed(remarks: list[Remark]) -> Iterator[str]:
+    width = max((len(text) for text, _ in remarks if len(text) <= _ALIGNED_WIDTH), default=0)
+    return (f"    {text:{width}}    {at.path}:{at.line}" for text, at in remarks)

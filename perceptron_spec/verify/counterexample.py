@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from perceptron_spec.diagnostics import InternalError, Location
+from perceptron_spec.diagnostics import InternalError, Location, counted, listing
 from perceptron_spec.expr.claims import Check
 from perceptron_spec.model.exact import Scaled, multiplied
-from perceptron_spec.model.ports import Port, PortValue, format_row, format_value, pack_row, spans
+from perceptron_spec.model.ports import Port, PortValue, format_row, pack_row, spans
 from perceptron_spec.model.result import Counterexample, Remark
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
 from perceptron_spec.numbers import Number, ratio, size_of
@@ -18,9 +18,11 @@ from perceptron_spec.verify.sums import short_number, sums_behind
 
 _MOST_SUMS = 8
 
+Wants = dict[int, tuple[Number, Location]]
+"""By flat output: the value that a table wants on one input, and where it says so."""
 
-def table_wants(table: Table, row: Row) -> dict[int, tuple[Number, Location]]:
-    """What the table says that each flat output is on this input, and where it says so."""
+
+def table_wants(table: Table, row: Row) -> Wants:
     point = Scaled.of([row])
     same = multiplied(table.inputs.numerators, point.denominator) == multiplied(
         point.numerators, table.inputs.denominator
@@ -45,18 +47,20 @@ def counterexample(goal: Goal, row: Row, table: Table | None) -> Counterexample:
     expected: dict[str, PortValue] = {}
     failures: list[Remark] = []
     blamed: list[int] = []
+    places = {name: place for place, name in enumerate(goal.output_names)}
 
     def differs(port: Port, signals: Sequence[int], wanted: Sequence[Number], location: Location) -> None:
-        found = [values[signal] for signal in signals]
         value = port.pack(wanted) if len(wanted) == port.width else wanted[0]
         expected.setdefault(port.name, value)
-        shown = [
-            format_value(each) if isinstance(each, list) else short_number(each) for each in (port.pack(found), value)
-        ]
-        text = f"{port.name} is {shown[0]}, expected {shown[1]}"
-        failures.extend([Remark(text, location)] * all(text != failure.text for failure in failures))
-        bits = wanted if len(wanted) == port.width else [wanted[0] // 2**place % 2 for place in range(port.width)]
-        blamed.extend([s for s, have, want in zip(signals, found, bits, strict=True) if have != want] or signals[::-1])
+        found = [values[signal] for signal in signals]
+        wrong = _wrong_places(port, found, wanted, [goal.tolerances[places[name]] for name in port.elements])
+        text = f"{port.name} is {_short_value(port.pack(found))}, expected {_short_value(value)}"
+        if port.is_word and overflows(port, wanted):
+            text += f", which does not fit {counted(port.width, 'bit')}"
+        elif wrong and port.width > 1:
+            text += f" (wrong: {listing((port.elements[place] for place in wrong), 4)})"
+        failures.append(Remark(text, location))
+        blamed.extend([signals[place] for place in wrong] or signals[-1:])
 
     is_allowed, *holds = replay([goal.allowed, *(check.holds for check in goal.checks)])
     if table is not None:
@@ -64,7 +68,7 @@ def counterexample(goal: Goal, row: Row, table: Table | None) -> Counterexample:
             differs(port, network.output_signals[span], wanted, location)
     for check in (check for check, is_true in zip(goal.checks, holds, strict=True) if not is_true):
         if check.port:
-            differs(check.port, check.signals, _expected(check, replay), check.source.location)
+            differs(check.port, check.signals, expected_of(check, replay), check.source.location)
         else:
             failures.append(Remark(f"{' '.join(check.source.text.split())} is false", check.source.location))
             blamed += check.signals
@@ -81,13 +85,38 @@ def counterexample(goal: Goal, row: Row, table: Table | None) -> Counterexample:
     )
 
 
-def _expected(check: Check, replay: Replay) -> list[Number]:
+def is_wrong(goal: Goal, replay: Replay, wants: Wants) -> bool:
+    """Whether some claim is false on an allowed row."""
+    actual = [replay.evaluation.values[signal] for signal in goal.network.output_signals]
+    return any(_broken_cells(goal, wants, actual)) or not all(replay([check.holds for check in goal.checks]))
+
+
+def overflows(port: Port, wanted: Sequence[Number]) -> bool:
+    """Whether one number is wanted of the port's bits, and they cannot hold it even as two's complement."""
+    least = -(1 << port.width >> 1) if port.is_word else 0
+    return len(wanted) == 1 and not least <= wanted[0] < 1 << port.width
+
+
+def _wrong_places(port: Port, found: list[Number], wanted: Sequence[Number], tolerances: list[Number]) -> list[int]:
+    """Past the tolerance where any element is, since `expect` allows none and a table may."""
+    if len(wanted) != port.width:
+        wanted = [wanted[0] // (1 << place) % 2 for place in range(port.width)]
+    gaps = [size_of(have - want) for have, want in zip(found, wanted, strict=True)]
+    differing = [place for place, gap in enumerate(gaps) if gap]
+    return [place for place in differing if gaps[place] > tolerances[place]] or differing
+
+
+def _short_value(value: PortValue) -> str:
+    return f"[{','.join(map(short_number, value))}]" if isinstance(value, list) else short_number(value)
+
+
+def expected_of(check: Check, replay: Replay) -> list[Number]:
     parts = replay([part for term in check.expected for part in (term.top, term.denominator)])
     return [ratio(top, bottom) for top, bottom in zip(parts[::2], parts[1::2], strict=True)]
 
 
 def _broken_cells(
-    goal: Goal, wants: dict[int, tuple[Number, Location]], actual: list[Number]
+    goal: Goal, wants: Wants, actual: list[Number]
 ) -> Iterator[tuple[Port, slice, list[Number], Location]]:
     """Each output that the table contradicts. An element that it leaves free counts as wanted the way it is."""
     for port, span in spans(goal.network.outputs):

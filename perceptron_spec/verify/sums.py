@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from perceptron_spec.diagnostics import counted
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Remark
@@ -34,7 +35,7 @@ def sum_text(network: Network, signal: int, evaluation: Evaluation) -> str:
     ]
     text = "".join(f" {'-' if weight < 0 else '+'} {short_number(size_of(weight))}{factor}" for weight, factor in terms)
     if len(shown) < len(products):
-        text += f" + {len(products) - len(shown):,} more terms"
+        text += f" + {counted(len(products) - len(shown), 'more term' if shown else 'term')}"
         if len(shown) == sum(map(all, products)):
             text += " of 0"
     if bias or not text:

@@ -1,0 +1,43 @@
+"""A refutation to mend, and a change that might mend it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from perceptron_spec.diagnostics import Location
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.result import Counterexample
+from perceptron_spec.verify.counterexample import Wants, table_wants
+from perceptron_spec.verify.goal import Goal
+from perceptron_spec.verify.judge import Replay
+
+
+class Repair(NamedTuple):
+    code: str
+    suspicion: str
+    change: str
+    """What was changed, to follow the word "with"."""
+    location: Location
+    network: Network
+    claims: Claims
+
+
+class Refutation:
+    def __init__(self, network: Network, claims: Claims, counterexamples: Sequence[Counterexample]) -> None:
+        self.network, self.claims = network, claims
+        self.rows = [counterexample.row for counterexample in counterexamples]
+        self.must_mend_every_row = claims.min_accuracy == 1
+
+    @cached_property
+    def goal(self) -> Goal:
+        return Goal(self.network, self.claims)
+
+    @cached_property
+    def replays(self) -> list[Replay]:
+        return [Replay(self.goal.network, row) for row in self.rows]
+
+    @cached_property
+    def wants(self) -> list[Wants]:
+        table = self.claims.table
+        return [{} if table is None else table_wants(table, row) for row in self.rows]
