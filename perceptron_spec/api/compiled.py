@@ -37,6 +37,11 @@ class CompiledNetwork:
         """The name of each column that a call gives."""
         return element_names(self.network.output_layout)
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """Of a batch's outputs: a signed integer, int8 where that fits, or float64 with a ReLU or identity output."""
+        return np.dtype(self.batches.dtype)
+
     @cached_property
     def layers(self) -> list[Layer]:
         return layers_of(self.network)

@@ -15,6 +15,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port
 from perceptron_spec.numbers import Number, format_number, normal_name, parse_number, simplest
 
+_BITS = (0, 1, "0", "1")
 _TRUTH_WORDS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 
 
@@ -55,12 +56,14 @@ def as_matrix(network: Network, inputs: Any) -> tuple[Array, tuple[int, ...]]:
 
 
 def _lossless_array(values: Any) -> Array:
-    if np.ma.isMaskedArray(values) if type(values).__module__.startswith("numpy.ma") else False:
-        values = values.astype(object).filled(math.nan)
+    if hasattr(values, "mask") and isinstance(values, np.ndarray):
+        values = np.ma.filled(values.astype(object), math.nan)
     array = np.asarray(values)
+    if not isinstance(values, list | tuple) or array.dtype.kind not in "Uf":
+        return array
     # numpy turns a list that mixes floats with very large integers, or numbers with text, into one lossy type.
-    is_lossy = array.dtype.kind == "U" or (array.dtype.kind == "f" and array.size and abs(array).max() >= 2**53)
-    return np.array(values, dtype=object) if isinstance(values, list | tuple) and is_lossy else array
+    is_lossy = array.dtype.kind == "U" or float(abs(array).max(initial=0)) >= 2**53
+    return np.array(values, dtype=object) if is_lossy else array
 
 
 def _frame_columns(network: Network, frame: Any) -> dict[str, Any]:
@@ -112,11 +115,13 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
 def _elements(port: Port, value: Any) -> list[Array]:
     """A bus of 0/1 signals takes integers, or one list of its bits. Any other bus takes its elements."""
     array = _lossless_array(value)
-    is_bits = isinstance(value, list | tuple) and array.shape == port.shape and bool(np.isin(array, (0, 1)).all())
+    is_bits = (
+        isinstance(value, list | tuple) and array.shape == port.shape and all(each in _BITS for each in array.flat)
+    )
     if port.is_word and not is_bits:
         if array.dtype.kind not in "biu":
             whole = Domain(range(-(1 << port.width), 1 << port.width))
-            array = integer_array([exact_input(each, port.name, whole) for each in array.flat]).reshape(array.shape)
+            array = integer_array([_word(each, port, whole) for each in array.flat]).reshape(array.shape)
         for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
             if not -((1 << port.width) // 2) <= extreme < 1 << port.width:
                 raise ValueError(f"{port.name} is {format_number(extreme)}, which does not fit its {port.width} bits")
@@ -127,6 +132,18 @@ def _elements(port: Port, value: Any) -> list[Array]:
             flat = array.reshape(*array.shape[: -len(shape)], port.width)
             return [flat[..., place] for place in range(port.width)]
     raise ValueError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
+
+
+def _word(value: Any, port: Port, whole: Domain) -> Number:
+    """As in a table, text of exactly the bus's width of 0 and 1 is binary, and no decimal has a leading zero."""
+    if isinstance(value, str) and value.isascii() and value.isdigit():
+        if len(value) == port.width and not value.strip("01"):
+            return int(value, 2)
+        if value.startswith("0") and value.strip("0"):
+            raise ValueError(
+                f"{port.name} is {value}: write all {port.width} bits, or 0b{value}, or drop the leading 0"
+            )
+    return exact_input(value, port.name, whole)
 
 
 class Checker:

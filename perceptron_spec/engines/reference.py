@@ -1,10 +1,11 @@
 """The reference evaluator: one unit after another, in Fractions. It is the judge of every other engine."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import ONE, ZERO
+from perceptron_spec.model.units import ACTIVATIONS, ONE, ZERO
 from perceptron_spec.numbers import Number, simplest
 
 
@@ -24,12 +25,15 @@ def evaluate_cone(network: Network, inputs: Mapping[int, Number], signals: Itera
     """Only the given signals, which are ascending and include all that feed them."""
     values: dict[int, Number] = {ZERO: 0, ONE: 1, **inputs}
     sums: dict[int, Number] = {}
+    units = network.units
     for signal in signals:
         if signal not in values:
-            sources, weights, bias, activation = network.unit(signal)
-            total = sum((weight * values[source] for source, weight in zip(sources, weights, strict=True)), bias)
-            sums[signal] = simplest(total)
-            values[signal] = activation.apply(sums[signal])
+            unit = signal - network.first_unit
+            span = slice(units.starts[unit], units.starts[unit + 1])
+            pairs = zip(units.sources[span].tolist(), units.numerators[span].tolist(), strict=True)
+            total = sum((weight * values[source] for source, weight in pairs), int(units.biases[unit]))
+            sums[signal] = simplest(Fraction(total, int(units.denominators[unit])))
+            values[signal] = ACTIVATIONS[units.activations[unit]].apply(sums[signal])
     return Evaluation(values, sums)
 
 

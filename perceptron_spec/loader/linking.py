@@ -40,14 +40,16 @@ class Wiring:
         size: int,
         used: Network | None = None,
         learns: Literal["", "weights", "weights and bias"] = "",
+        matrix_key: str = "",
     ) -> Part:
         """Give a part the next `size` written numbers."""
         self._units += used.units.size if used else size
         self._weights += len(used.units.sources) + used.first_unit if used else 0
         self.check_room(0)
-        self.parts.append(Part(named.base, named.indices, kind, named.location, self.next_number, size, used, learns))
+        part = Part(named.base, named.indices, kind, named.location, self.next_number, size, used, learns, matrix_key)
+        self.parts.append(part)
         self.next_number += size
-        return self.parts[-1]
+        return part
 
     def add(
         self,

@@ -46,7 +46,7 @@ _DEFAULTS = LoadOptions()
 
 def load_file(path: PathLike, options: LoadOptions = _DEFAULTS) -> Definition:
     """`path` may be `std/NAME`."""
-    with _placed(Location(os.fspath(path))):
+    with placed(Location(os.fspath(path))):
         source = Source.named(path, options.root) if options.reference is None else Source.submitted(path)
         load = _Load(options)
         data = load.read(source, limits.YAML_BYTES)
@@ -54,7 +54,7 @@ def load_file(path: PathLike, options: LoadOptions = _DEFAULTS) -> Definition:
 
 
 def load_text(text: str | bytes, options: LoadOptions = _DEFAULTS, shown: str = "<string>") -> Definition:
-    with _placed(Location(shown)):
+    with placed(Location(shown)):
         if len(text) > limits.YAML_BYTES:
             raise limits.too_large("this text", limits.YAML_BYTES // 2**20, "MB", "put large weights in a .npz file")
         source = Source.of_text(shown, options.root)
@@ -62,13 +62,13 @@ def load_text(text: str | bytes, options: LoadOptions = _DEFAULTS, shown: str = 
 
 
 def load_data(data: object, options: LoadOptions = _DEFAULTS, shown: str = "<dict>") -> Definition:
-    with _placed(Location(shown)):
+    with placed(Location(shown)):
         source = Source.of_text(shown, options.root)
         return _Load(options).definition(source, lambda _: python_tree(data, shown))
 
 
 @contextmanager
-def _placed(location: Location) -> Iterator[None]:
+def placed(location: Location) -> Iterator[None]:
     """Give stray problems a place, and keep the collector from walking a growing tree that holds no garbage."""
     was_collecting = gc.isenabled()
     gc.disable()
@@ -101,6 +101,7 @@ class _Checked(NamedTuple):
     source: Source
     document: Entries
     spoiled_units: set[str]
+    has_readable_claims: bool
 
 
 class _Load:
@@ -139,7 +140,7 @@ class _Load:
         ports = (*network.inputs, *network.output_layout)
         labels = fields.attempt(document, lambda: interface.read_labels(document, fields, ports))
         claims = Claims(document.location, params)
-        if not any(found.code in ("wrong-type", "missing-key") for found in errors):
+        if checked.has_readable_claims:
             claims = read_claims(document, fields, network, params, self._data_file)
         fields.stop_if_errors()
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
@@ -192,7 +193,7 @@ class _Load:
             self.attachments[node] = self._used[node].document
 
     def used(self, node: Node, params: Mapping[str, Number]) -> Network:
-        source, document, _ = self._used[node]
+        source, document, *_ = self._used[node]
         identity = document, frozenset(params.items())
         if identity not in self._networks:
             with self._using(node):
@@ -234,7 +235,9 @@ def _checked(source: Source, root: Node, errors: list[Diagnostic], keeps_claims:
         raise SpecError(errors)
     if any(len(keys) == 1 and keys[0] not in CLAIM_KEYS for keys in spoiled):
         raise SpecError(errors)
-    return _Checked(source, root, {keys[1] for keys in spoiled if len(keys) == 2})
+    return _Checked(
+        source, root, {keys[1] for keys in spoiled if len(keys) == 2}, all(len(keys) == 2 for keys in spoiled)
+    )
 
 
 def _check_version(document: Entries) -> None:

@@ -11,7 +11,7 @@ from perceptron_spec.deadline import seconds_left
 from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.logic.graph import Graph
 
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _SIGKILL = 1, 9
 _LONGEST_WAIT = 10**6
 
 
@@ -33,7 +33,9 @@ def satisfy(graph: Graph, targets: Sequence[int]) -> dict[int, list[int] | None]
     ) as process:
         try:
             output, complaint = process.communicate(job, seconds)
-            if process.returncode > 0 and b"MemoryError" not in complaint:
+            if process.returncode == -_SIGKILL or b"MemoryError" in complaint or b"bad_alloc" in complaint:
+                raise MemoryError
+            if process.returncode and seconds_left() > 0:
                 raise InternalError(f"the SAT solver failed: {complaint.decode(errors='replace').strip()[-300:]}")
         except subprocess.TimeoutExpired:
             process.kill()
@@ -65,6 +67,6 @@ def _end_with_parent(parent: int, seconds: float) -> None:
     if sys.platform == "linux":
         import ctypes
 
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, _SIGKILL)
         if os.getppid() != parent:
             os._exit(0)

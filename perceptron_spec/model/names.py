@@ -28,6 +28,8 @@ class Part(NamedTuple):
     size: int
     used: "Network | None" = None
     learns: Literal["", "weights", "weights and bias"] = ""
+    matrix_key: str = ""
+    """For a layer, `weights_by_input` or `weights_by_unit`."""
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ from perceptron_spec.engines.layered import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr.evaluate import Evaluator
 from perceptron_spec.model.exact import Array, Scaled
-from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.formula import Formula, signals_read
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT
 from perceptron_spec.numbers import Number
@@ -38,11 +38,12 @@ class Judge:
 
 
 class Replay:
-    """One row on the reference evaluator."""
+    """One row on the reference evaluator: every unit, or only those that the formulas in `only_for` need."""
 
-    def __init__(self, network: Network, row: Sequence[Number]) -> None:
+    def __init__(self, network: Network, row: Sequence[Number], only_for: Sequence[Formula] | None = None) -> None:
         self.network, self.row = network, row
-        self.evaluation = reference.evaluate(network, row)
+        signals = network.unit_signals if only_for is None else network.cone(signals_read(only_for))
+        self.evaluation = reference.evaluate_cone(network, dict(zip(network.input_signals, row, strict=True)), signals)
 
     def __call__(self, formulas: Sequence[Formula]) -> list[int]:
         evaluator, form = Evaluator(formulas), self.network.integers

@@ -8,7 +8,7 @@ from perceptron_spec.deadline import OutOfTime, no_time_limit, seconds_left, tim
 from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.expr import build
 from perceptron_spec.extras import has_extra, install_command
-from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.formula import Formula, signals_read
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows, format_row, pack_row
 from perceptron_spec.numbers import format_count
@@ -63,7 +63,7 @@ def _confirm(network: Network, wanted: Sequence[Formula], findings: Findings) ->
             if finding.is_ruled_out:
                 raise InternalError("one method found an input that another ruled out")
     for row, formulas in claimed.items():
-        if not all(Replay(network, row)(formulas)):
+        if not all(Replay(network, row, formulas)(formulas)):
             raise InternalError(
                 f"the input {format_row(pack_row(network.inputs, row))} does not replay on the reference"
             )
@@ -107,7 +107,6 @@ class _Search:
         """False if the graph is not worth building, or too large."""
         from perceptron_spec.logic.graph import GraphTooLarge
         from perceptron_spec.logic.lowering import estimated_gates
-        from perceptron_spec.model.formula import signals_read
         from perceptron_spec.verify.on_graph import GraphSearch
 
         findings = self.findings
