@@ -16,7 +16,7 @@ from perceptron_spec.tables.cells import Cells, Grid
 from perceptron_spec.tables.digits import Digits, integer_bits, read_digits
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.scaling import assembled
-from perceptron_spec.tables.values import BAD, TRUTH, WILD, WILDCARDS, cell_problem, read_values
+from perceptron_spec.tables.values import BAD, TRUTH, WILD, cell_problem, read_values
 
 PREFIX_BITS = {"b": 1, "o": 3, "x": 4}
 _EXPONENT_FORM = re.compile(r"-?[0-9](?:\.([0-9]*))?[eE]\+([0-9]{1,4})")
@@ -73,7 +73,10 @@ class BusColumn:
         is_number = digits.valid & ~digits.has_wild
         others = ~is_number & ~(digits.valid & (cells.lengths == self.width))
         if others.any():
-            others &= (first != ord("[")) & ~((cells.lengths == 1) & np.isin(first, list(WILDCARDS.encode())))
+            others &= first != ord("[")
+            may_be_wild = others & ~((first >= ord("0")) & (first <= ord("9")))
+            if may_be_wild.any():
+                others[may_be_wild] = read_values(cells.take(may_be_wild)).kinds != WILD
             self.has_other_cells = bool(others.any())
             if self.has_other_cells and self.was_read_as_binary:
                 self._refuse(column.take([others.argmax()]), np.array([True]), self._not_binary)

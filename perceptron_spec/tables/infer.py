@@ -21,7 +21,7 @@ from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
 from perceptron_spec.tables.text import file_blocks
-from perceptron_spec.tables.values import WILD, WILDCARDS, read_cell
+from perceptron_spec.tables.values import WILD, is_wildcard, read_cell
 
 _MOST_LISTED_VALUES = 16
 _ELEMENT = re.compile(r"(.+)\[([0-9]{1,9})\]")
@@ -52,9 +52,8 @@ def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, en
     first_output = _divider(opening) or count - 1
     headers = opening.first.filled
     if not opening.has_header:
-        headers = default_names(False, first_output) + (
-            default_names(True, count - first_output) if count - first_output > 1 else ["y"]
-        )
+        output_names = default_names(True, count - first_output) if count - first_output > 1 else ["y"]
+        headers = default_names(False, first_output) + output_names
     chosen = _chosen(headers, outputs, line, errors) if outputs else set(range(first_output, count))
     if len(chosen) == count:
         problem = Problem("missing-column", "the table has no column left for an input", "give it inputs and outputs")
@@ -173,7 +172,7 @@ def _bus_width(column: _Column) -> int | None:
     """The width of a column that holds a whole bus."""
     header, notation = split_notation(normal_header(column.header))
     width = None if column.is_element else split_width(header)[1]
-    texts = [text for text in column.texts if text not in WILDCARDS]
+    texts = [text for text in column.texts if not is_wildcard(text)]
     lengths = {len(text) for text in texts}
     prefixed = [match for text in texts if (match := _PREFIXED.fullmatch(text))]
     if width is None and (notation == "bin" or (not notation and len(lengths) == 1 and _are_bit_strings(texts))):

@@ -2,32 +2,25 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import TypeAlias
 
-import numpy as np
-
-from perceptron_spec.diagnostics import Location, Problem, listing
-from perceptron_spec.model.ports import Port, element_names
+from perceptron_spec.diagnostics import Location
+from perceptron_spec.model.ports import Port
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import plain_text
-from perceptron_spec.tables.cells import Cells, Grid
+from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.columns import Column, Signals
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.header import names_columns, open_table
+from perceptron_spec.tables.header import open_table
+from perceptron_spec.tables.listed import Cell, Row, read_listed
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.overlap import check_overlap
 from perceptron_spec.tables.rows import read_rows, whole_table
 from perceptron_spec.tables.text import Block, file_blocks, text_blocks
-from perceptron_spec.tables.values import is_value
 
 __all__ = ["SUFFIXES", "Cell", "Row", "TableOptions", "table_from_bytes", "table_from_rows", "table_from_text"]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".cmp", ".pla")
-
-Cell: TypeAlias = "str | Sequence[Cell]"
-Row: TypeAlias = Sequence[Cell] | Mapping[str, Cell]
 
 _FIRST_REAL_LINE = re.compile(r"^[ \t]*([^#\s].*)", re.MULTILINE)
 _PLA_DIRECTIVE = re.compile(r"\.(i|o|ilb|ob|p|type|mv|phase|model|name)\s")
@@ -44,6 +37,7 @@ def table_from_text(
     text: str, location: Location, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions
 ) -> Table:
     """`location` is that of the text's first line."""
+    location = location._replace(column=1)
     return _table(text_blocks(text, location), Errors(location), inputs, outputs, options)
 
 
@@ -56,36 +50,7 @@ def table_from_rows(
 ) -> Table:
     """Rows of source text. A cell that is a list holds a bus's elements, and the first row may be a header."""
     errors = Errors(location)
-    signals = Signals(inputs, outputs, options, errors)
-    header = _header_of(rows[0][1], signals) if rows else None
-    # Rows are read together where they have the same keys, or the same length.
-    groups: dict[tuple[str, ...] | int, list[int]] = {}
-    for position in range(bool(header), len(rows)):
-        row = rows[position][1]
-        key = (
-            tuple(sorted(row))
-            if isinstance(row, Mapping)
-            else header
-            if header and len(row) == len(header)
-            else len(row)
-        )
-        groups.setdefault(key, []).append(position)
-    pieces: list[Table] = []
-    for key, positions in groups.items():
-        lines = np.array([rows[position][0].line for position in positions], np.intp)
-        if header and isinstance(key, int):
-            problem = Problem(
-                "row-length", f"this row has {key} cells, but the header has {len(header)}", "make them match"
-            )
-            raise errors.fatal(lines[0], problem)
-        columns = (
-            signals.by_position([None] * key, lines[0]) if isinstance(key, int) else signals.by_name(key, lines[0])
-        )
-        signals.require(columns, lines[0])
-        texts = [_cell_text(cell) for position in positions for cell in _in_order(rows[position][1], key)]
-        pieces += read_rows([Grid(Cells.of(texts, len(columns)), lines)], columns, inputs, outputs, errors)
-    _check_same_outputs(pieces, outputs, errors)
-    table = whole_table(pieces, errors).take(np.argsort(list(chain.from_iterable(groups.values()))))
+    table = read_listed(rows, Signals(inputs, outputs, options, errors))
     return _finished(table, inputs, outputs, options, errors)
 
 
@@ -142,32 +107,3 @@ def _finished(
     if not options.allow_conflicts:
         check_overlap(table, inputs, outputs, errors)
     return table if options.unlisted is None else table._replace(unlisted=options.unlisted)
-
-
-def _header_of(row: Row, signals: Signals) -> tuple[str, ...] | None:
-    names = () if isinstance(row, Mapping) else tuple(map(_cell_text, row))
-    return names if names_columns(names, signals.known) or not any(map(is_value, names)) else None
-
-
-def _in_order(row: Row, key: tuple[str, ...] | int) -> Sequence[Cell]:
-    if isinstance(row, Mapping):
-        assert not isinstance(key, int)
-        return [row[name] for name in key]
-    return row
-
-
-def _cell_text(cell: Cell) -> str:
-    if isinstance(cell, str):
-        return plain_text(cell).strip().replace("\0", "\ufffd")
-    return f"[{', '.join(map(_cell_text, cell))}]"
-
-
-def _check_same_outputs(pieces: list[Table], outputs: Sequence[Port], errors: Errors) -> None:
-    anywhere = np.any([piece.has_column for piece in pieces], axis=0)
-    for piece in pieces:
-        if (anywhere & ~piece.has_column).any():
-            names = listing(np.array(element_names(outputs))[anywhere & ~piece.has_column])
-            problem = Problem(
-                "empty-cell", f"this row has no {names}, as other rows do", "write - to leave it unchecked"
-            )
-            errors.add(piece.lines[0], problem)

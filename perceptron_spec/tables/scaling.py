@@ -59,8 +59,9 @@ def stacked(parts: Sequence[Scaled]) -> Scaled:
     return assembled((start, *parts[0].numerators.shape[1:]), pieces)
 
 
-def lowest_terms(values: Scaled) -> Scaled:
-    numerators, divisor = values
+def lowest_terms(values: Scaled, telling: Array) -> Scaled:
+    """`telling` holds a few of the numerators: those least likely to share a factor with the denominator."""
+    numerators, divisor = values.numerators, math.gcd(values.denominator, *telling.tolist())
     if divisor > 1 and not numerators.any():
         return Scaled(np.zeros(numerators.shape, np.int8))
     rest = numerators.ravel()

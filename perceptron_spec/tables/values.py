@@ -14,7 +14,6 @@ from perceptron_spec.tables.decimals import LONGEST, read_decimals
 from perceptron_spec.tables.scaling import assembled, common_denominator, narrowed
 
 NUMBER, TRUTH, WILD, BAD = range(4)
-WILDCARDS = "-xX*"
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 _BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX_-]+|\[.*\]")
 _MANY_CELLS = 200
@@ -27,10 +26,15 @@ class Values(NamedTuple):
     kinds: Array
 
 
+def is_wildcard(text: str) -> bool:
+    """`-`, `x` or `*`; also nand2tetris's run of stars, and Logisim's `<DC>`."""
+    return text.lower() in ("-", "x", "<dc>") or (text.startswith("*") and not text.strip("*"))
+
+
 def read_cell(text: str) -> tuple[Number, int]:
     """A cell's number and kind."""
     text = plain_text(text).strip()
-    if len(text) == 1 and text in WILDCARDS:
+    if is_wildcard(text):
         return 0, WILD
     if text.lower() in _TRUTH:
         return _TRUTH[text.lower()], TRUTH

@@ -12,6 +12,7 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import BINARY, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
 from perceptron_spec.numbers import format_number
+from perceptron_spec.tables.buses import Elements
 from perceptron_spec.tables.spelling import bit_letters, hexadecimal_letters, number_letters, unsigned_letters
 
 FORMATS = ("text", "csv", "tsv", "markdown", "pla")
@@ -47,8 +48,8 @@ class _Field(NamedTuple):
     """The room that its cells are known to need."""
 
 
-Rows = tuple[tuple[Scaled, Scaled], tuple[Array | None, Array | None]]
-"""Inputs and outputs, and which of each are wildcards."""
+_Rows = tuple[Elements, Elements]
+"""Inputs and outputs."""
 
 
 def write_rows(
@@ -70,7 +71,8 @@ def write_rows(
         _write_pla(stream, "fr", names, cubes)
     else:
         fields = _fields(inputs, 0, format) + _fields(outputs, 1, format)
-        _write_grid(stream, format, fields, ((chunk, (None, None)) for chunk in chunks))
+        rows = ((Elements(given, None), Elements(computed, None)) for given, computed in chunks)
+        _write_grid(stream, format, fields, rows)
 
 
 def table_to_text(table: Table, inputs: Sequence[Port], outputs: Sequence[Port]) -> str:
@@ -81,64 +83,66 @@ def table_to_text(table: Table, inputs: Sequence[Port], outputs: Sequence[Port])
     if only_a_pla_can_say_it:
         _write_cubes(stream, table, inputs, outputs)
     else:
-        fields = _fields(inputs, 0, "text", table.wild) + _fields(outputs, 1, "text", None, table)
-        _write_grid(stream, "text", fields, [((table.inputs, table.outputs), (table.wild, table.says != GIVEN))])
+        fields = _fields(inputs, 0, "text", table) + _fields(outputs, 1, "text", table)
+        _write_grid(stream, "text", fields, [_rows_of(table)])
     lines = stream.getvalue().decode().splitlines()
     # A row of nothing but wildcards would look like a rule.
     return "".join((line.rstrip() if line.strip("-| ") else line.rstrip().replace("-", "x")) + "\n" for line in lines)
 
 
-def _fields(
-    ports: Sequence[Port], side: int, format: str, wild: Array | None = None, table: Table | None = None
-) -> list[_Field]:
+def _fields(ports: Sequence[Port], side: int, format: str, table: Table | None = None) -> list[_Field]:
+    """A field for each word that can be written whole, and for each other element that has a column."""
+    values, wild = (None, None) if table is None else _rows_of(table)[side]
+    has_column = table.has_column if table is not None and side else np.ones(len(element_names(ports)), bool)
     fields = []
     for port, span in spans(ports):
-        present = [True] * port.width if table is None else table.has_column[span].tolist()
-        holds_bits = table is None or np.isin(table.outputs.numerators[:, span], (0, table.outputs.denominator)).all()
-        if port.is_word and all(present) and holds_bits:
-            open_cells = wild if table is None else table.says != GIVEN
-            # `-1` on two bits could be minus one.
-            suffix = ":bin" if port.width == 2 and open_cells is not None and open_cells[:, span].any() else ""
-            if not _STYLES[format].aligned and port.width > 1:
-                suffix = ":dec" if port.width <= _SPREADSHEET_BITS else ""
-            fields.append(_Field(port.name + suffix, side, span, True, port.width))
+        holds_bits = values is None or np.isin(values.numerators[:, span], (0, values.denominator)).all()
+        if port.is_word and has_column[span].all() and holds_bits:
+            notation = _notation(port.width, format, wild is not None and bool(wild[:, span].any()))
+            fields.append(_Field(port.name + notation, side, span, True, port.width))
             continue
         ends = () if port.domain.is_real else (port.domain.value(0), port.domain.value(-1))
         width = max((len(format_number(end)) for end in ends), default=1)
-        for place, name, is_present in zip(range(span.start, span.stop), port.elements, present, strict=True):
-            if is_present:
-                fields.append(_Field(name, side, slice(place, place + 1), False, width))
+        places = compress(enumerate(port.elements, span.start), has_column[span])
+        fields += [_Field(name, side, slice(place, place + 1), False, width) for place, name in places]
     return fields
 
 
-def _letters(field: _Field, values: Scaled, wild: Array | None, aligned: bool) -> Array:
+def _notation(width: int, format: str, has_wildcards: bool) -> str:
+    """What a word's header must add so that its cells have one reading."""
+    if _STYLES[format].aligned:
+        return ":bin" if width == 2 and has_wildcards else ""  # `-1` could be minus one.
+    return ":dec" if 1 < width <= _SPREADSHEET_BITS else ""
+
+
+def _rows_of(table: Table) -> _Rows:
+    return Elements(table.inputs, table.wild), Elements(table.outputs, table.says != GIVEN)
+
+
+def _letters(field: _Field, elements: Elements, rows: slice, aligned: bool) -> Array:
     """The field's cells, shape (letters, rows), padded with zero bytes."""
-    numerators = values.numerators[:, field.span]
-    open_cells = None if wild is None else wild[:, field.span]
+    (numerators, denominator), wild = elements
+    index = rows, field.span if field.is_word else field.span.start
+    numerators, wild = numerators[index], None if wild is None else wild[index]
     if not field.is_word:
-        return number_letters(
-            Scaled(numerators[:, 0], values.denominator), None if open_cells is None else open_cells[:, 0]
-        )
+        return number_letters(Scaled(numerators, denominator), wild)
     bits = numerators != 0
     if aligned:
-        return bit_letters(bits, open_cells)
+        return bit_letters(bits, wild)
     return unsigned_letters(bits) if field.width <= _SPREADSHEET_BITS else hexadecimal_letters(bits)
 
 
-def _write_grid(stream: BinaryIO, format: str, fields: list[_Field], chunks: Iterable[Rows]) -> None:
+def _write_grid(stream: BinaryIO, format: str, fields: list[_Field], chunks: Iterable[_Rows]) -> None:
     style = _STYLES[format]
     gaps = [style.divider if before.side != after.side else style.between for before, after in pairwise(fields)]
     gaps.append(style.end)
     widths = [max(len(field.header), field.width, 3 if format == "markdown" else 1) * style.aligned for field in fields]
     started = False
-    for values, wild in chunks:
+    for chunk in chunks:
         step = max(_CELLS_AT_ONCE // len(fields), 1024)
-        for start in range(0, len(values[1].numerators), step):
+        for start in range(0, len(chunk[1].numbers.numerators), step):
             rows = slice(start, start + step)
-            masks = [None if mask is None else mask[rows] for mask in wild]
-            columns = [
-                _letters(field, values[field.side].take(rows), masks[field.side], style.aligned) for field in fields
-            ]
+            columns = [_letters(field, chunk[field.side], rows, style.aligned) for field in fields]
             if style.aligned:
                 widths = [max(width, len(column)) for width, column in zip(widths, columns, strict=True)]
             if not started:
