@@ -1,10 +1,10 @@
 name: alu
 description: >
-  An n-bit arithmetic and logic unit with zero and carry flags, built only from other
-  specs. Every operation is computed all the time, and a multiplexer for each bit passes
-  on the one that `op` names: 0 add, 1 subtract, 2 and, 3 or, 4 xor, 5 nor, 6 shift left,
-  7 shift right. A shift moves a by the low bits of b. `carry` is the carry of an addition
-  or the borrow of a subtraction, and otherwise 0.
+  An n-bit arithmetic and logic unit with zero and carry flags, built from other specs. It
+  has no weight of its own. Every operation is computed all the time, and a multiplexer
+  for each bit passes on the one that `op` names: 0 add, 1 subtract, 2 and, 3 or, 4 xor, 5
+  nor, 6 shift left, 7 shift right. A shift moves a by the low bits of b. `carry` is the
+  carry of an addition or the borrow of a subtraction, and otherwise 0.
 params:
   n: 4
   amount_bits: max(1, bit_length(n - 1))
@@ -33,7 +33,7 @@ units:
     params: {n: n, amount_bits: amount_bits}
     connect:
       x: a
-      amount: b[0:amount_bits]
+      amount: b[:amount_bits]
       right: op[0]
   chosen[i]:
     for: i in range(n)
@@ -52,7 +52,7 @@ outputs:
   zero: zero_flag
   carry: carry_flag
 let:
-  amount: b[0:amount_bits]
+  amount: b[:amount_bits]
   answer: >
     [(a + b) % 2**n, (a - b) % 2**n, a & b, a | b, a ^ b, ~(a | b),
     (a << amount) % 2**n, a >> amount][op]

@@ -13,7 +13,7 @@ units:
     params: {n: n}
     connect:
       a: x
-      b: x[n-1-i] for i in range(n)
+      b: x[::-1]
       select: right
   stage[k+1]:
     for: k in range(amount_bits)
@@ -28,7 +28,7 @@ units:
     params: {n: n}
     connect:
       a: stage[amount_bits].y
-      b: stage[amount_bits].y[n-1-i] for i in range(n)
+      b: stage[amount_bits].y[::-1]
       select: right
 outputs:
   y: mirror.y

@@ -6,8 +6,9 @@ params: {n: 8}
 inputs: a[n], b[n]
 units:
   greater:
-    from: a, b
-    weights: (2**i for i in range(n)), (-(2**i) for i in range(n))
+    weights:
+      a: 2**i for i in range(n)
+      b: -(2**i) for i in range(n)
     threshold: 0.5
 outputs: [greater]
 expect:

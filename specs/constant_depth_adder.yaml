@@ -9,8 +9,10 @@ inputs: a[n], b[n], cin
 units:
   c[i]:  # the carry out of the lowest i columns
     for: i in range(1, n + 1)
-    from: a[0:i], b[0:i], cin
-    weights: (2**j for j in range(i)), (2**j for j in range(i)), 1
+    weights:
+      a[:i]: 2**j for j in range(i)
+      b[:i]: 2**j for j in range(i)
+      cin: 1
     threshold: 2**i - 0.5
   s[i]:
     for: i in range(n)

@@ -13,7 +13,7 @@ units:
     threshold: sum((v >> i) & 1 for i in range(n)) - 0.5
 outputs: [line]
 expect:
-  line: 1 << x
+  line: x == v for v in range(2**n)
 budget:
   units: 2**n
   depth: 1

@@ -17,7 +17,7 @@ units:
     params: {n: n}
     connect:
       a:
-        - partial[0][1:n] if j == 1 else row[j-1].sum[1:n]
+        - partial[0][1:] if j == 1 else row[j-1].sum[1:]
         - 0 if j == 1 else row[j-1].cout
       b: partial[j]
       cin: 0

@@ -10,8 +10,9 @@ inputs: x[n]
 units:
   count[i]:
     for: i in range(digits)
-    from: x, count[i+1:digits]
-    weights: (1 for j in range(n)), (-(2**j) for j in range(i + 1, digits))
+    weights:
+      x: 1
+      count[i+1:]: -(2**j) for j in range(i + 1, digits)
     threshold: 2**i - 0.5
 outputs: [count]
 expect:
