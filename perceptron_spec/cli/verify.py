@@ -1,38 +1,93 @@
-import json
-from collections import Counter
+import os
+from collections.abc import Iterator
+from contextlib import closing
 from typing import get_args
 
 import click
 
-from perceptron_spec.checking.check import CheckOptions, check_file
-from perceptron_spec.checking.discovery import find_specs
-from perceptron_spec.cli.options import progress_bar, spec_options
-from perceptron_spec.loader.load import LoadOptions
-from perceptron_spec.verify.findings import Method
+from perceptron_spec.checking import reports
+from perceptron_spec.checking.many import Plan, plan_checks
+from perceptron_spec.checking.options import CheckOptions
+from perceptron_spec.cli.check_options import check_options, jobs_option
+from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs
+from perceptron_spec.diagnostics import Diagnostic, Problem, listing
+from perceptron_spec.model.result import Result
+
+_COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided": "yellow"}
 
 
 @click.command("verify")
 @click.argument("paths", nargs=-1, required=True)
-@spec_options
-@click.option("--method", type=click.Choice(get_args(Method)), default="auto", show_default=True)
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=60, help="Seconds for each spec.")
-@click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@check_options
+@jobs_option
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(get_args(reports.Format)),
+    default="text",
+    show_default=True,
+    help="The form of the report.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Write the report here.")
 def command(
-    paths: tuple[str, ...], params: dict[str, str], root: str | None, method: Method, timeout: float, style: str
+    paths: tuple[str, ...], options: CheckOptions, jobs: int, style: reports.Format, output: str | None
 ) -> None:
-    """Prove each spec's claims, or show the rows that break them."""
-    found = find_specs(paths)
-    if not found.specs:
-        raise click.UsageError("no .yaml or .yml file was found")
+    """Prove each spec's claims, or show the rows that break them.
+
+    PATHS are files, std/NAME, or folders to search for .yaml and .yml files.
+    """
+    plan, graded = plan_checks(paths, options), options.against is not None
+    is_saved = output not in (None, "-")
+    if style == "text" and not is_saved:
+        results = _shown_as_they_come(plan, jobs, graded)
+    else:
+        refuse_to_overwrite_inputs(output, [*plan.specs, *plan.reference_files])
+        # Opened first, so that a folder that is not there costs no work.
+        with output_stream(output) as stream:
+            results = list(_results(plan, jobs))
+            refuse_to_overwrite_inputs(output, [path for result in results for path in _files_behind(result)])
+            stream.write(reports.report(style, results, plan.passed_over, graded).encode())
+        if is_saved and results:
+            click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {output}", err=True)
+    if not results:
+        besides = " but the reference" * graded
+        problem = f"there is no .yaml or .yml file{besides} in {listing(paths)}"
+        raise Problem("no-specs", problem, "name a spec, or a folder that holds some")
+    raise SystemExit(reports.exit_code(results))
+
+
+def _files_behind(result: Result) -> list[str]:
+    return [*result.files, *(diagnostic.path for diagnostic in result.diagnostics)]
+
+
+def _results(plan: Plan, jobs: int) -> Iterator[Result]:
+    """The progress bar is cleared before each result, so that they never share a line."""
+    with closing(plan.results(jobs)) as results:
+        while True:
+            with progress_bar():
+                result = next(results, None)
+            if result is None:
+                return
+            yield result
+
+
+def _shown_as_they_come(plan: Plan, jobs: int, graded: bool) -> list[Result]:
     results = []
-    for path in found.specs:
-        with progress_bar():
-            results.append(check_file(path, CheckOptions(LoadOptions(params, root), method, timeout)))
-        if style == "text":
-            click.echo(results[-1])
-    if style == "json":
-        click.echo(json.dumps({"results": [result.to_json() for result in results]}))
-    elif len(results) > 1:
-        click.echo(", ".join(f"{count} {status}" for status, count in Counter(r.status for r in results).items()))
-    codes = {result.exit_code for result in results}
-    raise SystemExit(next((code for code in (70, 2, 1, 3) if code in codes), 0))
+    said: set[Diagnostic] = set()
+    for result in _results(plan, jobs):
+        results.append(result)
+        word = click.style(result.status, fg=_COLOURS[result.status], bold=True)
+        verdict = reports.verdict_text(result, graded)
+        click.echo(verdict.replace(f": {result.status}: ", f": {word}: ", 1), color=_colour())
+        for diagnostic in reports.errors_of(result):
+            if diagnostic not in said:
+                said.add(diagnostic)
+                click.echo(reports.error_text(diagnostic), err=True)
+    for line in reports.closing_lines(results, plan.passed_over, graded):
+        click.echo(line)
+    return results
+
+
+def _colour() -> bool | None:
+    """None leaves it to click, which colours only a terminal."""
+    return False if os.environ.get("NO_COLOR") else None

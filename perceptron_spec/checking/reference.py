@@ -1,0 +1,102 @@
+"""What submissions are held to. The reference fixes the ports, the domains, the params and the claims."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from perceptron_spec.checking.alignment import Ports, aligned
+from perceptron_spec.checking.options import CheckOptions
+from perceptron_spec.checking.submitted_files import network_files, require_own_work
+from perceptron_spec.deadline import time_limit
+from perceptron_spec.diagnostics import Diagnostic, SpecError
+from perceptron_spec.expr.claims import bind_claims
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_file
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.network import Network
+from perceptron_spec.numbers import Number
+from perceptron_spec.tables.read import SUFFIXES
+from perceptron_spec.verify.verifier import verify
+
+_TRIAL_SECONDS = 2
+"""Faults in claims show before the proof begins, and the proof of the reference itself is not needed."""
+
+
+class Reference(ABC):
+    def __init__(self, path: str, options: CheckOptions) -> None:
+        self.path, self.options = path, options._replace(against=None)
+        self.params: Mapping[str, Number] = {}
+        self.files: tuple[str, ...] = (path,)
+        self.answer_files: tuple[str, ...] = (path,)
+        """Those of its files that no submission may read. It may share a building block with them."""
+
+    @abstractmethod
+    def demands(self, submission: Definition) -> tuple[Ports, Claims]: ...
+
+    @abstractmethod
+    def require_usable(self) -> None:
+        """Raise SpecError for a fault that would make every submission invalid."""
+
+    def load_options(self, given: LoadOptions) -> LoadOptions:
+        return given._replace(params={**given.params, **self.params}, spare_params=True, reference=self.path)
+
+    def hold(self, submission: Definition) -> tuple[Network, Claims, tuple[str, ...], list[Diagnostic]]:
+        """The network and claims to verify, the files that the network was made from, and notes."""
+        submission.runnable()
+        require_own_work(submission, self.answer_files)
+        ports, claims = self.demands(submission)
+        network, notes = aligned(submission, ports, self.options.match)
+        return network, claims, network_files(submission), notes
+
+
+class SpecReference(Reference):
+    """A spec stands for its claims, or for its network if it makes none about its outputs."""
+
+    def __init__(self, definition: Definition, options: CheckOptions) -> None:
+        super().__init__(definition.path, options)
+        self.network = definition.network
+        self.claims = options.applied_to(definition.claims)._replace(ports_only=True)
+        self.params, self.files = self.claims.params, definition.files
+        if self.claims.table is not None:
+            self.answer_files += (self.claims.table.location.path,)
+        if not self.claims.about_outputs and definition.has_units:
+            self.claims = self.claims._replace(equal_to=definition.runnable())
+        try:
+            bind_claims(self.network, self.claims)
+        except SpecError as failure:
+            reason = "a reference's claims can name only inputs and outputs, since each submission has its own units"
+            raise SpecError(found._replace(remedy=reason) for found in failure.diagnostics) from None
+
+    def demands(self, submission: Definition) -> tuple[Ports, Claims]:
+        return Ports(self.network.inputs, self.network.output_layout), self.claims
+
+    def require_usable(self) -> None:
+        if self.claims.equal_to is None:
+            with time_limit(_TRIAL_SECONDS):
+                trial = verify(self.network, self.claims)
+            if trial.status == "invalid":
+                raise SpecError(trial.diagnostics)
+
+
+def path_of(against: PathLike | Definition | Reference) -> str:
+    return against.path if isinstance(against, Definition | Reference) else os.fspath(against)
+
+
+def reference_of(options: CheckOptions) -> Reference:
+    """`options.against`, loaded unless it is already. Raises SpecError."""
+    against = options.against
+    assert against is not None
+    if isinstance(against, Reference):
+        return against
+    if isinstance(against, Definition):
+        return SpecReference(against, options)
+    path = os.fspath(against)
+    if path.lower().endswith(SUFFIXES):
+        from perceptron_spec.checking.table_reference import TableReference
+
+        return TableReference(path, options)
+    if path.lower().endswith((".blif", ".onnx")):
+        from perceptron_spec.interop.importing import import_definition
+
+        return SpecReference(import_definition(path, keep_order=options.match == "position"), options)
+    return SpecReference(load_file(path, options.load._replace(spare_params=True)), options)

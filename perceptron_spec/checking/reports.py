@@ -1,0 +1,136 @@
+"""Results as text, JSON, JUnit XML and GitHub annotations."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from perceptron_spec.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.model.result import EXIT_BUG, EXIT_CODES, Result
+
+Format = Literal["text", "json", "junit", "github"]
+
+_GRAVEST_FIRST = (EXIT_BUG, EXIT_CODES["invalid"], EXIT_CODES["refuted"], EXIT_CODES["undecided"])
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_NOT_A_SPEC = "not a .yaml or .yml file"
+_GITHUB_DATA = str.maketrans({"%": "%25", "\n": "%0A"})
+_GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def exit_code(results: Iterable[Result]) -> int:
+    """With no results it is that of an invalid spec, since nothing was checked."""
+    codes = {result.exit_code for result in results} or {EXIT_CODES["invalid"]}
+    return next((code for code in _GRAVEST_FIRST if code in codes), 0)
+
+
+def report(style: Format, results: Sequence[Result], passed_over: Sequence[str] = (), graded: bool = False) -> str:
+    """A whole report. `graded` names the files passed over, and those that each submission used."""
+    if style == "json":
+        import json
+
+        return json.dumps({"results": [result.to_json() for result in results], "passed_over": passed_over}) + "\n"
+    if style == "junit":
+        return _junit(results, graded)
+    if style == "github":
+        lines = [annotation for result in results for annotation in _annotations(result, graded)]
+        lines += [_annotation("warning", Location(path), "passed over", _NOT_A_SPEC) for path in passed_over if graded]
+        lines.append(tally(results, passed_over))
+    else:
+        lines = [whole_text(result, graded) for result in results] + closing_lines(results, passed_over, graded)
+    return "".join(line + "\n" for line in lines)
+
+
+def printable(text: str) -> str:
+    """Text from a user's file, with whatever would steer a terminal or break XML spelt out."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def errors_of(result: Result) -> list[Diagnostic]:
+    """What `verdict_text` leaves out: why a spec is invalid."""
+    return [found for found in result.diagnostics if result.status == "invalid" and found.severity == "error"]
+
+
+def verdict_text(result: Result, graded: bool = False) -> str:
+    errors = errors_of(result)
+    summary = counted(len(errors), "error") if errors else result.summary
+    rest = [
+        found._replace(problem=found.remedy, remedy="") if found.remedy and found.problem in summary else found
+        for found in result.diagnostics
+        if found not in errors
+    ]
+    text = str(replace(result, summary=summary, diagnostics=rest))
+    if used := [path for path in result.files if graded and path != result.path]:
+        text += f"\n  uses: {_one_line(', '.join(used))}"
+    return printable(text.replace(result.path, _one_line(result.path)))
+
+
+def error_text(diagnostic: Diagnostic) -> str:
+    return printable(str(diagnostic).replace(diagnostic.path, _one_line(diagnostic.path)))
+
+
+def whole_text(result: Result, graded: bool = False) -> str:
+    return "\n".join([verdict_text(result, graded), *map(error_text, errors_of(result))])
+
+
+def closing_lines(results: Sequence[Result], passed_over: Sequence[str], graded: bool) -> list[str]:
+    named = [printable(f"{_one_line(path)}: passed over: {_NOT_A_SPEC}") for path in passed_over if graded]
+    return [*named, tally(results, passed_over)] if len(results) > 1 or passed_over else []
+
+
+def tally(results: Sequence[Result], passed_over: Sequence[str] = ()) -> str:
+    counts = Counter[str](result.status for result in results)
+    by_status = ", ".join(f"{counts[status]:,} {status}" for status in EXIT_CODES if counts[status])
+    others = f"; {counted(len(passed_over), 'other file')} passed over" if passed_over else ""
+    return counted(len(results), "spec") + (f": {by_status}" if results else "") + others
+
+
+def _one_line(text: str) -> str:
+    """A line break in a file's name must not start a line that looks like another verdict."""
+    return text.replace("\n", "\\n")
+
+
+def _junit(results: Sequence[Result], graded: bool) -> str:
+    from xml.etree import ElementTree
+
+    counts = Counter(result.status for result in results)
+    totals = {
+        "name": "pspec",
+        "tests": str(len(results)),
+        "failures": str(counts["refuted"]),
+        "errors": str(counts["invalid"] + counts["undecided"]),
+        "time": f"{sum(result.seconds for result in results):.3f}",
+    }
+    root = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(root, "testsuite", totals, skipped="0")
+    for result in results:
+        path = printable(result.path)
+        case = ElementTree.SubElement(suite, "testcase", classname="pspec", name=path, file=path)
+        case.set("time", f"{result.seconds:.3f}")
+        if result.ok:
+            detail = ElementTree.SubElement(case, "system-out")
+        else:
+            # An undecided spec is not "skipped", which CI systems show as harmless.
+            tag = "failure" if result.status == "refuted" else "error"
+            detail = ElementTree.SubElement(case, tag, type=result.status, message=printable(result.summary))
+        detail.text = whole_text(result, graded)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+
+
+def _annotations(result: Result, graded: bool) -> Iterator[str]:
+    if errors := errors_of(result):
+        for found in errors:
+            whose = "" if found.path == result.path else f" (in checking {result.path})"
+            yield _annotation("error", found.location, found.code, found.message + whose)
+    elif not result.ok:
+        # A claim in the reference would put every submission's failure on the same line.
+        is_own = result.location is not None and (result.location.path == result.path or not graded)
+        place = result.location if result.location and is_own else Location(result.path)
+        yield _annotation("error", place, result.status, verdict_text(result, graded))
+
+
+def _annotation(level: str, place: Location, title: str, message: str) -> str:
+    path = printable(place.path.removeprefix("./")).translate(_GITHUB_PROPERTY)
+    properties = f"file={path},line={place.line},col={place.column},title={title}"
+    return f"::{level} {properties}::{printable(message).translate(_GITHUB_DATA)}"

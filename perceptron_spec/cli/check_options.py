@@ -1,0 +1,86 @@
+"""The options of every command that verifies."""
+
+import codecs
+import math
+from functools import wraps
+from typing import Any, get_args
+
+import click
+
+from perceptron_spec.checking.options import CheckOptions, Match, unlisted_rows_of
+from perceptron_spec.cli.options import Command, spec_options
+from perceptron_spec.loader.load import LoadOptions
+from perceptron_spec.verify.findings import Method
+
+
+def _seconds(text: str) -> float:
+    seconds = float(text)
+    if math.isnan(seconds) or seconds <= 0:
+        raise ValueError(f"{text} is not a number of seconds above 0")
+    return seconds
+
+
+def _encoding(name: str) -> str:
+    try:
+        codecs.lookup(name)
+    except LookupError:
+        raise ValueError(f"'{name}' is not an encoding; write one such as cp1252, cp932 or utf-16") from None
+    return name
+
+
+_OPTIONS = (
+    click.option(
+        "--against",
+        metavar="REF",
+        help="Hold each spec to a table, a BLIF file or another spec, in place of its own claims.",
+    ),
+    click.option(
+        "--match",
+        type=click.Choice(get_args(Match)),
+        default="name",
+        show_default=True,
+        help="How ports are paired with those of REF.",
+    ),
+    click.option(
+        "--unlisted-rows",
+        type=unlisted_rows_of,
+        metavar="skip|N",
+        help="Leave the rows that a table lacks unchecked, or require every output to be N there.",
+    ),
+    click.option("--encoding", type=_encoding, metavar="NAME", help="Of table files that are not UTF-8."),
+    click.option(
+        "--method",
+        type=click.Choice(get_args(Method)),
+        default="auto",
+        show_default=True,
+        help="Try every row, or prove by SAT; auto takes the cheaper way.",
+    ),
+    click.option(
+        "--timeout",
+        type=_seconds,
+        default="60",
+        show_default=True,
+        metavar="SECONDS",
+        help="For each spec, loading included.",
+    ),
+)
+
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Check this many specs at once."
+)
+
+
+def check_options(command: Command) -> Command:
+    """Adds the options that load and verify a spec, and hands them to the command as one, `options`."""
+
+    @wraps(command)
+    def with_options(params: dict[str, str], root: str | None, **given: Any) -> Any:
+        chosen = {name: given.pop(name) for name in CheckOptions._fields if name != "load"}
+        options = CheckOptions(LoadOptions(params, root), **chosen)
+        if options.match != "name" and options.against is None:
+            raise click.UsageError("--match pairs ports with those of a reference, so it needs --against")
+        return command(options=options, **given)
+
+    for option in reversed(_OPTIONS):
+        with_options = option(with_options)
+    return spec_options(with_options)

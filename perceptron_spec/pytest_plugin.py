@@ -1,0 +1,60 @@
+"""`pytest --pspec specs/` runs each spec as a test. Without `--pspec` nothing is collected or imported."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("pspec", "perceptron specs")
+    group.addoption("--pspec", action="store_true", help="Verify each .yaml and .yml file as a perceptron spec.")
+    group.addoption(
+        "--pspec-timeout", type=float, default=60, metavar="SECONDS", help="The time limit for each spec (default 60)."
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("pspec"):
+        if not config.getoption("pspec_timeout") > 0:
+            raise pytest.UsageError("--pspec-timeout must be a number of seconds above 0")
+        config.addinivalue_line("markers", "pspec: a perceptron spec, collected by --pspec")
+        config.pluginmanager.register(_SpecCollection(), "pspec-collection")
+
+
+class _SpecCollection:
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "SpecFile | None":
+        from perceptron_spec.checking.discovery import is_spec_name
+
+        is_hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
+        return SpecFile.from_parent(parent, path=file_path) if is_spec_name(file_path.name) and not is_hidden else None
+
+
+class SpecFile(pytest.File):
+    def collect(self) -> Iterator["SpecItem"]:
+        item = SpecItem.from_parent(self, name="verify")
+        item.add_marker("pspec")
+        yield item
+
+
+class SpecItem(pytest.Item):
+    def runtest(self) -> None:
+        from perceptron_spec.checking.check import CheckOptions, check_file
+        from perceptron_spec.checking.reports import whole_text
+
+        here = Path.cwd()
+        path = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+        result = check_file(str(path), CheckOptions(timeout=self.config.getoption("pspec_timeout")))
+        if not result.ok:
+            raise NotVerified(whole_text(result))
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return str(excinfo.value) if isinstance(excinfo.value, NotVerified) else super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"[pspec] {self.path.name}"
+
+
+class NotVerified(Exception):
+    """An undecided spec fails too: a test that proved nothing has not passed."""
