@@ -1,0 +1,53 @@
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import get_args
+
+import click
+
+from perceptron_spec.cli.options import assignments, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.cli.run import parsed_value
+from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.render.figure import picture_format, save_scene
+from perceptron_spec.render.plot import Kind, scene_of
+
+
+@click.command("plot")
+@click.argument("spec")
+@click.argument("inputs", nargs=-1, metavar="[NAME=VALUE]...")
+@spec_options
+@click.option("-o", "--output", required=True, metavar="FILE", help="The picture: a .svg, .png or .pdf file.")
+@click.option("--kind", type=click.Choice(get_args(Kind)), default="network", show_default=True)
+@click.option("--expand", is_flag=True, help="Network: draw every unit, with no boxes.")
+@click.option("--axes", metavar="X,Y", help="Regions: the two inputs to draw. [default: the first two with no value]")
+@click.option("--show", metavar="OUTPUT", help="Regions: colour by this output alone.")
+def command(
+    spec: str,
+    inputs: tuple[str, ...],
+    params: dict[str, str],
+    root: str | None,
+    output: str,
+    kind: Kind,
+    expand: bool,
+    axes: str | None,
+    show: str | None,
+) -> None:
+    """Draw a network, or the regions into which it cuts a plane.
+
+    Given every input, the network shows each sum and which units fire. For regions, values fix the other inputs.
+    """
+    picture_format(output)
+    given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
+    definition = load_file(spec, LoadOptions(params, root))
+    refuse_to_overwrite_inputs(output, definition.files)
+    with one_line_warnings():
+        save_scene(scene_of(definition, kind, given, axes, show, expand), output)
+
+
+@contextmanager
+def one_line_warnings() -> Iterator[None]:
+    """For drawing, which warns where a font is missing."""
+    with warnings.catch_warnings(record=True) as caught:
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        click.echo(f"warning: {message}", err=True)

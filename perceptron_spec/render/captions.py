@@ -1,0 +1,58 @@
+"""The heading above a picture, and the key below it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from perceptron_spec.render.colours import MUTED
+from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, polyline, rounded
+from perceptron_spec.render.wording import shortened, text_width, wrapped
+
+_SIZE, _LINE_HEIGHT = 8.5, 15.0
+_SAMPLE_WIDTH, _SAMPLE_GAP, _ENTRY_GAP = 24.0, 6.0, 16.0
+
+Sample = Callable[[Point], Sequence[Shape]]
+"""Draws an example around a point."""
+
+
+class Entry(NamedTuple):
+    text: str
+    sample: Sample | None = None
+
+
+def line_sample(colour: str, width: float = 1.6, dashes: tuple[float, ...] = ()) -> Sample:
+    def draw(centre: Point) -> list[Shape]:
+        x, y = centre
+        return [Shape([polyline((x - _SAMPLE_WIDTH / 2, y), (x + _SAMPLE_WIDTH / 2, y))], colour, width, None, dashes)]
+
+    return draw
+
+
+def patch_sample(fill: str, stroke: str | None = None, radius: float = 2) -> Sample:
+    return lambda centre: [Shape([rounded(Box.around(*centre, _SAMPLE_WIDTH - 4, 11), radius)], stroke, 0.8, fill)]
+
+
+def add_heading(scene: Scene, title: str, subtitle: str, width: float) -> float:
+    """Gives the height at which the picture can begin."""
+    y = MARGIN + 7
+    scene.add(Text(MARGIN, y, shortened(title, width / 15), 13, align="left", bold=True))
+    y += 4
+    for line in wrapped(subtitle, width / 9):
+        y += 13
+        scene.add(Text(MARGIN, y, line, 9, MUTED, "left"))
+    return y + 20
+
+
+def add_key(scene: Scene, rows: Sequence[Sequence[Entry]], left: float, top: float, width: float) -> None:
+    """Each row starts a line, and runs on to further lines as it needs."""
+    y = top - _LINE_HEIGHT / 2
+    for row in filter(None, rows):
+        x, y = left, y + _LINE_HEIGHT
+        for text, sample in row:
+            indent = _SAMPLE_WIDTH + _SAMPLE_GAP if sample else 0
+            if x > left and x + indent + text_width(text, _SIZE) > left + width:
+                x, y = left, y + _LINE_HEIGHT
+            scene.add(*sample((x + _SAMPLE_WIDTH / 2, y)) if sample else ())
+            for place, line in enumerate(wrapped(text, (width - indent) / _SIZE)):
+                y += 12 if place else 0
+                scene.add(Text(x + indent, y, line, _SIZE, MUTED, "left"))
+            x += indent + text_width(text, _SIZE) + _ENTRY_GAP

@@ -1,0 +1,194 @@
+"""A panel with two axes, and what is drawn in one: markers, straight lines, and labels that keep clear of both."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.numbers import Number, simplest
+from perceptron_spec.render.captions import Sample
+from perceptron_spec.render.colours import INK, MUTED, WRONG, class_colour
+from perceptron_spec.render.scene import Box, Frame, Outline, Point, Scene, Shape, Text, circle, polygon, polyline
+from perceptron_spec.render.wording import number_text, shortened, text_width
+
+SIDE = 250.0
+KEY_DROP = 44.0
+"""From the foot of a panel to the top of its key."""
+PANEL_GAP = 26.0
+_TICK_SIZE, _TICK_LENGTH = 8.5, 3.5
+_CORNERS: Sequence[tuple[Sequence[float], float]] = (
+    ([1.25] * 4, math.pi / 4),
+    ([1.35] * 3, 0),
+    ([1.3] * 4, 0),
+    ([1.35] * 3, math.pi),
+    ([1.45, 0.7] * 5, 0),
+    ([1.15] * 6, 0),
+    ([1.45, 0.6] * 4, 0),
+    ([1.35] * 3, math.pi / 2),
+    ([1.35] * 3, -math.pi / 2),
+    ([1.2] * 5, 0),
+)
+_AROUND = ((0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1))
+
+
+class Axis(NamedTuple):
+    title: str
+    low: Number
+    high: Number
+    ticks: Sequence[Number]
+
+    @classmethod
+    def spanning(cls, title: str, low: Number, high: Number, values: Sequence[Number] = ()) -> "Axis":
+        """With room on both sides. `values` are the ticks, where there are only a few that matter."""
+        span = Fraction(high - low) or Fraction(max(abs(low), 1))
+        if values:
+            room = span / max(2 * len(values) - 2, 2)
+            is_even = all(8 * (after - before) >= span for before, after in pairwise(values))
+            return cls(title, low - room, high + room, values if is_even else round_values(low, high))
+        grain = round_step(span / 100)
+        low, high = (low - span / 12) // grain * grain, -((-high - span / 12) // grain) * grain
+        return cls(title, low, high, round_values(low, high))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return float(self.low), float(self.high)
+
+
+def round_step(least: Number) -> Fraction:
+    """The least of 1, 2 or 5 times a power of ten that is at least `least`."""
+    power = Fraction(10) ** math.floor(math.log10(least.numerator) - math.log10(least.denominator))
+    return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least)
+
+
+def round_values(low: Number, high: Number, least_step: Number = 0) -> list[Number]:
+    step = round_step(max(Fraction(high - low, 7), least_step))
+    return [simplest(count * step) for count in range(-(-low // step), high // step + 1)]
+
+
+def marker(number: int, centre: Point, radius: float) -> Outline:
+    """Each class has a shape as well as a colour."""
+    if not (place := number % (len(_CORNERS) + 1)):
+        return circle(centre, radius)
+    radii, turn = _CORNERS[place - 1]
+    return polygon(centre, [radius * each for each in radii], turn)
+
+
+def markers(number: int, centres: Iterable[Point], radius: float) -> Shape:
+    return Shape([marker(number, centre, radius) for centre in centres], INK, min(radius / 5, 1), class_colour(number))
+
+
+def marker_sample(number: int) -> Sample:
+    return lambda centre: [markers(number, [centre], 3.6)]
+
+
+def rings(centres: Iterable[Point], radius: float) -> Shape:
+    return Shape([circle(centre, radius) for centre in centres], WRONG, min(radius / 4, 2.2))
+
+
+def marker_radius(count: int) -> float:
+    return min(max(50 / math.sqrt(count + 1), 2), 6.5)
+
+
+class Chart:
+    def __init__(self, scene: Scene, left: float, top: float, across: Axis, up: Axis, title: str = "") -> None:
+        self.scene, self.across, self.up, self.left = scene, across, up, left
+        inset = 24 + max((text_width(number_text(tick), _TICK_SIZE) for tick in up.ticks), default=0)
+        top += 16 * bool(title)
+        self.box = Box(left + inset, top, left + inset + SIDE, top + SIDE)
+        self.frame = Frame(self.box, across.limits, up.limits)
+        self._is_taken = np.zeros((int(SIDE) + 1, int(SIDE) + 1), dtype=bool)
+        """For each square point of the panel, whether something is drawn there."""
+        scene.frames.append(self.frame)
+        scene.include(self.box)
+        if title:
+            scene.add(Text(self.box.left, top - 11, shortened(title, SIDE / 11), 9.5, INK, "left", bold=True))
+
+    def add_axes(self) -> None:
+        box, place = self.box, self.frame.place
+        outlines = [polyline(box[:2], (box.right, box.top), box[2:], (box.left, box.bottom), closed=True)]
+        clear_from = -math.inf
+        for tick in self.across.ticks:
+            x, _ = place(float(tick), 0)
+            outlines.append(polyline((x, box.bottom), (x, box.bottom + _TICK_LENGTH)))
+            text = Text(x, box.bottom + 11, number_text(tick), _TICK_SIZE, MUTED)
+            if text.box.left > clear_from:
+                self.scene.add(text)
+                clear_from = text.box.right + 4
+        for tick in self.up.ticks:
+            _, y = place(0, float(tick))
+            outlines.append(polyline((box.left, y), (box.left - _TICK_LENGTH, y)))
+            self.scene.add(Text(box.left - 6, y, number_text(tick), _TICK_SIZE, MUTED, "right"))
+        x, y = box.centre
+        self.scene.add(
+            Shape(outlines, MUTED, 0.8),
+            Text(x, box.bottom + 26, shortened(self.across.title, SIDE / 9.5), 9.5),
+            Text(self.left + 6, y, shortened(self.up.title, SIDE / 9.5), 9.5, upright=True),
+        )
+
+    def crossing(self, a: Number, b: Number, c: Number) -> tuple[Point, Point] | None:
+        """Where `a*x + b*y + c = 0` enters and leaves the panel. Going that way, the sum is positive on the left."""
+        across, up = self.across, self.up
+        corners = [(across.low, up.low), (across.high, up.low), (across.high, up.high), (across.low, up.high)]
+        ends = {}
+        for (x0, y0), (x1, y1) in pairwise([*corners, corners[0]]):
+            before, after = a * x0 + b * y0 + c, a * x1 + b * y1 + c
+            if (before > 0) != (after > 0):
+                share = Fraction(before) / (before - after)
+                ends[after > 0] = self.frame.place(float(x0 + share * (x1 - x0)), float(y0 + share * (y1 - y0)))
+        return (ends[False], ends[True]) if ends and ends[False] != ends[True] else None
+
+    def add_line(self, ends: tuple[Point, Point], pen: Shape, with_arrows: bool = True) -> None:
+        """The arrows point to the side on which the sum is positive."""
+        (x0, y0), (x1, y1) = ends
+        self.scene.add(pen._replace(outlines=[polyline(*ends)]))
+        rows = np.linspace(y0, y1, int(2 * SIDE)) - self.box.top
+        self._is_taken[rows.astype(int), (np.linspace(x0, x1, len(rows)) - self.box.left).astype(int)] = True
+        length = math.dist(*ends)
+        left_x, left_y = (y1 - y0) / length, (x0 - x1) / length
+        for share in (0.12, 0.5, 0.88) if with_arrows else ():
+            centre = x0 + share * (x1 - x0) + 2 * left_x, y0 + share * (y1 - y0) + 2 * left_y
+            if self.box.holds(room := Box.around(*centre, 9, 9)):
+                self.scene.add(Shape([polygon(centre, [4.4] * 3, math.atan2(left_x, -left_y))], fill=pen.stroke))
+                self.take(room)
+
+    def _area(self, box: Box) -> tuple[slice, slice]:
+        left, top = self.box[:2]
+        rows = slice(max(int(box.top - top), 0), math.ceil(box.bottom - top))
+        return rows, slice(max(int(box.left - left), 0), math.ceil(box.right - left))
+
+    def take(self, box: Box) -> None:
+        self._is_taken[self._area(box)] = True
+
+    def add_label(self, candidates: Iterable[Text]) -> bool:
+        """Add the first that covers nothing. What has no room is still in the key."""
+        for text in candidates:
+            box = text.box.grown(1)
+            if self.box.holds(box.grown(1)) and not self._is_taken[self._area(box)].any():
+                self.scene.add(text)
+                self.take(box)
+                return True
+        return False
+
+    def label_point(self, centre: Point, distance: float, text: Text) -> None:
+        box = text.box
+        self.add_label(
+            text._replace(
+                x=centre[0] + across * (box.width / 2 + away * (0.7 if down else 1)),
+                y=centre[1] + down * (box.height / 2 + away * (0.7 if across else 1)),
+            )
+            for away in (distance + 2.5, distance + 9)
+            for across, down in _AROUND
+        )
+
+    def label_line(self, ends: tuple[Point, Point], text: Text) -> None:
+        (x0, y0), (x1, y1) = ends
+        left_x, left_y = (y1 - y0) / math.dist(*ends), (x0 - x1) / math.dist(*ends)
+        away = (abs(left_x) * text.box.width + abs(left_y) * text.box.height) / 2 + 4
+        self.add_label(
+            text._replace(x=x0 + share * (x1 - x0) + side * left_x, y=y0 + share * (y1 - y0) + side * left_y)
+            for side in (away, -away)
+            for share in (0.25, 0.75, 0.2, 0.8, 0.32, 0.68, 0.4, 0.6, 0.5, 0.06, 0.94)
+        )

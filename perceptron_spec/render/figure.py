@@ -1,0 +1,48 @@
+"""A scene as a matplotlib figure, and as a file. matplotlib is imported only when one is made."""
+
+import os
+from typing import TYPE_CHECKING
+
+from perceptron_spec.diagnostics import Problem, quoted
+from perceptron_spec.extras import require_extra
+from perceptron_spec.files import written_whole
+from perceptron_spec.render.scene import Scene
+
+if TYPE_CHECKING:
+    from perceptron_spec.render.painter import Picture
+
+FORMATS = ("svg", "png", "pdf")
+
+
+class MissingFont(UserWarning):
+    """Its argument is the letters that no installed font has."""
+
+    def __str__(self) -> str:
+        return (
+            f"no installed font has {quoted(self.args[0], 12)}, so boxes are drawn; install one that does, such as"
+            " Noto Sans CJK for Japanese (on Debian or Ubuntu: apt install fonts-noto-cjk)"
+        )
+
+
+def picture_format(path: str | os.PathLike[str]) -> str:
+    """The format that a file's name asks for. This fails if the picture could not be made, so ask before long work."""
+    suffix = os.path.splitext(path)[1][1:].lower()
+    if suffix not in FORMATS:
+        problem = f"{os.fspath(path)} does not name a picture format"
+        raise Problem("unknown-format", problem, "end the name with .svg, .png or .pdf")
+    require_extra("plot", "drawing a picture")
+    return suffix
+
+
+def to_figure(scene: Scene) -> "Picture":
+    require_extra("plot", "drawing a picture")
+    from perceptron_spec.render.painter import paint
+
+    return paint(scene)
+
+
+def save_scene(scene: Scene, path: str | os.PathLike[str]) -> None:
+    style = picture_format(path)
+    data = to_figure(scene).as_bytes(style)
+    with written_whole(os.fspath(path)) as stream:
+        stream.write(data)

@@ -1,0 +1,136 @@
+"""The rows that lie in a plane: what the claims want of each, and whether the network gets it wrong."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.engines.rows import Rows
+from perceptron_spec.expr import build
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Array, Scaled, multiplied
+from perceptron_spec.model.ports import Domain, PortValue, pack_row
+from perceptron_spec.model.table import GIVEN, Table
+from perceptron_spec.numbers import Number, ratio, size_of
+from perceptron_spec.render.plane import Plane
+from perceptron_spec.verify.counterexample import table_wants
+from perceptron_spec.verify.goal import Goal
+from perceptron_spec.verify.judge import Judge, Replay
+from perceptron_spec.verify.listed_rows import check_listed, spelled_out
+
+MOST_MARKS = 1100
+
+
+class Mark(NamedTuple):
+    row: Sequence[Number]
+    wanted: Sequence[Number]
+    """For each output that is shown. Where the claims fix no value, this is the network's."""
+    actual: Sequence[Number]
+    is_wrong: bool
+
+
+class Marks(NamedTuple):
+    drawn: list[Mark]
+    count: int
+    """How many rows lie in the plane, of which only MOST_MARKS are drawn."""
+    wrong: int
+
+
+def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
+    """`shown` holds places among the flat outputs. A small finite plane gives all its points, any other the table's."""
+    table = claims.table and _within(plane, claims.table)
+    goal = Goal(plane.network, claims._replace(table=table))
+    domains = [plane.network.input_domains[place] for place in plane.axes]
+    is_small = not any(domain.is_real for domain in domains) and domains[0].size * domains[1].size <= MOST_MARKS
+    is_data = table is not None and (
+        claims.min_accuracy < 1 or any(port.domain.is_real for port in plane.network.inputs)
+    )
+    if is_small and not is_data:
+        return _every_point(plane, goal, domains, shown)
+    listed = table and spelled_out(table, plane.network.input_domains)
+    return _listed(plane, goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
+
+
+def _within(plane: Plane, table: Table) -> Table:
+    """The rows that match the fixed inputs, with those filled in. "Any real value" of an axis is no point to draw."""
+    point, cells = Scaled.of([plane.row]), table.inputs
+    numerators, fixed = multiplied(cells.numerators, point.denominator), multiplied(point.numerators, cells.denominator)
+    is_axis = np.isin(np.arange(len(plane.row)), plane.axes)
+    wild = np.zeros(numerators.shape, dtype=bool) if table.wild is None else table.wild
+    is_real_axis = is_axis & [domain.is_real for domain in plane.network.input_domains]
+    kept = np.flatnonzero((((numerators == fixed) | wild | is_axis) & ~(wild & is_real_axis)).all(axis=1))
+    inputs = Scaled(np.where(is_axis, numerators[kept], fixed), cells.denominator * point.denominator)
+    return table.take(kept)._replace(inputs=inputs, wild=wild[kept] & is_axis).take(slice(None))
+
+
+def _every_point(plane: Plane, goal: Goal, domains: Sequence[Domain], shown: Sequence[int]) -> Marks:
+    rows = []
+    for point in product(*([domain.value(place) for place in range(domain.size)] for domain in domains)):
+        rows.append(list(plane.row))
+        rows[-1][plane.axes[0]], rows[-1][plane.axes[1]] = point
+    is_claimed = build.TRUE
+    if goal.table is not None and not goal.checks:
+        is_claimed = build.any_of([goal.table_checks(place) for place in shown])
+    formulas = [build.all_of([goal.allowed, is_claimed]), goal.wrong()]
+    is_drawn, is_wrong = Judge(goal.network, formulas)(Rows.of(Scaled.of(rows), plane.network.input_domains))
+    actual = plane.values([plane.network.output_signals[place] for place in shown], Scaled.of(rows))
+    marks = []
+    for place in np.flatnonzero(is_drawn).tolist():
+        wants, values = _wants(goal, rows[place]) if is_wrong[place] else {}, actual.row(place)
+        marks.append(Mark(rows[place], list(map(wants.get, shown, values)), values, bool(is_wrong[place])))
+    return Marks(marks, len(marks), sum(mark.is_wrong for mark in marks))
+
+
+def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str, PortValue]:
+    """What the claims want of each output that is wrong on this input."""
+    goal = Goal(definition.network, definition.claims)
+    replay = Replay(goal.network, row)
+    if not replay([goal.allowed])[0]:
+        return {}
+    values = [replay.evaluation.values[signal] for signal in goal.network.output_signals]
+    wants = _wants(goal, row)
+    broken = {place: want for place, want in wants.items() if size_of(want - values[place]) > goal.tolerances[place]}
+    wanted = pack_row(goal.network.outputs, list(map(broken.get, range(len(values)), values)))
+    return {
+        name: wanted[name] for name, value in pack_row(goal.network.outputs, values).items() if value != wanted[name]
+    }
+
+
+def _wants(goal: Goal, row: Sequence[Number]) -> dict[int, Number]:
+    """The value that the table, or else `expect`, gives each flat output."""
+    wants: dict[int, Number] = {}
+    for check in goal.checks:
+        if check.port:
+            parts = Replay(goal.network, row)(
+                [part for term in check.expected for part in (term.top, term.denominator)]
+            )
+            values = [ratio(top, bottom or 1) for top, bottom in zip(parts[::2], parts[1::2], strict=True)]
+            if len(values) != check.port.width:
+                values = [values[0] // 2**place % 2 for place in range(check.port.width)]
+            wants |= zip(map(goal.output_names.index, check.port.elements), values, strict=True)
+    listed = table_wants(goal.table, tuple(row)) if goal.table else {}
+    return wants | {place: value for place, (value, _) in listed.items()}
+
+
+def _listed(plane: Plane, goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
+    found = check_listed(goal.network, table, goal.allowed, goal.tolerances)
+    is_wrong = found.wrong
+    if goal.checks:
+        rows = Rows.of(table.inputs, plane.network.input_domains)
+        is_wrong = is_wrong | (Judge(goal.network, [goal.wrong(with_table=False)])(rows)[0] != 0)
+    wrong, right = np.flatnonzero(is_wrong), np.flatnonzero(found.checked & ~is_wrong)
+    chosen = spread(wrong, max(MOST_MARKS // 2, MOST_MARKS - len(right)))
+    chosen = np.concatenate([spread(right, MOST_MARKS - len(chosen)), chosen])
+    actual = plane.values([plane.network.output_signals[place] for place in shown], table.inputs.take(chosen))
+    marks = []
+    for place, row in enumerate(chosen.tolist()):
+        cells, values = table.outputs.row(row), actual.row(place)
+        wanted = [cells[out] if table.says[row, out] == GIVEN else own for out, own in zip(shown, values, strict=True)]
+        marks.append(Mark(table.inputs.row(row), wanted, values, bool(is_wrong[row])))
+    return Marks(marks, len(wrong) + len(right), len(wrong))
+
+
+def spread(rows: Array, most: int) -> Array:
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]

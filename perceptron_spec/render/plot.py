@@ -1,0 +1,153 @@
+"""From what a user asks for to a picture."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
+
+from perceptron_spec.diagnostics import Problem, did_you_mean, quoted
+from perceptron_spec.engines import reference
+from perceptron_spec.engines.inputs import Checker, from_ports
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Port, element_names, spans
+from perceptron_spec.model.table import SILENT
+from perceptron_spec.numbers import Number, normal_name, plain_text
+from perceptron_spec.render.cards import Showing
+from perceptron_spec.render.figure import to_figure
+from perceptron_spec.render.marks import expected_outputs
+from perceptron_spec.render.network import network_scene
+from perceptron_spec.render.plane import Plane
+from perceptron_spec.render.regions import FINE, View, regions_scene
+from perceptron_spec.render.scene import Scene
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Kind = Literal["network", "regions"]
+
+
+def plot(
+    definition: Definition,
+    kind: Kind = "network",
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    axes: str | Sequence[str] | None = None,
+    show: str | None = None,
+    expand: bool = False,
+) -> "Figure":
+    """A matplotlib figure that pyplot knows nothing of. A wrong argument is a ValueError."""
+    return to_figure(scene_of(definition, kind, inputs or {}, axes, show, expand))
+
+
+def scene_of(
+    definition: Definition,
+    kind: Kind,
+    inputs: Mapping[str, Any],
+    axes: str | Sequence[str] | None = None,
+    show: str | None = None,
+    expand: bool = False,
+) -> Scene:
+    network = definition.runnable()
+    if kind not in get_args(Kind):
+        raise _bad_option(f"{kind!r} is not a kind of picture", did_you_mean(str(kind), get_args(Kind)))
+    if kind == "regions":
+        if expand:
+            raise _bad_option("expand is for the network picture", "leave it out")
+        return plane_scene(definition, inputs, axes, show)
+    if axes or show:
+        raise _bad_option("axes and show are for the regions picture", "choose the kind 'regions'")
+    if not inputs:
+        return network_scene(network, definition.name, Showing(definition.labels), expand)
+    row = _row(network, inputs)
+    showing = Showing(definition.labels, reference.evaluate(network, row), expected_outputs(definition, row))
+    return network_scene(network, definition.name, showing, expand)
+
+
+def plane_scene(
+    definition: Definition,
+    inputs: Mapping[str, Any],
+    axes: str | Sequence[str] | None = None,
+    show: str | None = None,
+    pixels: int = FINE,
+) -> Scene:
+    plane = _plane(definition, {_name(name): value for name, value in inputs.items()}, axes)
+    ports = _shown_ports(plane, show)
+    names = element_names(plane.network.outputs)
+    view = View(plane, ports, [names.index(name) for name in element_names(ports)])
+    claims = _about(definition.claims, view) if show else definition.claims
+    return regions_scene(definition._replace(claims=claims), view, pixels)
+
+
+def _bad_option(problem: str, remedy: str) -> Problem:
+    return Problem("bad-option", problem, remedy)
+
+
+def _name(text: str) -> str:
+    return normal_name(text.strip()) or plain_text(text).replace(" ", "")
+
+
+def _row(network: Network, inputs: Mapping[str, Any]) -> Sequence[Number]:
+    try:
+        matrix, shape = from_ports(network, inputs)
+        if shape:
+            raise ValueError("a picture takes one value for each input, not arrays")
+        return Checker(network).rows(matrix).row(0, network.input_domains)
+    except ValueError as failure:
+        raise Problem("bad-input", str(failure), "give each input as NAME=VALUE") from None
+
+
+def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequence[str] | None) -> Plane:
+    """The axes are the first two inputs that have no value, unless they are named."""
+    network = definition.network
+    given = {name for port in network.inputs for name in port.elements if name in inputs or port.name in inputs}
+    free = {name: place for place, name in enumerate(network.input_names) if name not in given}
+    if len(network.input_names) < 2:
+        raise Problem("cannot-plot", "regions need two inputs, and this spec has one", "draw the network instead")
+    chosen = [_name(name) for name in (axes.split(",") if isinstance(axes, str) else axes)] if axes else list(free)[:2]
+    for name in (name for name in chosen if name not in free):
+        if name in given:
+            raise _bad_option(f"'{name}' is an axis, and is also given a value", "leave out one or the other")
+        raise _bad_option(f"{quoted(name)} is not a single input", did_you_mean(name, network.input_names))
+    if len(chosen) != 2 or chosen[0] == chosen[1]:
+        remedy = f"name two, as in --axes {','.join(network.input_names[:2])}, and give values only to others"
+        raise _bad_option("regions need two different inputs as their axes", remedy)
+    row = list(_row(network, {**{name: _resting(definition, place) for name, place in free.items()}, **inputs}))
+    row[free[chosen[0]]] = row[free[chosen[1]]] = 0
+    return Plane(network, (free[chosen[0]], free[chosen[1]]), row)
+
+
+def _resting(definition: Definition, place: int) -> Number:
+    """For an input that is not given: 0 or its least value, or for a real input the median of its column."""
+    domain, table = definition.network.input_domains[place], definition.claims.table
+    if domain.is_real and table is not None and table.row_count:
+        column = np.sort(table.inputs.numerators[:, place])
+        return Scaled(column[:, None], table.inputs.denominator).row(len(column) // 2)[0]
+    return 0 if domain.holds(0) else domain.value(0)
+
+
+def _shown_ports(plane: Plane, show: str | None) -> Sequence[Port]:
+    """Unless one is named, the outputs that make a decision; failing those, the scores."""
+    network = plane.network
+    if show is None:
+        ports = [(port, list(network.output_signals[span])) for port, span in spans(network.outputs) if port.width]
+        return [port for port, signals in ports if not plane.is_continuous[signals].any()] or network.outputs
+    choices = {name: Port.declared(name, (), port.domain) for port in network.outputs for name in port.elements}
+    choices |= {port.name: port for port in network.outputs if port.width}
+    if _name(show) not in choices:
+        raise _bad_option(f"{quoted(show)} is not an output", did_you_mean(show, choices))
+    return [choices[_name(show)]]
+
+
+def _about(claims: Claims, view: View) -> Claims:
+    """Only what is claimed of the outputs that are shown."""
+    table, outputs, names = claims.table, view.plane.network.outputs, set(element_names(view.ports))
+    if table is not None:
+        is_shown = np.isin(np.arange(len(table.has_column)), view.shown)
+        says = np.where(is_shown, table.says, np.uint8(SILENT))
+        table = table._replace(has_column=table.has_column & is_shown, says=says)
+    names |= {port.name for port in outputs if not names.isdisjoint(port.elements)}
+    expect = {name: expression for name, expression in claims.expect.items() if name in names}
+    return claims._replace(table=table, expect=expect, properties=())

@@ -1,0 +1,252 @@
+"""The picture of a network's decisions over two inputs and, with two hidden units, over those."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.diagnostics import counted, listing
+from perceptron_spec.model.definition import Definition, Label
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.ports import Domain, Port
+from perceptron_spec.numbers import Number
+from perceptron_spec.render import chart as charts
+from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample
+from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart
+from perceptron_spec.render.classes import Bands, Classes, Greatest, Key, Regions, TooManyClasses, out_of_range
+from perceptron_spec.render.colours import INK, MUTED, PAPER, POSITIVE, WRONG, class_colour, mixed
+from perceptron_spec.render.marks import Marks, marks_in
+from perceptron_spec.render.plane import Plane
+from perceptron_spec.render.scene import MARGIN, Box, Point, Raster, Scene, Shape, Text
+from perceptron_spec.render.wording import linear_text, number_text, shortened
+
+FINE, COARSE = 750, 250
+"""Pixels along a side of a panel."""
+_MOST_NAMED_LINES, _MOST_LINES, _MOST_TICKS, _MOST_LABELLED_ROWS = 6, 64, 9, 9
+_DASHES = ((), (6.0, 3.0), (1.5, 2.5), (8.0, 2.5, 1.5, 2.5), (3.0, 3.0), (12.0, 3.0))
+
+Exact = tuple[Number, Number]
+
+
+class View(NamedTuple):
+    """What to draw."""
+
+    plane: Plane
+    ports: Sequence[Port]
+    shown: Sequence[int]
+    """The places of those ports' elements among the flat outputs."""
+
+
+class _Panel(NamedTuple):
+    title: str
+    plane: Plane | None
+    """None where the two coordinates do not decide the outputs."""
+    coordinates: Sequence[int]
+    points: Sequence[Exact]
+    across: Axis
+    up: Axis
+
+
+def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Scene:
+    plane, labels = view.plane, definition.labels
+    marks = marks_in(plane, definition.claims, view.shown)
+    signals = [plane.network.output_signals[place] for place in view.shown]
+    points = [(mark.row[plane.axes[0]], mark.row[plane.axes[1]]) for mark in marks.drawn]
+    panels = [_panel("", plane, plane, plane.signals, points, labels)]
+    if marks.drawn and (pair := plane.hidden_pair(signals)):
+        values = plane.values(pair, Scaled.of([mark.row for mark in marks.drawn]))
+        points = [(x, y) for x, y in map(values.row, range(len(marks.drawn)))]
+        hidden = _panel("As the hidden units see them", plane, plane.over_units(pair, signals), pair, points, labels)
+        panels = [panels[0]._replace(title="The inputs"), hidden]
+    grids = [panel.plane and panel.plane.grid(signals, panel.across, panel.up, pixels) for panel in panels]
+    is_continuous = plane.is_continuous[signals].any()
+    classes = (Classes if not is_continuous else Bands if len(signals) == 1 else Greatest)(view.ports, labels)
+    try:
+        regions = [classes.regions(grid) if grid else None for grid in grids]
+    except TooManyClasses:
+        if len(signals) > 1:
+            raise
+        classes = Bands(view.ports, labels)
+        regions = [classes.regions(grid) if grid else None for grid in grids]
+    return _Drawing(plane, classes, marks, regions).scene(definition.name, panels)
+
+
+def _panel(
+    title: str,
+    whole: Plane,
+    plane: Plane | None,
+    coordinates: Sequence[int],
+    points: Sequence[Exact],
+    labels: Mapping[str, Label],
+) -> _Panel:
+    network, axes = whole.network, []
+    for place, signal in enumerate(coordinates):
+        name = network.name(signal)
+        text = labels.get(name, Label()).text
+        is_linear = signal >= network.first_unit and not network.unit(signal).activation.is_threshold
+        domain = Domain(None) if is_linear else network.domain(signal)
+        values = [point[place] for point in points] or _near_lines(whole, place)
+        axes.append(_axis(f"{name}: {text}" if text else name, domain, values))
+    return _Panel(title, plane, coordinates, points, *axes)
+
+
+def _near_lines(plane: Plane, place: int) -> list[Number]:
+    """With no rows to go by, a stretch that holds the origin and the nearest point of each line."""
+    forms = plane.forms.values() if len(plane.cutting_units) <= _MOST_LINES else ()
+    nearest = [Fraction(-c * (a, b)[place]) / (a * a + b * b) for a, b, c in forms if a or b]
+    reach = 2 * max(map(abs, nearest), default=0) or 2
+    return [-reach, reach]
+
+
+def _axis(title: str, domain: Domain, values: Sequence[Number]) -> Axis:
+    if domain.is_real:
+        axis = Axis.spanning(title, min(values), max(values))
+    else:
+        ticks = [domain.value(place) for place in range(domain.size)] if domain.size <= _MOST_TICKS else []
+        axis = Axis.spanning(title, domain.value(0), domain.value(-1), ticks)
+    size = max(-axis.low, axis.high)
+    if not (Fraction(1, 10**290) < size < 10**290 and (axis.high - axis.low) * 10**12 > size):
+        raise out_of_range()
+    return axis
+
+
+class _Drawing:
+    def __init__(self, plane: Plane, classes: Classes, marks: Marks, regions: Sequence[Regions | None]) -> None:
+        self.plane, self.classes, self.marks, self.regions = plane, classes, marks, regions
+        self.wanted = [classes.key(mark.wanted) for mark in marks.drawn]
+        self.filled = {key for each in regions if each for key in each.keys}
+        self.numbers = {key: number for number, key in enumerate(sorted({*self.wanted, *self.filled}))}
+
+    def scene(self, name: str, panels: Sequence[_Panel]) -> Scene:
+        across, up = (self.plane.network.name(signal) for signal in self.plane.signals)
+        scene = Scene(f"The decision regions of {name} over {across} and {up}. {self._subtitle()}")
+        left, width = MARGIN, (SIDE + 40) * len(panels)
+        top = add_heading(scene, name, self._subtitle(), width)
+        for panel, regions in zip(panels, self.regions, strict=True):
+            chart = Chart(scene, left, top, panel.across, panel.up, panel.title)
+            if regions:
+                scene.add(self._raster(chart.box, regions))
+            lines = self._add_lines(chart, panel)
+            self._add_marks(chart, panel)
+            for ends, text in ((ends, text) for ends, text, _ in lines if ends and text):
+                chart.label_line(ends, Text(0, 0, text, 9, bold=True))
+            for place, key in enumerate(regions.keys if regions else ()):
+                chart.add_label(_inside(chart.box, regions, place, Text(0, 0, self.classes.text(key), 9, MUTED)))
+            chart.add_axes()
+            key_rows = [[entry] for _, _, entry in lines if entry]
+            add_key(scene, key_rows, left, chart.box.bottom + KEY_DROP, chart.box.right - left)
+            left = chart.box.right + PANEL_GAP
+        add_key(scene, self._key(), MARGIN, scene.height - MARGIN + 8, scene.width - 2 * MARGIN)
+        return scene
+
+    def _subtitle(self) -> str:
+        plane, (drawn, count, wrong) = self.plane, self.marks
+        pairs = enumerate(zip(plane.network.input_names, plane.row, strict=True))
+        fixed = [
+            f"{shortened(name)} = {number_text(value)}" for place, (name, value) in pairs if place not in plane.axes
+        ]
+        text = f"With {listing(fixed)}. " if fixed else ""
+        if count:
+            text += f"{counted(count, 'row')}{f', {wrong:,} wrong' if wrong else ''}"
+            text += f"; {len(drawn):,} are drawn." if len(drawn) < count else "."
+        return text or "No rows to mark."
+
+    def _fill(self, key: Key) -> str:
+        if isinstance(self.classes, Bands):
+            return mixed(PAPER, POSITIVE, 0.04 + 0.5 * self.numbers[key] / len(self.numbers))
+        return mixed(class_colour(self.numbers[key]), PAPER, 0.72)
+
+    def _raster(self, box: Box, regions: Regions) -> Raster:
+        """Where two classes meet, the pixels take a darker shade of their own."""
+        pixels, fills = regions.pixels, list(map(self._fill, regions.keys))
+        is_edge = np.zeros(pixels.shape, dtype=bool)
+        is_edge[1:] = pixels[1:] != pixels[:-1]
+        is_edge[:, 1:] |= pixels[:, 1:] != pixels[:, :-1]
+        shades = [mixed(fill, INK, min(len(pixels) / 1500, 0.5)) for fill in fills]
+        return Raster(box, pixels + is_edge * np.uint8(len(fills)), fills + shades)
+
+    def _add_lines(self, chart: Chart, panel: _Panel) -> list[tuple[tuple[Point, Point] | None, str, Entry | None]]:
+        """For each line, its ends, its label and its entry in the key."""
+        if panel.plane is None:
+            return [(None, "", Entry("No regions here: the outputs also read the inputs."))]
+        count, name = len(panel.plane.cutting_units), panel.plane.network.name
+        if count > _MOST_LINES:
+            return [(None, "", Entry(f"The lines of {count:,} units are too many to draw."))]
+        if count > _MOST_NAMED_LINES:
+            for ends in filter(None, (chart.crossing(*form) for form in panel.plane.forms.values())):
+                chart.add_line(ends, Shape([], MUTED, 0.5), with_arrows=False)
+            return [(None, "", Entry(f"where a sum is 0, for each of {count} units", line_sample(MUTED, 0.5)))]
+        lines: list[tuple[tuple[Point, Point] | None, str, Entry | None]] = []
+        names = [shortened(name(signal), 9) for signal in panel.coordinates]
+        for (signal, form), dashes in zip(panel.plane.forms.items(), cycle(_DASHES), strict=False):
+            ends, title = chart.crossing(*form), shortened(name(signal), 12)
+            total = linear_text(zip(form, [*names, ""], strict=True))
+            if ends:
+                chart.add_line(ends, Shape([], INK, 1.4, None, dashes))
+                lines.append((ends, title, Entry(f"{title}: {total} = 0", line_sample(INK, 1.4, dashes))))
+            else:
+                lines.append((None, "", Entry(f"{title}: {total} has no line in view", lambda _: [])))
+        return lines
+
+    def _add_marks(self, chart: Chart, panel: _Panel) -> None:
+        centres = [chart.frame.place(float(x), float(y)) for x, y in panel.points]
+        rows_at: dict[Point, list[int]] = {}
+        for place, centre in enumerate(centres):
+            rows_at.setdefault(centre, []).append(place)
+        radius, drawn = charts.marker_radius(len(rows_at)), self.marks.drawn
+        groups: dict[tuple[int, int], list[Point]] = {}
+        for centre, places in rows_at.items():
+            # Rows of different classes at one point lie one inside another.
+            for depth, number in enumerate(sorted({self.numbers[self.wanted[place]] for place in places})):
+                groups.setdefault((depth, number), []).append(centre)
+        for (depth, number), group in sorted(groups.items()):
+            chart.scene.add(charts.markers(number, group, radius * 0.55**depth))
+        wrong = {centre for centre, mark in zip(centres, drawn, strict=True) if mark.is_wrong}
+        chart.scene.add(*[charts.rings(sorted(wrong), 1.9 * radius)] * bool(wrong))
+        reach = {centre: radius * (2.1 if centre in wrong else 1.3) for centre in rows_at}
+        for centre in rows_at:
+            chart.take(Box.around(*centre, 1.8 * reach[centre], 1.8 * reach[centre]))
+        for centre, places in rows_at.items() if len(drawn) <= _MOST_LABELLED_ROWS else ():
+            if text := self._mark_text(panel, places):
+                chart.label_point(centre, reach[centre], Text(0, 0, text, 8.5, WRONG if centre in wrong else INK))
+
+    def _mark_text(self, panel: _Panel, places: Sequence[int]) -> str:
+        marks = [self.marks.drawn[place] for place in places]
+        if panel.plane is not self.plane:
+            return listing((f"({', '.join(number_text(m.row[axis]) for axis in self.plane.axes)})" for m in marks), 3)
+        for mark in (mark for mark in marks if mark.is_wrong):
+            got = self.classes.key(mark.actual)
+            return "wrong" if got == self.classes.key(mark.wanted) else shortened(f"gives {self.classes.text(got)}")
+        return ""
+
+    def _key(self) -> list[list[Entry]]:
+        text = self.classes.text
+        areas = [Entry(text(key), patch_sample(self._fill(key), MUTED)) for key in sorted(self.filled)]
+        rows = [Entry(text(key), charts.marker_sample(self.numbers[key])) for key in sorted(set(self.wanted))][:24]
+        rows += [Entry("wrong", lambda centre: [charts.rings([centre], 5.5)])] * bool(self.marks.wrong)
+        has_arrows = 0 < len(self.plane.cutting_units) <= _MOST_NAMED_LINES
+        notes = [self.classes.note, "Arrows point to where a unit's sum is positive." * has_arrows]
+        return [
+            [Entry("Network gives"), *areas],
+            [Entry("Row should be"), *rows] if rows else [],
+            [Entry(note) for note in notes if note],
+        ]
+
+
+def _inside(box: Box, regions: Regions | None, place: int, text: Text) -> Iterator[Text]:
+    """The text at places that lie wholly within one class, the deepest first."""
+    assert regions is not None
+    cells = 40
+    picks = ((np.arange(cells) + 0.5) * len(regions.pixels) / cells).astype(int)
+    is_inside = regions.pixels[np.ix_(picks, picks)] == place
+    depth, core = np.zeros((cells, cells), dtype=int), np.pad(is_inside, 1)
+    while core.any():
+        depth += core[1:-1, 1:-1]
+        core[1:-1, 1:-1] = core[1:-1, 1:-1] & core[:-2, 1:-1] & core[2:, 1:-1] & core[1:-1, :-2] & core[1:-1, 2:]
+    across, down = (int(size / 2 / SIDE * cells) + 1 for size in (text.box.width, text.box.height))
+    for cell in np.argsort(-depth, axis=None, kind="stable")[: min(int(is_inside.sum()), 300)].tolist():
+        row, column = divmod(cell, cells)
+        if is_inside[max(row - down, 0) : row + down + 1, max(column - across, 0) : column + across + 1].all():
+            yield text._replace(x=box.left + (column + 0.5) * SIDE / cells, y=box.top + (row + 0.5) * SIDE / cells)

@@ -1,0 +1,102 @@
+"""The picture of a training run: the errors by epoch and, for two inputs, the line as it moved."""
+
+import os
+from fractions import Fraction
+
+import numpy as np
+
+from perceptron_spec.diagnostics import counted
+from perceptron_spec.model.exact import Array
+from perceptron_spec.render import chart as charts
+from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample
+from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart, round_values
+from perceptron_spec.render.colours import FAINT, INK, MUTED, POSITIVE, mixed
+from perceptron_spec.render.figure import save_scene
+from perceptron_spec.render.marks import MOST_MARKS, spread
+from perceptron_spec.render.scene import MARGIN, Scene, Shape, circle, polyline
+from perceptron_spec.render.wording import shortened
+from perceptron_spec.train.history import History, Plane
+
+_MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS = 40, 500, 5
+_RESTART_DASHES = (2.0, 3.0)
+
+
+def plot_training(history: History, path: str | os.PathLike[str]) -> None:
+    save_scene(training_scene(history), path)
+
+
+def training_scene(history: History) -> Scene:
+    outcome = f"{history.errors[-1]:,} of {counted(history.rows, 'row')} wrong"
+    subtitle = f"{history.method.capitalize()}: {outcome} after {counted(len(history.errors) - 1, 'epoch')}."
+    scene = Scene(f"Training {history.name}. {subtitle}")
+    top = add_heading(scene, history.name, subtitle, (SIDE + 40) * (2 if history.plane else 1))
+    right = _add_errors(scene, history, top)
+    if history.plane:
+        _add_plane(scene, history.plane, right + PANEL_GAP, top)
+    return scene
+
+
+def _counting(title: str, most: int) -> Axis:
+    room = Fraction(max(most, 1), 20)
+    return Axis(title, -room, max(most, 1) + room, round_values(0, max(most, 1), least_step=1))
+
+
+def _outline(errors: Array) -> list[int]:
+    """The epochs that give the curve its shape: in each stretch too short to see, the best and the worst."""
+    epochs = {0, len(errors) - 1}
+    for stretch in np.array_split(np.arange(len(errors)), min(len(errors), _MOST_STRETCHES)):
+        epochs |= {int(stretch[errors[stretch].argmin()]), int(stretch[errors[stretch].argmax()])}
+    return sorted(epochs)
+
+
+def _add_errors(scene: Scene, history: History, top: float) -> float:
+    """Gives the panel's right edge."""
+    errors = history.errors
+    across, up = _counting("epoch", len(errors) - 1), _counting("wrong rows", max(errors))
+    chart = Chart(scene, MARGIN, top, across, up, "Errors")
+    box, place = chart.box, chart.frame.place
+    levels = (place(0, float(tick))[1] for tick in up.ticks)
+    scene.add(Shape([polyline((box.left, y), (box.right, y)) for y in levels], FAINT, 0.4))
+    if history.restarts:
+        starts = (place(epoch, 0)[0] for epoch in history.restarts)
+        scene.add(Shape([polyline((x, box.top), (x, box.bottom)) for x in starts], MUTED, 0.8, None, _RESTART_DASHES))
+        entry = Entry("a fresh start from new weights", line_sample(MUTED, 0.8, _RESTART_DASHES))
+        add_key(scene, [[entry]], MARGIN, box.bottom + KEY_DROP, SIDE)
+    points = [place(epoch, errors[epoch]) for epoch in _outline(np.array(errors))]
+    dots = points if len(points) <= _MOST_DOTS else points[-1:]
+    scene.add(Shape([polyline(*points)], POSITIVE, 1.2), Shape([circle(dot, 2.4) for dot in dots], fill=POSITIVE))
+    chart.add_axes()
+    return box.right
+
+
+def _axis(name: str, column: Array) -> Axis:
+    values = [Fraction(repr(value)) for value in np.unique(column).tolist()]
+    return Axis.spanning(name, values[0], values[-1], values if len(values) <= _MOST_TICKS else ())
+
+
+def _add_plane(scene: Scene, plane: Plane, left: float, top: float) -> None:
+    chosen = spread(np.arange(len(plane.points)), MOST_MARKS)
+    points, classes = plane.points[chosen], plane.classes[chosen]
+    across, up = map(_axis, plane.input_names, points.T)
+    chart = Chart(scene, left, top, across, up, "The line as it moves" if plane.lines else "The rows")
+    entries = []
+    for number, line in enumerate(plane.lines, 1):
+        is_last = number == len(plane.lines)
+        pen = Shape([], INK, 2) if is_last else Shape([], mixed(FAINT, MUTED, number / len(plane.lines)), 0.8)
+        ends = chart.crossing(*map(Fraction, (*line.weights, line.bias)))
+        if ends:
+            chart.add_line(ends, pen, with_arrows=is_last)
+        if is_last:
+            seen = "the unit fires on the arrows' side" if ends else "no line in view"
+            entries.append(Entry(f"epoch {line.epoch:,}: {seen}", line_sample(INK, 2)))
+        elif ends and not entries:
+            entries.append(Entry("earlier lines, the palest first", line_sample(FAINT, 0.8)))
+    kinds = []
+    for number, name in enumerate(plane.class_names):
+        centres = [chart.frame.place(x, y) for x, y in points[classes == number].tolist()]
+        scene.add(charts.markers(number, centres, charts.marker_radius(len(points))))
+        kinds.append(Entry(shortened(name), charts.marker_sample(number)))
+    chart.add_axes()
+    add_key(
+        scene, [kinds[:24], *([entry] for entry in entries)], left, chart.box.bottom + KEY_DROP, chart.box.right - left
+    )

@@ -1,0 +1,112 @@
+"""The wires between the nodes of a grouping, and what is written on them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.diagnostics import listing
+from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import spans
+from perceptron_spec.model.units import ONE, ZERO
+from perceptron_spec.numbers import Number, ratio
+from perceptron_spec.render.grouping import Group, Grouping, fed_inputs
+from perceptron_spec.render.wording import number_text, range_text, shortened
+
+_MOST_OUTLETS = 6
+
+
+class Wire(NamedTuple):
+    source: int
+    outlet: str
+    """Which output of a used spec it leaves from; empty where the node has only one."""
+    target: int
+    signals: Array
+    """What it carries."""
+    text: str = ""
+    weight: Number | None = None
+    """Where every weight that it stands for is the same."""
+
+
+class Wiring:
+    def __init__(self, network: Network, grouping: Grouping) -> None:
+        self.network = network
+        self.outlets: list[tuple[int, str]] = [(node, "") for node in range(sum(map(len, grouping[:2])))]
+        self.outlet_of = grouping.node_of(network)
+        self.constants: dict[int, list[str]] = {}
+        """For a node, those of its inputs that are tied to 0 or 1."""
+        numbered = list(enumerate(grouping.groups, len(grouping.inputs)))
+        first_output = len(self.outlets)
+        for node, group in numbered:
+            if group.kind == "use":
+                self._add_outlets(node, group)
+        wires = [wire for node, group in numbered for wire in self._into(node, group)]
+        for node, terminal in enumerate(grouping.outputs, first_output):
+            wires += self._unweighted(node, {"": np.array(terminal.signals, dtype=int)})
+        self.wires = [wire for wire in wires if wire.source != wire.target]
+        self.loops = {wire.target: wire for wire in wires if wire.source == wire.target}
+
+    def _add_outlets(self, node: int, group: Group) -> None:
+        by_name: dict[str, list[int]] = {}
+        for part in group.parts:
+            assert part.used is not None
+            for port, span in spans(part.used.output_layout):
+                own = (signal for signal in part.used.output_signals[span] if signal >= part.used.first_unit)
+                by_name.setdefault(port.name, []).extend(part.first + signal for signal in own)
+        if 1 < len(by_name) <= _MOST_OUTLETS:
+            for name, numbers in reversed(by_name.items()):
+                self.outlet_of[self.network.names.signal_of[numbers]] = len(self.outlets)
+                self.outlets.append((node, name))
+
+    def _by_outlet(self, signals: Array) -> Iterator[tuple[int, str, Array]]:
+        """Each outlet that carries some of the signals, with their places."""
+        outlets = self.outlet_of[signals]
+        for outlet in np.flatnonzero(np.bincount(outlets + 1)[1:]).tolist():
+            yield *self.outlets[outlet], np.flatnonzero(outlets == outlet)
+
+    def _into(self, node: int, group: Group) -> Iterator[Wire]:
+        network = self.network
+        if group.kind == "use":
+            fed: dict[str, list[Array]] = {}
+            for part in group.parts:
+                assert part.used is not None
+                signals = fed_inputs(network, part)
+                for port, span in spans(part.used.inputs):
+                    fed.setdefault(port.name, []).append(signals[span])
+            yield from self._unweighted(node, {name: np.concatenate(each) for name, each in fed.items()})
+            return
+        units = network.units.take(group.signals - network.first_unit)
+        if group.kind == "argmax":
+            yield from self._unweighted(node, {"": units.sources})
+            return
+        denominators = np.repeat(units.denominators, units.fan_ins)
+        for source, outlet, places in self._by_outlet(units.sources):
+            low, high = extremes(units.numerators[places], denominators[places])
+            text = number_text(low)
+            if len(places) > 1:
+                text = f"{text} each" if low == high else f"{len(places):,} weights\n{range_text(low, high)}"
+            yield Wire(source, outlet, node, np.unique(units.sources[places]), text, low if low == high else None)
+
+    def _unweighted(self, node: int, fed: Mapping[str, Array]) -> Iterator[Wire]:
+        """One wire from each outlet, named for the inputs that it feeds."""
+        found: dict[tuple[int, str], dict[str, Array]] = {}
+        for name, signals in fed.items():
+            for source, outlet, places in self._by_outlet(signals):
+                found.setdefault((source, outlet), {})[name] = signals[places]
+            for constant in (ZERO, ONE):
+                if len(signals) and (signals == constant).all():
+                    self.constants.setdefault(node, []).append(f"{name} = {constant}" if name else f"always {constant}")
+        for (source, outlet), by_name in found.items():
+            carried = np.unique(np.concatenate(list(by_name.values())))
+            yield Wire(source, outlet, node, carried, shortened(listing(by_name, 3), 12))
+
+
+def extremes(numerators: Array, denominators: Array) -> Sequence[Number]:
+    """The least and the greatest of some fractions."""
+    pairs = numerators.tolist(), denominators.tolist()
+    near = np.fromiter(map(to_float, *pairs), float)
+    # Fractions that round to one float are told apart exactly.
+    ends = np.flatnonzero((near == near.min()) | (near == near.max())).tolist()
+    exact = [ratio(*pair) for pair in {(pairs[0][place], pairs[1][place]) for place in ends}]
+    return min(exact), max(exact)
