@@ -6,7 +6,7 @@ from typing import get_args
 import click
 
 from perceptron_spec.cli.options import assignments, refuse_to_overwrite_inputs, spec_options
-from perceptron_spec.cli.run import parsed_value
+from perceptron_spec.cli.quiz import parsed_value
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.render.figure import picture_format, save_scene
 from perceptron_spec.render.plot import Kind, scene_of

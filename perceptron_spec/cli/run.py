@@ -1,7 +1,10 @@
+import sys
+
 import click
 
 from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.cli.options import assignments, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.cli.quiz import ask_for_missing, conclusions, parsed_value
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.model.ports import format_value
@@ -45,14 +48,13 @@ def command(
         return
     given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
     try:
-        traced = net.trace(**given)
+        answers = ask_for_missing(definition, given) if sys.stdin and sys.stdin.isatty() else {}
+        traced = net.trace(**given, **answers)
     except ValueError as failure:
         raise Problem("bad-input", str(failure), "give each input as NAME=VALUE") from None
     if trace:
         click.echo(traced)
     for name, value in traced.outputs.items():
         click.echo(f"{name}={format_value(value)}")
-
-
-def parsed_value(text: str) -> str | list[str]:
-    return [item.strip() for item in text.strip("[]").split(",")] if text.startswith("[") or "," in text else text
+    for conclusion in conclusions(definition, traced.outputs) if answers else ():
+        click.echo(conclusion)

@@ -8,7 +8,7 @@ from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text,
 from perceptron_spec.render.wording import shortened, text_width, wrapped
 
 _SIZE, _LINE_HEIGHT = 8.5, 15.0
-_SAMPLE_WIDTH, _SAMPLE_GAP, _ENTRY_GAP = 24.0, 6.0, 16.0
+_SAMPLE_WIDTH, _SAMPLE_GAP, _ENTRY_GAP = 24.0, 4.0, 14.0
 
 Sample = Callable[[Point], Sequence[Shape]]
 """Draws an example around a point."""
@@ -17,6 +17,7 @@ Sample = Callable[[Point], Sequence[Shape]]
 class Entry(NamedTuple):
     text: str
     sample: Sample | None = None
+    is_heading: bool = False
 
 
 def line_sample(colour: str, width: float = 1.6, dashes: tuple[float, ...] = ()) -> Sample:
@@ -45,14 +46,17 @@ def add_heading(scene: Scene, title: str, subtitle: str, width: float) -> float:
 def add_key(scene: Scene, rows: Sequence[Sequence[Entry]], left: float, top: float, width: float) -> None:
     """Each row starts a line, and runs on to further lines as it needs."""
     y = top - _LINE_HEIGHT / 2
+    headings = [row[0].text for row in rows if row and row[0].is_heading]
+    hanging = left + max((text_width(text, _SIZE) + _SAMPLE_GAP for text in headings), default=0)
     for row in filter(None, rows):
         x, y = left, y + _LINE_HEIGHT
-        for text, sample in row:
+        start = hanging if row[0].is_heading else left
+        for text, sample, is_heading in row:
             indent = _SAMPLE_WIDTH + _SAMPLE_GAP if sample else 0
-            if x > left and x + indent + text_width(text, _SIZE) > left + width:
-                x, y = left, y + _LINE_HEIGHT
+            if x > start and x + indent + text_width(text, _SIZE) > left + width:
+                x, y = start, y + _LINE_HEIGHT
             scene.add(*sample((x + _SAMPLE_WIDTH / 2, y)) if sample else ())
-            for place, line in enumerate(wrapped(text, (width - indent) / _SIZE)):
+            for place, line in enumerate(wrapped(text, (left + width - x - indent) / _SIZE + 0.01)):
                 y += 12 if place else 0
                 scene.add(Text(x + indent, y, line, _SIZE, MUTED, "left"))
-            x += indent + text_width(text, _SIZE) + _ENTRY_GAP
+            x = start if is_heading else x + indent + text_width(text, _SIZE) + _ENTRY_GAP

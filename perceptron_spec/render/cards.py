@@ -11,7 +11,7 @@ from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.names import Part
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import BINARY, BIPOLAR, PortValue, pack_row
+from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, pack_row
 from perceptron_spec.model.units import ACTIVATIONS, Activation
 from perceptron_spec.render.grouping import Group, Grouping, Terminal
 from perceptron_spec.render.wires import Wiring, extremes
@@ -114,7 +114,7 @@ def _unit_card(network: Network, signal: int, evaluation: Evaluation | None) -> 
     if not evaluation:
         return Card("unit", [*lines, Line(str(activation))])
     total, value = evaluation.sums[signal], evaluation.values[signal]
-    lines.append(Line(f"{activation}({number_text(total)}) = {number_text(value)}".replace("= ≈", "≈ "), "value"))
+    lines.append(Line(f"{activation}({number_text(total)}) = {number_text(value)}", "value"))
     return Card("unit", lines, fires=value > 0 and activation is not Activation.IDENTITY)
 
 
@@ -148,7 +148,7 @@ def _box_card(network: Network, group: Group, asides: list[str], evaluation: Eva
     if group.kind == "band":
         levels = network.levels[group.signals]
         title = f"layer{'s' * bool(np.ptp(levels))} {range_text(int(levels.min()), int(levels.max()))}"
-        details.insert(0, " … ".join(shortened(network.name(int(end)), 8) for end in group.signals[[0, -1]]))
+        details.insert(0, "".join(f"{shortened(network.name(int(first)), 8)}, " for first in group.signals[:2]) + "…")
     lines = [Line(shortened(title), "name"), *map(Line, details + asides)]
     if evaluation and len(units):
         lines.append(Line(_activity(network, group, evaluation), "value"))
@@ -157,9 +157,14 @@ def _box_card(network: Network, group: Group, asides: list[str], evaluation: Eva
 
 def _activity(network: Network, group: Group, evaluation: Evaluation) -> str:
     values = [evaluation.values[signal] for signal in group.signals.tolist()]
-    used = group.parts[0].used if len(group.parts) == 1 else None
-    if used and len(used.outputs) == 1:
-        return f"= {value_text(used_outputs(network, group.parts[0], evaluation)[used.outputs[0].name])}"
+    if group.kind == "use" and all(part.used and len(part.used.outputs) == 1 for part in group.parts):
+        parts = sorted(group.parts, key=lambda part: part.indices)
+        answers = [value for part in parts for value in used_outputs(network, part, evaluation).values()]
+        if len(parts) == 1:
+            return f"= {value_text(answers[0])}"
+        if all(part.used and part.used.outputs[0].width == 1 for part in parts):
+            bits = [answer[0] if isinstance(answer, list) else answer for answer in answers]
+            return f"= {value_text(Port.declared('', (len(bits),)).pack(bits))}"
     if group.kind == "argmax" and len(group.parts) == 1:
         return f"= {number_text(values[-1])}"
     if (network.units.activations[group.signals - network.first_unit] == Activation.IDENTITY).any():

@@ -8,10 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.numbers import Number, simplest
+from perceptron_spec.model.exact import Array
+from perceptron_spec.numbers import Number, simplest, size_of
 from perceptron_spec.render.captions import Sample
-from perceptron_spec.render.colours import INK, MUTED, WRONG, class_colour
-from perceptron_spec.render.scene import Box, Frame, Outline, Point, Scene, Shape, Text, circle, polygon, polyline
+from perceptron_spec.render.colours import INK, MUTED, PAPER, WRONG, class_colour
+from perceptron_spec.render.scene import (
+    Box,
+    Frame,
+    Outline,
+    Point,
+    Scene,
+    Shape,
+    Text,
+    circle,
+    polygon,
+    polyline,
+    rounded,
+)
 from perceptron_spec.render.wording import number_text, shortened, text_width
 
 SIDE = 250.0
@@ -32,6 +45,9 @@ _CORNERS: Sequence[tuple[Sequence[float], float]] = (
     ([1.2] * 5, 0),
 )
 _AROUND = ((0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1))
+_CELLS = 50
+
+Ends = tuple[Point, Point]
 
 
 class Axis(NamedTuple):
@@ -43,7 +59,7 @@ class Axis(NamedTuple):
     @classmethod
     def spanning(cls, title: str, low: Number, high: Number, values: Sequence[Number] = ()) -> "Axis":
         """With room on both sides. `values` are the ticks, where there are only a few that matter."""
-        span = Fraction(high - low) or Fraction(max(abs(low), 1))
+        span = Fraction(high - low) or Fraction(max(size_of(low), 1))
         if values:
             room = span / max(2 * len(values) - 2, 2)
             is_even = all(8 * (after - before) >= span for before, after in pairwise(values))
@@ -99,8 +115,8 @@ class Chart:
         top += 16 * bool(title)
         self.box = Box(left + inset, top, left + inset + SIDE, top + SIDE)
         self.frame = Frame(self.box, across.limits, up.limits)
-        self._is_taken = np.zeros((int(SIDE) + 1, int(SIDE) + 1), dtype=bool)
-        """For each square point of the panel, whether something is drawn there."""
+        self._covers = np.zeros((int(SIDE) + 1, int(SIDE) + 1), dtype=np.int16)
+        """For each square point of the panel, how many things are drawn there."""
         scene.frames.append(self.frame)
         scene.include(self.box)
         if title:
@@ -128,7 +144,7 @@ class Chart:
             Text(self.left + 6, y, shortened(self.up.title, SIDE / 9.5), 9.5, upright=True),
         )
 
-    def crossing(self, a: Number, b: Number, c: Number) -> tuple[Point, Point] | None:
+    def crossing(self, a: Number, b: Number, c: Number) -> Ends | None:
         """Where `a*x + b*y + c = 0` enters and leaves the panel. Going that way, the sum is positive on the left."""
         across, up = self.across, self.up
         corners = [(across.low, up.low), (across.high, up.low), (across.high, up.high), (across.low, up.high)]
@@ -140,19 +156,32 @@ class Chart:
                 ends[after > 0] = self.frame.place(float(x0 + share * (x1 - x0)), float(y0 + share * (y1 - y0)))
         return (ends[False], ends[True]) if ends and ends[False] != ends[True] else None
 
-    def add_line(self, ends: tuple[Point, Point], pen: Shape, with_arrows: bool = True) -> None:
-        """The arrows point to the side on which the sum is positive."""
-        (x0, y0), (x1, y1) = ends
+    def _along(self, ends: Ends) -> tuple[Array, Array]:
+        columns, rows = (np.linspace(*ends, int(2 * SIDE)) - self.box[:2]).astype(int).T
+        return rows, columns
+
+    def add_line(self, ends: Ends, pen: Shape) -> None:
         self.scene.add(pen._replace(outlines=[polyline(*ends)]))
-        rows = np.linspace(y0, y1, int(2 * SIDE)) - self.box.top
-        self._is_taken[rows.astype(int), (np.linspace(x0, x1, len(rows)) - self.box.left).astype(int)] = True
-        length = math.dist(*ends)
-        left_x, left_y = (y1 - y0) / length, (x0 - x1) / length
-        for share in (0.12, 0.5, 0.88) if with_arrows else ():
-            centre = x0 + share * (x1 - x0) + 2 * left_x, y0 + share * (y1 - y0) + 2 * left_y
-            if self.box.holds(room := Box.around(*centre, 9, 9)):
-                self.scene.add(Shape([polygon(centre, [4.4] * 3, math.atan2(left_x, -left_y))], fill=pen.stroke))
-                self.take(room)
+        self._covers[self._along(ends)] += 1
+
+    def annotate_line(self, ends: Ends, name: str = "") -> None:
+        """Its name, and arrows to the side on which the sum is positive, wherever they cover nothing else."""
+        (x0, y0), (x1, y1) = ends
+        self._covers[self._along(ends)] -= 1
+        outermost = sorted(np.linspace(0.06, 0.94, 23).tolist(), key=lambda share: -abs(share - 0.5))
+        places = [(x0 + share * (x1 - x0), y0 + share * (y1 - y0)) for share in outermost]
+        if name:
+            self.add_label((Text(x, y, name, 8.5, bold=True) for x, y in places), is_framed=True)
+        left_x, left_y = (y1 - y0) / math.dist(*ends), (x0 - x1) / math.dist(*ends)
+        for shares in ([0.22, 0.28, 0.16, 0.36], [0.78, 0.72, 0.84, 0.64]):
+            for x, y in ((x0 + share * (x1 - x0), y0 + share * (y1 - y0)) for share in shares):
+                head = x + 8 * left_x, y + 8 * left_y
+                if self._is_clear(room := Box.around(*head, 9, 9)):
+                    tip = polygon(head, [4.4, 3.4, 3.4], math.atan2(left_x, -left_y))
+                    self.scene.add(Shape([polyline((x, y), head)], INK, 1), Shape([tip], fill=INK))
+                    self.take(room)
+                    break
+        self._covers[self._along(ends)] += 1
 
     def _area(self, box: Box) -> tuple[slice, slice]:
         left, top = self.box[:2]
@@ -160,17 +189,18 @@ class Chart:
         return rows, slice(max(int(box.left - left), 0), math.ceil(box.right - left))
 
     def take(self, box: Box) -> None:
-        self._is_taken[self._area(box)] = True
+        self._covers[self._area(box)] += 1
 
-    def add_label(self, candidates: Iterable[Text]) -> bool:
+    def _is_clear(self, box: Box) -> bool:
+        return self.box.holds(box.grown(1)) and not self._covers[self._area(box)].any()
+
+    def add_label(self, candidates: Iterable[Text], is_framed: bool = False) -> None:
         """Add the first that covers nothing. What has no room is still in the key."""
         for text in candidates:
-            box = text.box.grown(1)
-            if self.box.holds(box.grown(1)) and not self._is_taken[self._area(box)].any():
-                self.scene.add(text)
+            if self._is_clear(box := text.box.grown(2.5 if is_framed else 1)):
+                self.scene.add(*[Shape([rounded(box, 4)], INK, 0.6, PAPER)] * is_framed, text)
                 self.take(box)
-                return True
-        return False
+                return
 
     def label_point(self, centre: Point, distance: float, text: Text) -> None:
         box = text.box
@@ -183,12 +213,20 @@ class Chart:
             for across, down in _AROUND
         )
 
-    def label_line(self, ends: tuple[Point, Point], text: Text) -> None:
-        (x0, y0), (x1, y1) = ends
-        left_x, left_y = (y1 - y0) / math.dist(*ends), (x0 - x1) / math.dist(*ends)
-        away = (abs(left_x) * text.box.width + abs(left_y) * text.box.height) / 2 + 4
+    def label_area(self, is_inside: Array, text: Text) -> None:
+        """In the most open part of an area, which is given as pixels over the whole panel."""
+        picks = ((np.arange(_CELLS) + 0.5) * len(is_inside) / _CELLS).astype(int)
+        cell = int(SIDE) // _CELLS
+        is_covered = self._covers[:-1, :-1].reshape(_CELLS, cell, _CELLS, cell).any(axis=(1, 3))
+        is_open = is_inside[np.ix_(picks, picks)] & ~is_covered
+        depth, core = np.zeros(is_open.shape, dtype=int), np.pad(is_open, 1)
+        while core.any():
+            depth += core[1:-1, 1:-1]
+            core[1:-1, 1:-1] = core[1:-1, 1:-1] & core[:-2, 1:-1] & core[2:, 1:-1] & core[1:-1, :-2] & core[1:-1, 2:]
+        across, down = (int(size / 2 / cell) + 1 for size in (text.box.width, text.box.height))
+        deepest = np.argsort(-depth, axis=None, kind="stable")[: min(int((depth > 1).sum()), 200)]
         self.add_label(
-            text._replace(x=x0 + share * (x1 - x0) + side * left_x, y=y0 + share * (y1 - y0) + side * left_y)
-            for side in (away, -away)
-            for share in (0.25, 0.75, 0.2, 0.8, 0.32, 0.68, 0.4, 0.6, 0.5, 0.06, 0.94)
+            text._replace(x=self.box.left + (column + 0.5) * cell, y=self.box.top + (row + 0.5) * cell)
+            for row, column in (divmod(place, _CELLS) for place in deepest.tolist())
+            if is_open[max(row - down, 0) : row + down + 1, max(column - across, 0) : column + across + 1].all()
         )

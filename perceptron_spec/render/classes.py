@@ -84,7 +84,7 @@ class Bands(Classes):
         return (simplest(math.floor(values[0] / self.step + Fraction(1, 2)) * self.step),)
 
     def text(self, key: Key) -> str:
-        return f"{shortened(self.names[0])} ≈ {number_text(key[0]).lstrip('≈')}"
+        return f"{shortened(self.names[0])} ≈ {number_text(key[0])}"
 
     def regions(self, grid: Grid) -> Regions:
         values = _floats(grid)

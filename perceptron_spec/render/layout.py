@@ -124,20 +124,22 @@ def _untangle(columns: Columns) -> None:
     """The written order stays unless another has fewer crossings, and moving a port has a price."""
 
     def cost() -> float:
-        ends = (columns[0], columns[-1])
-        moved = sum((upper.node or 0) > (lower.node or 0) for column in ends for upper, lower in pairwise(column))
-        return crossings(columns) * (1.2 if moved else 1) + moved * 1.5
+        inputs, outputs = (
+            sum((upper.node or 0) > (lower.node or 0) for upper, lower in combinations(column, 2))
+            for column in (columns[0], columns[-1])
+        )
+        return crossings(columns) * (1.2 if inputs else 1) + 1.1 * inputs + 0.4 * outputs
 
     for column in columns:
         _rank(column)
     written = best = [list(column) for column in columns]
     least, chance = cost(), random.Random(0)
     links = sum(len(slot.arriving) for column in columns for slot in column)
-    for attempt in range(max(min(_EFFORT // (links + 1), links // 2), 2)):
+    for attempt in range(max(min(_EFFORT // (links + 1), links), 3)):
         columns[:] = [list(column) for column in written]
-        free = columns if attempt % 2 else columns[1:-1]
+        free = (columns[1:-1], columns[1:], columns)[attempt % 3]
         for column in columns:
-            if attempt > 1 and column in free:
+            if attempt > 2 and column in free:
                 chance.shuffle(column)
             _rank(column)
         for sweep in range(_SWEEPS if least else 0):

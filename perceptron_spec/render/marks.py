@@ -1,21 +1,23 @@
-"""The rows that lie in a plane: what the claims want of each, and whether the network gets it wrong."""
+"""Rows to show: what the claims want of each, and whether the network gets it wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.engines.layered import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
+from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain, PortValue, pack_row
 from perceptron_spec.model.table import GIVEN, Table
-from perceptron_spec.numbers import Number, ratio, size_of
+from perceptron_spec.numbers import Number, size_of
 from perceptron_spec.render.plane import Plane
-from perceptron_spec.verify.counterexample import table_wants
+from perceptron_spec.verify.counterexample import expected_of, table_wants
 from perceptron_spec.verify.goal import Goal
 from perceptron_spec.verify.judge import Judge, Replay
 from perceptron_spec.verify.listed_rows import check_listed, spelled_out
@@ -33,9 +35,10 @@ class Mark(NamedTuple):
 
 class Marks(NamedTuple):
     drawn: list[Mark]
-    count: int
-    """How many rows lie in the plane, of which only MOST_MARKS are drawn."""
+    total: int
+    """How many rows there are, of which only MOST_MARKS are drawn."""
     wrong: int
+    are_claimed: bool = True
 
 
 def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
@@ -48,9 +51,9 @@ def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
         claims.min_accuracy < 1 or any(port.domain.is_real for port in plane.network.inputs)
     )
     if is_small and not is_data:
-        return _every_point(plane, goal, domains, shown)
+        return marks_at(goal, list(_points(plane, domains)), shown)
     listed = table and spelled_out(table, plane.network.input_domains)
-    return _listed(plane, goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
+    return listed_marks(goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
 
 
 def _within(plane: Plane, table: Table) -> Table:
@@ -65,22 +68,31 @@ def _within(plane: Plane, table: Table) -> Table:
     return table.take(kept)._replace(inputs=inputs, wild=wild[kept] & is_axis).take(slice(None))
 
 
-def _every_point(plane: Plane, goal: Goal, domains: Sequence[Domain], shown: Sequence[int]) -> Marks:
-    rows = []
+def _points(plane: Plane, domains: Sequence[Domain]) -> Iterator[list[Number]]:
     for point in product(*([domain.value(place) for place in range(domain.size)] for domain in domains)):
-        rows.append(list(plane.row))
-        rows[-1][plane.axes[0]], rows[-1][plane.axes[1]] = point
+        row = list(plane.row)
+        row[plane.axes[0]], row[plane.axes[1]] = point
+        yield row
+
+
+def exact_values(network: Network, signals: Sequence[int], inputs: Scaled) -> Scaled:
+    return Layered(network, signals).exact(Rows.of(inputs, network.input_domains))
+
+
+def marks_at(goal: Goal, rows: Sequence[Sequence[Number]], shown: Sequence[int]) -> Marks:
+    """Those of these rows that the claims are about, or all of them where there is no claim."""
+    network = goal.network
     is_claimed = build.TRUE
     if goal.table is not None and not goal.checks:
         is_claimed = build.any_of([goal.table_checks(place) for place in shown])
     formulas = [build.all_of([goal.allowed, is_claimed]), goal.wrong()]
-    is_drawn, is_wrong = Judge(goal.network, formulas)(Rows.of(Scaled.of(rows), plane.network.input_domains))
-    actual = plane.values([plane.network.output_signals[place] for place in shown], Scaled.of(rows))
+    is_drawn, is_wrong = Judge(goal.network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
+    actual = exact_values(network, [network.output_signals[place] for place in shown], Scaled.of(rows))
     marks = []
     for place in np.flatnonzero(is_drawn).tolist():
-        wants, values = _wants(goal, rows[place]) if is_wrong[place] else {}, actual.row(place)
+        wants, values = _wants(goal, Replay(network, rows[place])) if is_wrong[place] else {}, actual.row(place)
         marks.append(Mark(rows[place], list(map(wants.get, shown, values)), values, bool(is_wrong[place])))
-    return Marks(marks, len(marks), sum(mark.is_wrong for mark in marks))
+    return Marks(marks, len(marks), sum(mark.is_wrong for mark in marks), goal.claims.about_outputs)
 
 
 def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str, PortValue]:
@@ -90,7 +102,7 @@ def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str,
     if not replay([goal.allowed])[0]:
         return {}
     values = [replay.evaluation.values[signal] for signal in goal.network.output_signals]
-    wants = _wants(goal, row)
+    wants = _wants(goal, replay)
     broken = {place: want for place, want in wants.items() if size_of(want - values[place]) > goal.tolerances[place]}
     wanted = pack_row(goal.network.outputs, list(map(broken.get, range(len(values)), values)))
     return {
@@ -98,32 +110,32 @@ def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str,
     }
 
 
-def _wants(goal: Goal, row: Sequence[Number]) -> dict[int, Number]:
+def _wants(goal: Goal, replay: Replay) -> dict[int, Number]:
     """The value that the table, or else `expect`, gives each flat output."""
     wants: dict[int, Number] = {}
     for check in goal.checks:
         if check.port:
-            parts = Replay(goal.network, row)(
-                [part for term in check.expected for part in (term.top, term.denominator)]
-            )
-            values = [ratio(top, bottom or 1) for top, bottom in zip(parts[::2], parts[1::2], strict=True)]
+            values = expected_of(check, replay)
             if len(values) != check.port.width:
                 values = [values[0] // 2**place % 2 for place in range(check.port.width)]
             wants |= zip(map(goal.output_names.index, check.port.elements), values, strict=True)
-    listed = table_wants(goal.table, tuple(row)) if goal.table else {}
+    listed = table_wants(goal.table, tuple(replay.row)) if goal.table else {}
     return wants | {place: value for place, (value, _) in listed.items()}
 
 
-def _listed(plane: Plane, goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
+def listed_marks(goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
+    """`table` has no wild cells."""
     found = check_listed(goal.network, table, goal.allowed, goal.tolerances)
     is_wrong = found.wrong
     if goal.checks:
-        rows = Rows.of(table.inputs, plane.network.input_domains)
+        rows = Rows.of(table.inputs, goal.network.input_domains)
         is_wrong = is_wrong | (Judge(goal.network, [goal.wrong(with_table=False)])(rows)[0] != 0)
     wrong, right = np.flatnonzero(is_wrong), np.flatnonzero(found.checked & ~is_wrong)
     chosen = spread(wrong, max(MOST_MARKS // 2, MOST_MARKS - len(right)))
     chosen = np.concatenate([spread(right, MOST_MARKS - len(chosen)), chosen])
-    actual = plane.values([plane.network.output_signals[place] for place in shown], table.inputs.take(chosen))
+    actual = exact_values(
+        goal.network, [goal.network.output_signals[place] for place in shown], table.inputs.take(chosen)
+    )
     marks = []
     for place, row in enumerate(chosen.tolist()):
         cells, values = table.outputs.row(row), actual.row(place)

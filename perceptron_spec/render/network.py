@@ -14,7 +14,7 @@ from perceptron_spec.render.cards import SIZES, Card, Showing, cards_of, used_ou
 from perceptron_spec.render.colours import FAINT, FIRING, INK, MUTED, NEGATIVE, PANEL, PAPER, POSITIVE, WRONG
 from perceptron_spec.render.grouping import grouped
 from perceptron_spec.render.layout import Link, Slot, arrange, crossings, in_columns
-from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, flowing, polygon, rounded
+from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, circle, flowing, polygon, rounded
 from perceptron_spec.render.wires import Wire, Wiring
 from perceptron_spec.render.wording import shortened, text_width, value_text
 
@@ -47,8 +47,14 @@ def network_scene(network: Network, name: str, showing: Showing, expand: bool = 
 
 
 def size_text(network: Network) -> str:
-    counts = counted(len(network.input_names), "input"), counted(network.units.size, "unit")
-    return f"{', '.join(counts)}, {counted(len(network.units.sources), 'weight')}, depth {network.depth:,}"
+    """An argmax is built of units, but nobody who wrote one thinks of it so."""
+    argmaxes = [
+        signal for part in network.names.parts if part.kind == "argmax" for signal in network.part_signals(part)
+    ]
+    hidden_weights = int(network.units.fan_ins[[signal - network.first_unit for signal in argmaxes]].sum())
+    units, weights = network.units.size - len(argmaxes), len(network.units.sources) - hidden_weights
+    counts = counted(len(network.input_names), "input"), counted(units, "unit"), counted(weights, "weight")
+    return ", ".join([*counts, "argmax" if argmaxes else f"depth {network.depth:,}"])
 
 
 class _Drawing:
@@ -158,6 +164,8 @@ class _Drawing:
             points.insert(0, (before.outlets, link.start_y))
         if node is None:
             yield pen._replace(outlines=[flowing([*points, (edges.end, link.end_y)])])
+            if len(link.end.leaving) > 1:
+                yield Shape([circle((edges.end, link.end_y), 1.4 + pen.width / 2)], fill=pen.stroke)
             return
         widest = max(abs(each.end_offset) for each in link.end.arriving)
         y = link.end.y + link.end_offset * min((self._card_height(node) / 2 - 9) / (widest or 1), 1)

@@ -37,7 +37,8 @@ class Picture(Figure):
 def paint(scene: Scene) -> Picture:
     """The first Axes is measured in points. Each panel has another, in its own coordinates, for callers to add to."""
     size = scene.width / _POINTS_PER_INCH, scene.height / _POINTS_PER_INCH
-    figure = Picture(size, facecolor=PAPER, layout="none")
+    figure = Picture(size, facecolor=PAPER)
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, scene.width), ylim=(scene.height, 0))
     axes.set_axis_off()
     fonts = fonts_for("".join(text.text for text in scene.texts))

@@ -12,14 +12,14 @@ import numpy as np
 from perceptron_spec.engines import reference
 from perceptron_spec.engines.layered import Layered
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.model.exact import Array, Scaled, integer_array
+from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import REAL, Domain, Port
 from perceptron_spec.model.units import FIRST_INPUT, Activation, Unit
 from perceptron_spec.numbers import Number
 from perceptron_spec.render.chart import Axis
 
-_NANOSECONDS, _MOST_CELLS, _LEAST_PIXELS = 1e9, 2**26, 48
+_NANOSECONDS, _MOST_CELLS, _LEAST_PIXELS = 1e9, 2**25, 48
 _PIECE_CELLS = 2**21
 
 Form = tuple[Number, Number, Number]
@@ -117,10 +117,6 @@ class Plane:
             return None
         copies = (Unit([signal], [1], 0, Activation.IDENTITY) for signal in self.signals)
         return Plane(network.with_units(dict(zip(pair, copies, strict=True))), self.axes, self.row)
-
-    def values(self, signals: Sequence[int], inputs: Scaled) -> Scaled:
-        """Exact values on rows within the network's own domains."""
-        return Layered(self.network, signals).exact(Rows.of(inputs, self.network.input_domains))
 
     def grid(self, signals: Sequence[int], across: Axis, up: Axis, most_pixels: int) -> Grid:
         """Pixels row by row from the top, as many along a side as can be computed in about a second."""

@@ -1,8 +1,7 @@
 """The picture of a network's decisions over two inputs and, with two hidden units, over those."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -14,17 +13,18 @@ from perceptron_spec.model.ports import Domain, Port
 from perceptron_spec.numbers import Number
 from perceptron_spec.render import chart as charts
 from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample
-from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart
+from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart, Ends
 from perceptron_spec.render.classes import Bands, Classes, Greatest, Key, Regions, TooManyClasses, out_of_range
 from perceptron_spec.render.colours import INK, MUTED, PAPER, POSITIVE, WRONG, class_colour, mixed
-from perceptron_spec.render.marks import Marks, marks_in
+from perceptron_spec.render.marks import Marks, exact_values, marks_in
 from perceptron_spec.render.plane import Plane
-from perceptron_spec.render.scene import MARGIN, Box, Point, Raster, Scene, Shape, Text
-from perceptron_spec.render.wording import linear_text, number_text, shortened
+from perceptron_spec.render.scene import MARGIN, Box, Point, Raster, Scene, Shape, Text, polyline
+from perceptron_spec.render.wording import linear_text, number_text, shortened, text_width, wrapped
 
 FINE, COARSE = 750, 250
 """Pixels along a side of a panel."""
 _MOST_NAMED_LINES, _MOST_LINES, _MOST_TICKS, _MOST_LABELLED_ROWS = 6, 64, 9, 9
+_MOST_FIXED_LISTED = 8
 _DASHES = ((), (6.0, 3.0), (1.5, 2.5), (8.0, 2.5, 1.5, 2.5), (3.0, 3.0), (12.0, 3.0))
 
 Exact = tuple[Number, Number]
@@ -49,6 +49,12 @@ class _Panel(NamedTuple):
     up: Axis
 
 
+class _Line(NamedTuple):
+    entry: Entry
+    ends: Ends | None = None
+    name: str = ""
+
+
 def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Scene:
     plane, labels = view.plane, definition.labels
     marks = marks_in(plane, definition.claims, view.shown)
@@ -56,7 +62,7 @@ def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Sce
     points = [(mark.row[plane.axes[0]], mark.row[plane.axes[1]]) for mark in marks.drawn]
     panels = [_panel("", plane, plane, plane.signals, points, labels)]
     if marks.drawn and (pair := plane.hidden_pair(signals)):
-        values = plane.values(pair, Scaled.of([mark.row for mark in marks.drawn]))
+        values = exact_values(plane.network, pair, Scaled.of([mark.row for mark in marks.drawn]))
         points = [(x, y) for x, y in map(values.row, range(len(marks.drawn)))]
         hidden = _panel("As the hidden units see them", plane, plane.over_units(pair, signals), pair, points, labels)
         panels = [panels[0]._replace(title="The inputs"), hidden]
@@ -84,11 +90,11 @@ def _panel(
     network, axes = whole.network, []
     for place, signal in enumerate(coordinates):
         name = network.name(signal)
-        text = labels.get(name, Label()).text
+        text = "".join(wrapped(labels.get(name, Label()).text, 25 - text_width(shortened(name, 12), 1), 1))
         is_linear = signal >= network.first_unit and not network.unit(signal).activation.is_threshold
         domain = Domain(None) if is_linear else network.domain(signal)
         values = [point[place] for point in points] or _near_lines(whole, place)
-        axes.append(_axis(f"{name}: {text}" if text else name, domain, values))
+        axes.append(_axis(f"{shortened(name, 12)}: {text}" if text else name, domain, values))
     return _Panel(title, plane, coordinates, points, *axes)
 
 
@@ -117,7 +123,10 @@ class _Drawing:
         self.plane, self.classes, self.marks, self.regions = plane, classes, marks, regions
         self.wanted = [classes.key(mark.wanted) for mark in marks.drawn]
         self.filled = {key for each in regions if each for key in each.keys}
-        self.numbers = {key: number for number, key in enumerate(sorted({*self.wanted, *self.filled}))}
+        keys = sorted({*self.wanted, *self.filled})
+        if len(classes.names) > 1:  # the clearest colours go to the classes that rows have
+            keys.sort(key=set(self.wanted).__contains__, reverse=True)
+        self.numbers = {key: number for number, key in enumerate(keys)}
 
     def scene(self, name: str, panels: Sequence[_Panel]) -> Scene:
         across, up = (self.plane.network.name(signal) for signal in self.plane.signals)
@@ -130,26 +139,29 @@ class _Drawing:
                 scene.add(self._raster(chart.box, regions))
             lines = self._add_lines(chart, panel)
             self._add_marks(chart, panel)
-            for ends, text in ((ends, text) for ends, text, _ in lines if ends and text):
-                chart.label_line(ends, Text(0, 0, text, 9, bold=True))
-            for place, key in enumerate(regions.keys if regions else ()):
-                chart.add_label(_inside(chart.box, regions, place, Text(0, 0, self.classes.text(key), 9, MUTED)))
+            for line in lines:
+                if line.ends:
+                    chart.annotate_line(line.ends, line.name)
+            if regions:
+                for place, key in enumerate(regions.keys):
+                    chart.label_area(regions.pixels == place, Text(0, 0, self.classes.text(key), 10, MUTED))
             chart.add_axes()
-            key_rows = [[entry] for _, _, entry in lines if entry]
+            key_rows = [[line.entry] for line in lines]
             add_key(scene, key_rows, left, chart.box.bottom + KEY_DROP, chart.box.right - left)
             left = chart.box.right + PANEL_GAP
         add_key(scene, self._key(), MARGIN, scene.height - MARGIN + 8, scene.width - 2 * MARGIN)
         return scene
 
     def _subtitle(self) -> str:
-        plane, (drawn, count, wrong) = self.plane, self.marks
-        pairs = enumerate(zip(plane.network.input_names, plane.row, strict=True))
-        fixed = [
-            f"{shortened(name)} = {number_text(value)}" for place, (name, value) in pairs if place not in plane.axes
-        ]
-        text = f"With {listing(fixed)}. " if fixed else ""
+        plane, (drawn, count, wrong, are_claimed) = self.plane, self.marks
+        names = plane.network.input_names
+        fixed = {names[place]: value for place, value in enumerate(plane.row) if place not in plane.axes}
+        values = [f"{shortened(name)} = {number_text(value)}" for name, value in fixed.items()]
+        if len(fixed) > _MOST_FIXED_LISTED and len(distinct := set(fixed.values())) == 1:
+            values = [f"the other {len(fixed):,} inputs at {number_text(distinct.pop())}"]
+        text = f"With {listing(values, _MOST_FIXED_LISTED)}. " if fixed else ""
         if count:
-            text += f"{counted(count, 'row')}{f', {wrong:,} wrong' if wrong else ''}"
+            text += counted(count, "row") + f", {f'{wrong:,}' if wrong else 'none'} wrong" * are_claimed
             text += f"; {len(drawn):,} are drawn." if len(drawn) < count else "."
         return text or "No rows to mark."
 
@@ -167,27 +179,26 @@ class _Drawing:
         shades = [mixed(fill, INK, min(len(pixels) / 1500, 0.5)) for fill in fills]
         return Raster(box, pixels + is_edge * np.uint8(len(fills)), fills + shades)
 
-    def _add_lines(self, chart: Chart, panel: _Panel) -> list[tuple[tuple[Point, Point] | None, str, Entry | None]]:
-        """For each line, its ends, its label and its entry in the key."""
+    def _add_lines(self, chart: Chart, panel: _Panel) -> list[_Line]:
         if panel.plane is None:
-            return [(None, "", Entry("No regions here: the outputs also read the inputs."))]
+            return [_Line(Entry("No regions here: the outputs also read the inputs."))]
         count, name = len(panel.plane.cutting_units), panel.plane.network.name
         if count > _MOST_LINES:
-            return [(None, "", Entry(f"The lines of {count:,} units are too many to draw."))]
+            return [_Line(Entry(f"The lines of {count:,} units are too many to draw."))]
         if count > _MOST_NAMED_LINES:
-            for ends in filter(None, (chart.crossing(*form) for form in panel.plane.forms.values())):
-                chart.add_line(ends, Shape([], MUTED, 0.5), with_arrows=False)
-            return [(None, "", Entry(f"where a sum is 0, for each of {count} units", line_sample(MUTED, 0.5)))]
-        lines: list[tuple[tuple[Point, Point] | None, str, Entry | None]] = []
+            crossings = filter(None, (chart.crossing(*form) for form in panel.plane.forms.values()))
+            chart.scene.add(Shape([polyline(*ends) for ends in crossings], mixed(MUTED, PAPER, 0.3), 0.4))
+            return [_Line(Entry(f"where a sum is 0, for each of {count} units", line_sample(MUTED, 0.4)))]
+        lines = []
         names = [shortened(name(signal), 9) for signal in panel.coordinates]
-        for (signal, form), dashes in zip(panel.plane.forms.items(), cycle(_DASHES), strict=False):
+        for (signal, form), dashes in zip(panel.plane.forms.items(), _DASHES, strict=False):
             ends, title = chart.crossing(*form), shortened(name(signal), 12)
             total = linear_text(zip(form, [*names, ""], strict=True))
             if ends:
                 chart.add_line(ends, Shape([], INK, 1.4, None, dashes))
-                lines.append((ends, title, Entry(f"{title}: {total} = 0", line_sample(INK, 1.4, dashes))))
+                lines.append(_Line(Entry(f"{title}: {total} = 0", line_sample(INK, 1.4, dashes)), ends, title))
             else:
-                lines.append((None, "", Entry(f"{title}: {total} has no line in view", lambda _: [])))
+                lines.append(_Line(Entry(f"{title}: {total} has no line in view", lambda _: [])))
         return lines
 
     def _add_marks(self, chart: Chart, panel: _Panel) -> None:
@@ -223,30 +234,13 @@ class _Drawing:
 
     def _key(self) -> list[list[Entry]]:
         text = self.classes.text
-        areas = [Entry(text(key), patch_sample(self._fill(key), MUTED)) for key in sorted(self.filled)]
+        areas = [Entry(text(key), patch_sample(self._fill(key), MUTED)) for key in self.numbers if key in self.filled]
         rows = [Entry(text(key), charts.marker_sample(self.numbers[key])) for key in sorted(set(self.wanted))][:24]
         rows += [Entry("wrong", lambda centre: [charts.rings([centre], 5.5)])] * bool(self.marks.wrong)
         has_arrows = 0 < len(self.plane.cutting_units) <= _MOST_NAMED_LINES
         notes = [self.classes.note, "Arrows point to where a unit's sum is positive." * has_arrows]
         return [
-            [Entry("Network gives"), *areas],
-            [Entry("Row should be"), *rows] if rows else [],
+            [Entry("Network gives", is_heading=True), *areas],
+            [Entry("Row should be" if self.marks.are_claimed else "Row gives", is_heading=True), *rows] if rows else [],
             [Entry(note) for note in notes if note],
         ]
-
-
-def _inside(box: Box, regions: Regions | None, place: int, text: Text) -> Iterator[Text]:
-    """The text at places that lie wholly within one class, the deepest first."""
-    assert regions is not None
-    cells = 40
-    picks = ((np.arange(cells) + 0.5) * len(regions.pixels) / cells).astype(int)
-    is_inside = regions.pixels[np.ix_(picks, picks)] == place
-    depth, core = np.zeros((cells, cells), dtype=int), np.pad(is_inside, 1)
-    while core.any():
-        depth += core[1:-1, 1:-1]
-        core[1:-1, 1:-1] = core[1:-1, 1:-1] & core[:-2, 1:-1] & core[2:, 1:-1] & core[1:-1, :-2] & core[1:-1, 2:]
-    across, down = (int(size / 2 / SIDE * cells) + 1 for size in (text.box.width, text.box.height))
-    for cell in np.argsort(-depth, axis=None, kind="stable")[: min(int(is_inside.sum()), 300)].tolist():
-        row, column = divmod(cell, cells)
-        if is_inside[max(row - down, 0) : row + down + 1, max(column - across, 0) : column + across + 1].all():
-            yield text._replace(x=box.left + (column + 0.5) * SIDE / cells, y=box.top + (row + 0.5) * SIDE / cells)

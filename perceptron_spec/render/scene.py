@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from perceptron_spec.model.exact import Array
@@ -148,7 +149,7 @@ def polyline(*points: Point, closed: bool = False) -> Outline:
 def flowing(points: Sequence[Point]) -> Outline:
     """A line that is level as it passes each point."""
     steps: list[Step] = []
-    for (x0, y0), (x1, y1) in zip(points, points[1:], strict=False):
+    for (x0, y0), (x1, y1) in pairwise(points):
         reach = 0.42 * (x1 - x0)
         steps.append(((x1, y1),) if y0 == y1 else ((x0 + reach, y0), (x1 - reach, y1), (x1, y1)))
     return Outline(points[0], steps)

@@ -27,7 +27,9 @@ def plot_training(history: History, path: str | os.PathLike[str]) -> None:
 
 def training_scene(history: History) -> Scene:
     outcome = f"{history.errors[-1]:,} of {counted(history.rows, 'row')} wrong"
-    subtitle = f"{history.method.capitalize()}: {outcome} after {counted(len(history.errors) - 1, 'epoch')}."
+    subtitle = (
+        f"{history.method[0].upper()}{history.method[1:]}: {outcome} after {counted(len(history.errors) - 1, 'epoch')}."
+    )
     scene = Scene(f"Training {history.name}. {subtitle}")
     top = add_heading(scene, history.name, subtitle, (SIDE + 40) * (2 if history.plane else 1))
     right = _add_errors(scene, history, top)
@@ -85,8 +87,10 @@ def _add_plane(scene: Scene, plane: Plane, left: float, top: float) -> None:
         pen = Shape([], INK, 2) if is_last else Shape([], mixed(FAINT, MUTED, number / len(plane.lines)), 0.8)
         ends = chart.crossing(*map(Fraction, (*line.weights, line.bias)))
         if ends:
-            chart.add_line(ends, pen, with_arrows=is_last)
+            scene.add(pen._replace(outlines=[polyline(*ends)]))
         if is_last:
+            if ends:
+                chart.annotate_line(ends)
             seen = "the unit fires on the arrows' side" if ends else "no line in view"
             entries.append(Entry(f"epoch {line.epoch:,}: {seen}", line_sample(INK, 2)))
         elif ends and not entries:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from decimal import Context
+from decimal import ROUND_DOWN, Context
 from fractions import Fraction
 from functools import lru_cache
 
@@ -25,7 +25,7 @@ _WIDTHS = {
 }
 _BOLDER = 1.15
 _MOST_EXACT_LETTERS = 10
-_DIGITS_WHEN_ROUNDED = 4
+_KEPT_DIGITS = 4
 
 
 @lru_cache(maxsize=4096)
@@ -79,13 +79,16 @@ def wrapped(text: str, ems: float, most_lines: int = 3) -> list[str]:
 
 
 def number_text(value: Number) -> str:
-    """Exact where that is short. A rounded number starts with `≈`."""
+    """Exact where that is short. A number that is cut has `…` where its other digits would be."""
     text = format_number(value)
     if len(text.lstrip("-")) > _MOST_EXACT_LETTERS:
-        context = Context(prec=_DIGITS_WHEN_ROUNDED)
-        near = context.divide(value.numerator, value.denominator).normalize(context)
-        digits = f"{near:f}" if -5 < near.adjusted() < 6 else f"{near:e}".replace("e+", "e")
-        text = digits if Fraction(near) == value else f"≈{digits}"
+        whole_digits = len(str(size_of(value) // 1)) if size_of(value) < 10**7 else 0
+        context = Context(prec=max(_KEPT_DIGITS, whole_digits + 1), rounding=ROUND_DOWN)
+        near = context.divide(value.numerator, value.denominator)
+        is_exact = Fraction(near) == value
+        near = near.normalize(context) if is_exact else near
+        digits, e, exponent = (f"{near:f}" if -5 < near.adjusted() < 7 else f"{near:e}").partition("e")
+        text = digits + "…" * (not is_exact) + e + exponent.lstrip("+")
     return text.replace("-", "−")
 
 

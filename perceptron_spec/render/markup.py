@@ -1,0 +1,49 @@
+"""HTML in which a plain string is always text, so that nothing from a user's file can become markup."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from html import escape
+from pathlib import Path
+
+from perceptron_spec.checking.reports import printable
+from perceptron_spec.render.scene import Scene
+from perceptron_spec.render.svg import to_svg
+
+
+class Html(str):
+    """Markup, which is not escaped again."""
+
+    __slots__ = ()
+
+
+def joined(parts: Iterable[str]) -> Html:
+    return Html("".join(part if isinstance(part, Html) else escape(printable(part)) for part in parts))
+
+
+def tag(name: str, *children: str, **attributes: str) -> Html:
+    """`name` may end in classes, as in `td.wrong`."""
+    element, *classes = name.split(".")
+    if any(classes):
+        attributes["class"] = " ".join(filter(None, classes))
+    written = "".join(f' {key}="{escape(printable(value))}"' for key, value in attributes.items())
+    return Html(f"<{element}{written}>{joined(children)}</{element}>")
+
+
+def table(headings: Sequence[str], rows: Iterable[Html], style: str = "") -> Html:
+    """It scrolls sideways where the page is too narrow for it."""
+    head = tag("thead", tag("tr", *(tag("th", heading) for heading in headings)))
+    return tag("div.scroll", tag(f"table.{style}", head, tag("tbody", *rows)))
+
+
+def row(cells: Iterable[str], style: str = "") -> Html:
+    return tag(f"tr.{style}", *(tag("td", cell) for cell in cells))
+
+
+def picture(scene: Scene) -> Html:
+    return tag("figure.scroll", Html(to_svg(scene)))
+
+
+@cache
+def style_sheet(name: str) -> Html:
+    text = Path(__file__).with_name(f"{name}.css").read_text(encoding="utf-8")
+    return tag("style", Html(" ".join(text.split())))

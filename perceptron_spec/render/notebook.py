@@ -1,0 +1,85 @@
+"""What a notebook shows for a spec, a network, a trace and a result: small, and made without matplotlib."""
+
+from collections.abc import Iterator
+
+from perceptron_spec.diagnostics import SpecError, counted, listing
+from perceptron_spec.engines.reference import Evaluation
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import format_row, pack_row
+from perceptron_spec.model.result import Result
+from perceptron_spec.render.cards import Showing
+from perceptron_spec.render.markup import Html, joined, picture, style_sheet, tag
+from perceptron_spec.render.network import network_scene
+from perceptron_spec.render.verdicts import badge, cut, explanation, headline
+from perceptron_spec.verify.sums import sum_text
+
+_MOST_SUMS, _MOST_CLAIMS = 24, 12
+
+
+def definition_html(definition: Definition) -> str:
+    try:
+        scene = network_scene(definition.runnable(), definition.name, Showing(definition.labels))
+        head = picture(scene)
+    except SpecError as failure:
+        network = definition.network
+        ports = (listing(port.name for port in side) for side in (network.inputs, network.output_layout))
+        text = f": {' → '.join(ports)}; {failure.diagnostics[0].problem}"
+        head = tag("p", tag("b", cut(definition.name)), cut(text))
+    return _cell(head, description_html(definition), claims_html(definition.claims))
+
+
+def network_html(network: Network, name: str) -> str:
+    return _cell(picture(network_scene(network, name, Showing())))
+
+
+def trace_html(network: Network, evaluation: Evaluation) -> str:
+    inputs, outputs = (
+        format_row(pack_row(ports, [evaluation.values[signal] for signal in signals]))
+        for ports, signals in ((network.inputs, network.input_signals), (network.outputs, network.output_signals))
+    )
+    scene = network_scene(network, f"{cut(inputs, 200)} → {cut(outputs, 200)}", Showing(evaluation=evaluation))
+    latest = (signal for signal in reversed(network.unit_signals) if not network.is_inside_argmax(signal))
+    last = [signal for signal, _ in zip(latest, range(_MOST_SUMS + 1), strict=False)]
+    lines = [tag("div", tag("code", cut(sum_text(network, signal, evaluation)))) for signal in last[:_MOST_SUMS][::-1]]
+    note = tag("p.quiet", f"The last {_MOST_SUMS} sums; print the trace to see them all.")
+    return _cell(picture(scene), note if len(last) > _MOST_SUMS else "", *lines)
+
+
+def result_html(result: Result) -> str:
+    verdict = tag("p", badge(result.status), " ", tag("b", cut(result.name)), f": {headline(result)}")
+    return _cell(verdict, explanation(result))
+
+
+def description_html(definition: Definition) -> Html:
+    """Text between backticks is set as code."""
+    pieces = cut(definition.description, 2000).split("`")
+    if not len(pieces) % 2:
+        pieces = ["`".join(pieces)]
+    text = joined(tag("code", piece) if place % 2 else piece for place, piece in enumerate(pieces))
+    return tag("p", text) if text else Html()
+
+
+def claims_html(claims: Claims) -> Html:
+    lines = list(_claims(claims))
+    shown = [tag("div", tag("span.quiet", f"{key}: "), tag("code", cut(text))) for key, text in lines[:_MOST_CLAIMS]]
+    return joined([*shown, tag("div.quiet", f"and {len(lines) - len(shown):,} more") if lines[_MOST_CLAIMS:] else ""])
+
+
+def _claims(claims: Claims) -> Iterator[tuple[str, str]]:
+    if claims.params:
+        yield "params", format_row(dict(claims.params))
+    if claims.table is not None:
+        yield "truth_table", counted(claims.table.row_count, "row")
+    yield from (("let", f"{name} = {expression.text}") for name, expression in claims.lets.items())
+    if claims.assume:
+        yield "assume", claims.assume.text
+    yield from (("expect", f"{name} = {expression.text}") for name, expression in claims.expect.items())
+    yield from (("property", expression.text) for expression in claims.properties)
+    yield from (("budget", f"{budget.measure} ≤ {budget.most:,}") for budget in claims.budgets)
+
+
+def _cell(*parts: str) -> str:
+    # The second class keeps MathJax from reading a user's dollar signs as mathematics.
+    return str(tag("div.pspec.tex2jax_ignore.mathjax_ignore", style_sheet("parts"), *parts))

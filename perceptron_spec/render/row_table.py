@@ -1,0 +1,64 @@
+"""The table that a network computes, as HTML: whole where it is short, and with the wrong rows marked."""
+
+from collections.abc import Iterator, Sequence
+
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Port, count_rows, pack_row
+from perceptron_spec.numbers import Number, format_count
+from perceptron_spec.render.marks import Mark, listed_marks, marks_at
+from perceptron_spec.render.markup import Html, joined, row, table, tag
+from perceptron_spec.render.wording import shortened, value_text
+from perceptron_spec.verify.goal import Goal
+from perceptron_spec.verify.listed_rows import spelled_out
+
+_WHOLE_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 32, 8, 24
+
+
+def row_table(network: Network, claims: Claims) -> Html:
+    """Empty where there are no rows to show, or too many columns."""
+    if len(network.inputs) + len(network.outputs) > _MOST_COLUMNS:
+        return Html()
+    marks, note = _marks(network, claims)
+    if not marks:
+        return Html()
+    headings = [*(shortened(port.name) for port in (*network.inputs, *network.outputs)), ""]
+    rows = [row(_cells(network, mark), "wrong" * mark.is_wrong) for mark in marks]
+    return joined([table(headings, rows, "values"), tag("p.quiet", note) if note else ""])
+
+
+def _marks(network: Network, claims: Claims) -> tuple[list[Mark], str]:
+    total, listed, outputs = count_rows(network.inputs), claims.table, range(len(network.output_signals))
+    is_short = total is not None and total <= _WHOLE_ROWS
+    if listed is not None and (claims.min_accuracy < 1 or not (is_short or listed.wild is not None) or total is None):
+        count = listed.row_count if listed.row_count <= _WHOLE_ROWS else _FIRST_ROWS
+        first = spelled_out(listed.take(slice(count)), network.input_domains)
+        if first is None or not first.row_count:
+            return [], ""
+        marks = listed_marks(Goal(network, claims), first.take(slice(_WHOLE_ROWS)), outputs).drawn
+        return marks, f"The first {count} of {listed.row_count:,} listed rows." * (count < listed.row_count)
+    if total is None:
+        return [], ""
+    rows = [_nth_row(network.inputs, number) for number in range(total if is_short else _FIRST_ROWS)]
+    note = f"From the first {len(rows)} of {format_count(total)} rows; pspec table lists them all."
+    return marks_at(Goal(network, claims), rows, outputs).drawn, note * (not is_short)
+
+
+def _nth_row(ports: Sequence[Port], number: int) -> list[Number]:
+    """The last port changes fastest, and a bus of bits counts upward."""
+    values: list[Number] = []
+    for port in reversed(ports):
+        digits = []
+        for _ in port.elements:
+            number, position = divmod(number, port.domain.size)
+            digits.append(port.domain.value(position))
+        values[:0] = digits if port.is_word else digits[::-1]
+    return values
+
+
+def _cells(network: Network, mark: Mark) -> Iterator[str]:
+    actual, wanted = pack_row(network.outputs, mark.actual), pack_row(network.outputs, mark.wanted)
+    yield from map(value_text, pack_row(network.inputs, mark.row).values())
+    yield from (tag("b", value_text(value)) for value in actual.values())
+    differences = [f"{shortened(name)} = {value_text(wanted[name])}" for name in wanted if wanted[name] != actual[name]]
+    yield (f"✗ expected {', '.join(differences)}" if differences else "✗ a claim is false") * mark.is_wrong

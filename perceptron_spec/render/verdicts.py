@@ -1,0 +1,65 @@
+"""A result, its counterexamples and its diagnostics, as HTML."""
+
+from collections.abc import Iterable, Iterator
+
+from perceptron_spec.checking.reports import errors_of
+from perceptron_spec.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.model.ports import format_row
+from perceptron_spec.model.result import Counterexample, Result, Status
+from perceptron_spec.model.source_lines import source_line
+from perceptron_spec.numbers import format_count
+from perceptron_spec.render.markup import Html, joined, tag
+
+_SIGNS = {"verified": "✓", "refuted": "✗", "invalid": "!", "undecided": "?"}
+_MOST_DIAGNOSTICS, _LATER_SUMS, _LONGEST_TEXT = 25, 3, 600
+
+
+def cut(text: str, most: int = _LONGEST_TEXT) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def badge(status: Status, count: int | None = None) -> Html:
+    return tag(f"span.status.{status}", f"{_SIGNS[status]} {'' if count is None else f'{count:,} '}{status}")
+
+
+def headline(result: Result) -> str:
+    """The summary, unless the errors below would only repeat it."""
+    errors = errors_of(result)
+    return counted(len(errors), "error") if errors else cut(result.summary)
+
+
+def explanation(result: Result) -> Html:
+    """What stands under the verdict."""
+    items = [_counterexample(each, result.path, not place) for place, each in enumerate(result.counterexamples)]
+    unshown = (result.rows_wrong or 0) - len(items)
+    if items and unshown > 0:
+        items.append(tag("li.quiet", f"and {format_count(unshown)} more wrong row{'s' * (unshown > 1)}"))
+    return joined([tag("ul", *items) if items else "", diagnostics(result.diagnostics, result.path)])
+
+
+def diagnostics(found: list[Diagnostic], path: str) -> Html:
+    items = [tag(f"li.{each.severity}", *_diagnostic(each, path)) for each in found[:_MOST_DIAGNOSTICS]]
+    if len(found) > len(items):
+        items.append(tag("li.quiet", f"and {len(found) - len(items):,} more"))
+    return tag("ul", *items) if items else Html()
+
+
+def _place(location: Location, path: str) -> Html:
+    return tag("small", f" line {location.line}" if location.path == path else f" {location.path}:{location.line}")
+
+
+def _diagnostic(found: Diagnostic, path: str) -> Iterator[str]:
+    is_aside = found.severity in ("hint", "note")
+    yield tag("b", f"{found.severity}: " if is_aside else f"{found.severity}[{found.code}]: ")
+    yield cut(found.message)
+    if found.severity != "note":
+        yield tag("div", tag("code.quiet", source_line(found.location)), _place(found.location, path))
+
+
+def _counterexample(example: Counterexample, path: str, is_first: bool) -> Html:
+    def lines(remarks: Iterable[tuple[str, Location]], element: str) -> list[Html]:
+        return [tag("div", tag(element, cut(text)), _place(location, path)) for text, location in remarks]
+
+    sums = example.sums if is_first else example.sums[:_LATER_SUMS]
+    heading = tag("code", tag("b", cut(format_row(example.inputs))))
+    return tag("li.wrong", heading, *lines(example.failures[:_MOST_DIAGNOSTICS], "span"), *lines(sums, "code.quiet"))
