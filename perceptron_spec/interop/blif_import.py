@@ -1,20 +1,15 @@
 """A BLIF circuit as a spec of step units."""
 
-import math
-import re
-from collections.abc import Sequence
-from pathlib import PurePath
 from typing import Any
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Diagnostic, Location, did_you_mean, error, quoted
 from perceptron_spec.interop.blif_reader import Cover, Model, read_blif
 from perceptron_spec.interop.covers import Cube, Gate, parse_cube, product_gate, simplified
-from perceptron_spec.interop.imported import Imported
+from perceptron_spec.interop.imported import Imported, heading
 from perceptron_spec.interop.names import Namer, legal_name
+from perceptron_spec.interop.ports import declaration, grouped
 from perceptron_spec.model.ports import Port, element_names
-
-_ELEMENT = re.compile(r"(.+?)((?:\[(?:0|[1-9][0-9]{0,8})\]){1,8})")
 
 
 def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
@@ -26,8 +21,8 @@ def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
             )
     covers = _needed_covers(model, path)
     namer = Namer(legal_name)
-    inputs = _ports(list(model.inputs), keep_order)
-    outputs = _ports(list(model.outputs), keep_order)
+    inputs = grouped(list(model.inputs), keep_order)
+    outputs = grouped(list(model.outputs), keep_order)
     names, declarations, listed = _name_ports(inputs, outputs, namer)
     inner = [cover.net for cover in covers if cover.net not in names]
     names.update(zip(inner, namer.names(inner), strict=True))
@@ -41,9 +36,7 @@ def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
             problem = f"as buses, the {kind} stand in another order than in this file"
             remedy = "to match them by position, import with --keep-order"
             warnings.append(Diagnostic("ports-reordered", problem, remedy, Location(path, lines[f".{kind}"]), "note"))
-    spec = {
-        "name": legal_name(PurePath(path).stem),
-        "description": f"Imported from {PurePath(path).name}.",
+    spec = heading(path) | {
         "inputs": ", ".join(declarations),
         "units": units.entries,
         "outputs": ", ".join(listed),
@@ -73,26 +66,6 @@ def _needed_covers(model: Model, path: str) -> list[Cover]:
     return [cover for cover in model.covers if cover.net in seen]
 
 
-def _ports(nets: Sequence[str], keep_order: bool) -> list[Port]:
-    """Ports under the file's own names. Nets form a bus if they are all of its elements, counted from 0."""
-    groups: dict[tuple[str, int], list[tuple[int, ...]]] = {}
-    for net in nets:
-        if match := _ELEMENT.fullmatch(net):
-            indices = tuple(map(int, match[2][1:-1].split("][")))
-            groups.setdefault((match[1], len(indices)), []).append(indices)
-    place_of = {net: place for place, net in enumerate(nets)}
-    bus_of: dict[str, Port] = {}
-    for (base, _), elements in groups.items():
-        shape = tuple(1 + max(axis) for axis in zip(*elements, strict=True))
-        if math.prod(shape) == len(elements):
-            bus = Port.declared(base, shape)
-            first = place_of[bus.elements[0]]
-            if not keep_order or tuple(nets[first : first + bus.width]) == bus.elements:
-                bus_of.update(dict.fromkeys(bus.elements, bus))
-    ports = (bus_of.get(net) or Port.declared(net) for net in nets)
-    return list({port.elements[0]: port for port in ports}.values())
-
-
 def _name_ports(inputs: list[Port], outputs: list[Port], namer: Namer) -> tuple[dict[str, str], list[str], list[str]]:
     """Each port net's name in the spec, and what stands under `inputs` and under `outputs`."""
     is_input, whole = set(element_names(inputs)), set(inputs)
@@ -104,7 +77,7 @@ def _name_ports(inputs: list[Port], outputs: list[Port], namer: Namer) -> tuple[
     own = [*inputs, *(port for port in pieces if port.elements[0] not in is_input)]
     name_of = dict(zip(own, namer.names([port.name for port in own]), strict=True))
     names = {net: name + net.removeprefix(port.name) for port, name in name_of.items() for net in port.elements}
-    declarations = [name_of[port] + "".join(f"[{size}]" for size in port.shape) for port in inputs]
+    declarations = [declaration(name_of[port], port.shape) for port in inputs]
     return names, declarations, [name_of.get(port) or names[port.name] for port in pieces]
 
 

@@ -1,38 +1,58 @@
 """What an importer finds: a spec as plain data, which can be loaded as it is or written out."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple, NoReturn
 
-from perceptron_spec.diagnostics import Diagnostic
+import numpy as np
+
+from perceptron_spec.diagnostics import Diagnostic, Location
 from perceptron_spec.expr.bind import Steps
+from perceptron_spec.interop.names import legal_name
 from perceptron_spec.loader.elaborate import elaborate
 from perceptron_spec.loader.fields import Fields
+from perceptron_spec.loader.interface import read_labels
+from perceptron_spec.loader.load import placed
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.numbers import format_number
+from perceptron_spec.tables.arrays import scaled_from_floats
 
 
 class Imported(NamedTuple):
     path: str
     data: dict[str, Any]
-    """As `to_yaml` takes it."""
+    """As `to_yaml` takes it, except that a large matrix or bias is a numpy array."""
     lines: Mapping[str, int] = {}
     """The line of the source file that each key under `units` came from, and `.inputs` and `.outputs`."""
     warnings: Sequence[Diagnostic] = ()
 
     def definition(self) -> Definition:
         """The spec, with every location in the file that it came from."""
-        tree = _Tree(self)
+        with placed(Location(self.path)):
+            return self._elaborated(_Tree(self))
+
+    def _elaborated(self, tree: "_Tree") -> Definition:
         document = Entries(self.path, 1, 1)
         for key, value in self.data.items():
             tree.add(document, key, value, self.lines.get(f".{key}", 1))
         fields = Fields(Steps(), [])
         network = elaborate(document, set(), {}, fields, tree).network
         fields.stop_if_errors()
+        labels = read_labels(document, fields, network.output_layout)
         name, description, claims = self.data["name"], self.data["description"], Claims(document.location)
-        return Definition(self.path, name, description, network, claims, {}, document, tree.attachments, (self.path,))
+        return Definition(
+            self.path, name, description, network, claims, labels, document, tree.attachments, (self.path,)
+        )
+
+
+def heading(path: str) -> dict[str, Any]:
+    """The first keys of the spec for a file."""
+    file = PurePath(path)
+    shown = file.name.encode(errors="replace").decode()
+    return {"name": legal_name(file.stem), "description": f"Imported from {shown}."}
 
 
 class _Tree:
@@ -50,8 +70,12 @@ class _Tree:
         if isinstance(value, dict):
             entries = Entries(self.path, line, 1)
             for key, item in value.items():
-                self.add(entries, key, item, self.lines.get(key, line) if holds_units else line)
+                self.add(entries, str(key), item, self.lines.get(key, line) if holds_units else line)
             return entries
+        if isinstance(value, np.ndarray):
+            reference = self._node({"file": self.path}, line)
+            self.attachments[reference] = scaled_from_floats(value)
+            return reference
         if isinstance(value, list):
             return Items([self._node(item, line) for item in value], self.path, line, 1)
         return Scalar(value if isinstance(value, str) else format_number(value), '"', self.path, line, 1)

@@ -1,30 +1,88 @@
-"""Reading another tool's file as a spec."""
+"""Reading another tool's file as a spec, and saving that spec."""
 
+import io
 import os
-from pathlib import PurePath
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+from typing import Any
 
-from perceptron_spec import files
+import numpy as np
+
+from perceptron_spec import files, limits
 from perceptron_spec.diagnostics import Location, Problem
+from perceptron_spec.extras import require_extra
 from perceptron_spec.interop.blif_import import import_blif
 from perceptron_spec.interop.imported import Imported
-from perceptron_spec.loader.load import PathLike, _placed
+from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
 
 
-def read_foreign(path: PathLike, *, keep_order: bool = False) -> Imported:
+def read_foreign(
+    path: PathLike, *, domain: object = None, until: Sequence[str] = (), keep_order: bool = False
+) -> Imported:
+    """`domain` and `until` are for ONNX, and `keep_order` for BLIF. Raises SpecError."""
     shown = os.fspath(path)
-    with _placed(Location(shown)):
-        if PurePath(shown).suffix.lower() == ".blif":
+    suffix = PurePath(shown).suffix.lower()
+    with placed(Location(shown)):
+        if suffix in (".blif", ".eblif"):
+            if until or domain not in (None, "binary"):
+                raise Problem("bad-value", "a circuit is binary, and is imported whole", "drop --domain and --until")
             return import_blif(files.read_bytes(shown), shown, keep_order)
-        raise Problem("unknown-format", f"{shown} is not a kind of file that pspec imports", "name a .blif file")
+        if suffix != ".onnx":
+            raise Problem("unknown-format", "pspec imports only ONNX and BLIF", "name a .onnx or .blif file")
+        require_extra("onnx", "reading ONNX")
+        from perceptron_spec.interop.onnx_import import import_onnx
+
+        return import_onnx(files.read_bytes(shown), shown, domain, [until] if isinstance(until, str) else until)
 
 
-def import_definition(path: PathLike, *, keep_order: bool = False) -> Definition:
-    """The network in a BLIF file, as a spec with no claims. Raises SpecError.
+def import_definition(
+    path: PathLike, *, domain: object = None, until: Sequence[str] = (), keep_order: bool = False
+) -> Definition:
+    """The network in an ONNX or BLIF file, as a spec with no claims. Raises SpecError.
 
-    Ports such as `a[3]` become buses wherever they stand in the file. With `keep_order` the flat inputs and outputs are
+    In BLIF, ports such as `a[3]` become buses wherever they stand. With `keep_order` the flat inputs and outputs are
     in the file's own order, as matching by position needs, and a bus that would change it stays scalars (`a_3`).
     """
-    imported = read_foreign(path, keep_order=keep_order)
-    with _placed(Location(imported.path)):
-        return imported.definition()
+    return read_foreign(path, domain=domain, until=until, keep_order=keep_order).definition()
+
+
+def save_imported(imported: Imported, path: PathLike, force: bool = False) -> list[str]:
+    """Write the spec, and its large weights in an `.npz` beside it. Gives the paths written."""
+    from perceptron_spec.loader.dump import to_yaml
+
+    spec_path = Path(path)
+    weights_path = spec_path.with_name(f"{spec_path.stem}.npz")
+    if spec_path.suffix.lower() not in (".yaml", ".yml"):
+        raise Problem("unknown-format", f"{spec_path} is not the name of a spec", "end it with .yaml")
+    arrays: dict[str, Any] = {}
+
+    def filed(unit: str, key: str, value: Any) -> Any:
+        if not isinstance(value, np.ndarray):
+            return value
+        name = f"{unit}.{'bias' if key == 'bias' else 'weights'}"
+        arrays[name] = value
+        return {"file": weights_path.name, "key": name}
+
+    units = {
+        name: {key: filed(name, key, value) for key, value in entry.items()}
+        for name, entry in imported.data["units"].items()
+    }
+    contents = {spec_path: to_yaml(imported.data | {"units": units}).encode()}
+    if len(contents[spec_path]) > limits.YAML_BYTES:
+        raise limits.too_large("the spec for this file", limits.YAML_BYTES // 2**20, "MB", "import a smaller part")
+    if arrays:
+        packed = io.BytesIO()
+        np.savez(packed, **arrays)
+        contents[weights_path] = packed.getvalue()
+    for target in contents:
+        if os.path.lexists(target) and not force:
+            raise Problem("file-exists", f"{target} already exists", "choose another name, or replace it with --force")
+    # Neither file takes its place until both are on the disk.
+    with ExitStack() as stack:
+        for target, data in contents.items():
+            stream = stack.enter_context(files.written_whole(target))
+            stream.write(data)
+            stream.flush()
+    return list(map(str, contents))

@@ -3,12 +3,13 @@
 This is Peled and Simeone's method. It works on the terms, not on a truth table, so a gate may be of any width.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
+
+import numpy as np
 
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.synth.separation import Halfspace, separate
 
 _Term = tuple[int, ...]
 """The ranks of its variables, ascending. The strongest variable has rank 0."""
@@ -36,11 +37,17 @@ def separating_weights(terms: Sequence[Sequence[int]]) -> tuple[dict[int, int], 
         counts = Counter(map(class_of.__getitem__, ranks))
         return tuple(counts[number] for number in range(len(classes)))
 
-    false_points = ((*start, *range(skipped + 1, len(order))) for start, skipped in _dead_ends(ranked))
-    solution = _least_solution(set(map(tally, ranked)), set(map(tally, false_points)))
-    if solution is None:
+    firing = set(map(tally, ranked))
+    resting = {tally((*start, *range(skipped + 1, len(order)))) for start, skipped in _dead_ends(ranked)}
+    # A term less any one variable is false, which keeps every weight above 0.
+    for place in range(len(classes)):
+        point = min(point for point in firing if point[place])
+        resting.add((*point[:place], point[place] - 1, *point[place + 1 :]))
+    points = np.array([*sorted(firing), *sorted(resting)])
+    found = separate(points, np.arange(len(points)) < len(firing))
+    if not isinstance(found, Halfspace):
         return None
-    return {variable: solution[class_of[rank[variable]]] for variable in order}, solution[-1]
+    return {variable: found.weights[class_of[rank[variable]]] for variable in order}, 1 - found.bias
 
 
 def _minimal(terms: Sequence[Sequence[int]]) -> list[frozenset[int]]:
@@ -77,33 +84,3 @@ def _dead_ends(terms: set[_Term]) -> set[tuple[_Term, int]]:
         for place, rank in enumerate(term):
             weakest[term[:place]] = max(rank, weakest.get(term[:place], 0))
     return set(weakest.items())
-
-
-def _least_solution(true_points: set[tuple[int, ...]], false_points: set[tuple[int, ...]]) -> list[int] | None:
-    """Whole weights, then the sum that the true points reach and the false ones miss, by the dual simplex method.
-
-    A row gives one quantity that may not be negative, as a constant and then a multiple of each free quantity.
-    """
-    count = len(next(iter(true_points))) + 1
-    rows = [[0, *(int(place == column) for column in range(count))] for place in range(count)]
-    rows += [[0, *point, -1] for point in sorted(true_points)]
-    rows += [[-1, *(-value for value in point), 1] for point in sorted(false_points)]
-    # Every entry is over this one denominator, and each pivot divides exactly.
-    denominator = 1
-    while (pivot := min(rows))[0] < 0:
-        check_deadline()
-        columns = [column for column in range(1, count + 1) if pivot[column] > 0]
-        if not columns:
-            return None
-        # Keeping the unknowns lexicographically least is what stops the method from going in a circle.
-        chosen = min(columns, key=lambda column: [Fraction(row[column], pivot[column]) for row in rows[:count][::-1]])
-        rows = [_pivoted(row, pivot, chosen, denominator) for row in rows]
-        denominator = pivot[chosen]
-    divisor = math.gcd(*(row[0] for row in rows[:count]))
-    return [row[0] // divisor for row in rows[:count]]
-
-
-def _pivoted(row: list[int], pivot: list[int], column: int, denominator: int) -> list[int]:
-    result = [(own * pivot[column] - row[column] * other) // denominator for own, other in zip(row, pivot, strict=True)]
-    result[column] = row[column]
-    return result

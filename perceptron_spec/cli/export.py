@@ -1,0 +1,37 @@
+import click
+
+from perceptron_spec.cli.options import output_stream, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.interop.blocks import MANTISSA_BITS
+from perceptron_spec.interop.exporting import FORMATS, exported, format_of
+from perceptron_spec.loader.load import LoadOptions, load_file
+
+
+@click.command("export")
+@click.argument("spec")
+@spec_options
+@click.option("-o", "--output", metavar="FILE", help="Write to this .onnx, .v, .blif, .dot or .py file.")
+@click.option("--format", "style", type=click.Choice(FORMATS), help="[default: by the output's suffix]")
+@click.option("--inexact", is_flag=True, help="For ONNX and .py: round to floats where none is exact.")
+@click.option(
+    "--dtype", type=click.Choice(list(MANTISSA_BITS)), help="For ONNX. [default: the narrowest that is exact]"
+)
+def command(
+    spec: str,
+    params: dict[str, str],
+    root: str | None,
+    output: str | None,
+    style: str | None,
+    inexact: bool,
+    dtype: str | None,
+) -> None:
+    """Write the network as ONNX, Verilog, BLIF, DOT or numpy."""
+    if output is None and style in (None, "onnx"):
+        raise click.UsageError("name the file to write with -o, or print a text format with --format")
+    style = style or format_of(output or "")
+    definition = load_file(spec, LoadOptions(params, root))
+    refuse_to_overwrite_inputs(output, definition.files)
+    result = exported(definition.runnable(), definition.name, style, inexact=inexact, dtype=dtype)
+    with output_stream(output) as stream:
+        stream.write(result.data)
+    for warning in result.warnings:
+        click.echo(warning, err=True)

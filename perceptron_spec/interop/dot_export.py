@@ -1,0 +1,50 @@
+"""A network as a Graphviz graph, with every unit and weight, for one too large to plot."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import element_names
+from perceptron_spec.model.units import ONE
+from perceptron_spec.numbers import Number, format_number
+
+_LONGEST_NUMBER = 12
+_LONGEST_NAME = 200
+
+
+def dot_graph(network: Network, name: str) -> str:
+    return "".join(f"{line}\n" for line in _lines(network, name))
+
+
+def _lines(network: Network, name: str) -> Iterator[str]:
+    yield f"digraph {_quoted(name)} {{"
+    yield "  rankdir=LR;"
+    yield "  { rank=source; node [shape=box];"
+    constants = sorted({signal for signal in network.output_signals if signal <= ONE})
+    yield from (
+        f"    s{signal} [label={_quoted(network.name(signal))}];" for signal in (*constants, *network.input_signals)
+    )
+    yield "  }"
+    for signal in network.unit_signals:
+        unit = network.unit(signal)
+        yield f"  s{signal} [label={_quoted(network.name(signal), f'{unit.activation}, bias {_number(unit.bias)}')}];"
+        for source, weight in zip(unit.sources, unit.weights, strict=True):
+            yield f'  s{source} -> s{signal} [label="{_number(weight)}"{", style=dashed" if weight < 0 else ""}];'
+    yield "  { rank=sink; node [shape=box, style=bold];"
+    yield from (
+        f"    o{place} [label={_quoted(output)}];" for place, output in enumerate(element_names(network.output_layout))
+    )
+    yield "  }"
+    yield from (f"  s{signal} -> o{place};" for place, signal in enumerate(network.output_signals))
+    yield "}"
+
+
+def _quoted(*lines: str) -> str:
+    printable = ("".join(filter(str.isprintable, line[:_LONGEST_NAME])) for line in lines)
+    return '"' + "\\n".join(line.replace("\\", "\\\\").replace('"', '\\"') for line in printable) + '"'
+
+
+def _number(value: Number) -> str:
+    """Exact if that is short; else marked as rounded."""
+    text = format_number(value)
+    return text if len(text) <= _LONGEST_NUMBER else f"~{Decimal(value.numerator) / value.denominator:.4g}"

@@ -1,0 +1,182 @@
+"""A network as a Python module that needs only numpy."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from perceptron_spec.diagnostics import Diagnostic, listing
+from perceptron_spec.interop.blocks import Numbers, blocks, rounded_numbers, whole_numbers, why_inexact
+from perceptron_spec.interop.names import ascii_name
+from perceptron_spec.model.exact import INT64_SAFE
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import element_names, spans
+from perceptron_spec.model.units import ONE, ZERO, Activation
+
+_WIDTH = 116
+_MOST_LISTED_VALUES = 16
+_ACTIVATIONS = {
+    Activation.STEP: "np.where(sums > 0, 1, 0)",
+    Activation.STEP_GE: "np.where(sums >= 0, 1, 0)",
+    Activation.SIGN: "np.where(sums >= 0, 1, -1)",
+    Activation.RELU: "np.maximum(sums, 0)",
+    Activation.IDENTITY: "sums",
+}
+_EXACT_IN_FLOATS = "Every weight and sum is a whole number that float64 holds, so ties fall exactly."
+_EXACT_IN_PYTHON = "It computes in Python's integers and fractions, so ties fall exactly."
+_ROUNDED = "Its sums are rounded to float64, so one close to 0 may fall on the other side."
+
+_CHECKED = '''
+def checked(values, name, allowed, scale):
+    """An input times its scale, which must be one of `allowed`; any finite number if that is None."""
+    if allowed is None:
+        if not (abs(values) < np.inf).all():
+            raise ValueError(f"{{name}} must be a finite number")
+        return {real}
+    distinct, places = np.unique(values, return_inverse=True)
+    wholes = [round(Fraction(value) * scale) if abs(value) < np.inf else 0 for value in distinct.tolist()]
+    for value, whole in zip(distinct.tolist(), wholes):
+        if whole not in allowed or value not in (Fraction(whole, scale), float(value) == value and whole / scale):
+            raise ValueError(f"{{name}} cannot be {{value}}")
+    return {finite}[places].reshape(values.shape)
+
+'''
+_CHECK_EACH = """\
+    for name, start, stop, allowed, scale in PORTS:
+        signals[start:stop] = checked(rows[start:stop], name, allowed, scale)"""
+_CHECK_ALL = """\
+    if not np.isin(rows, {values}).all():
+        raise ValueError("every input must be one of {values}")
+    signals[: len(INPUTS)] = rows"""
+_RUN = '''
+def run(inputs):
+    """From an array of shape (..., {inputs}) to one of shape (..., {outputs}). Buses are flat, element 0 first."""
+    inputs = np.asarray(inputs, dtype={dtype})
+    if inputs.shape[-1:] != (len(INPUTS),):
+        raise ValueError(f"the last axis must have {{len(INPUTS)}} values, but the shape is {{inputs.shape}}")
+    rows = inputs.reshape(-1, len(INPUTS)).T
+    signals = np.zeros(({signals}, rows.shape[1]), dtype={dtype})
+{check}
+    start = len(INPUTS)
+    for activation, sources, weights, biases in LAYERS:
+        sums = np.array(weights, dtype={dtype}) @ signals[sources] + np.array(biases, dtype={dtype})[:, None]
+        signals[start : start + len(sums)] = activation(sums)
+        start += len(sums)
+    outputs = signals[OUTPUT_SIGNALS].T{divided}
+    return outputs.astype({result}).reshape(*inputs.shape[:-1], len(OUTPUTS))
+'''
+
+
+def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[Diagnostic]]:
+    """The module is exact. Where floats are not, that takes Python's own numbers, unless `inexact` allows rounding."""
+    reason = why_inexact(network, "float64")
+    is_rounded = reason is not None and inexact
+    numbers = rounded_numbers(network, "float64") if is_rounded else whole_numbers(network)
+    dtype = "object" if reason and not inexact else "np.float64"
+    remark = _ROUNDED if is_rounded else _EXACT_IN_PYTHON if reason else _EXACT_IN_FLOATS
+    shared_values = _shared_values(network)
+    layers, slots, activations = _layers(network, numbers)
+    lines = [f'"""{ascii_name(name)}, exported by pspec. Call `run`.\n\n{remark}\n"""', ""]
+    lines += [] if shared_values else ["from fractions import Fraction", ""]
+    lines += ["import numpy as np", ""]
+    lines += _assigned("INPUTS", network.input_names) + _assigned("OUTPUTS", element_names(network.output_layout))
+    lines += [] if shared_values else _ports(network)
+    for activation in sorted(activations):
+        lines += ["", "", f"def {activation}(sums):", f"    return {_ACTIVATIONS[activation]}"]
+    lines += ["", "", "# Signals are numbered from 0: the inputs, then each layer's units."]
+    lines += ["# A layer is its activation, the signals that it reads, a row of weights for each unit, and the biases."]
+    lines += ["LAYERS = [", *layers, "]"]
+    lines += _assigned("OUTPUT_SIGNALS", [slots[signal] for signal in network.output_signals])
+    scales = [numbers.scales[signal] for signal in network.output_signals]
+    is_scaled = set(scales) != {1}
+    lines += [*(_assigned("OUTPUT_SCALES", scales) if is_scaled else ()), ""]
+    text = "\n".join(lines)
+    if not shared_values:
+        real = "np.frompyfunc(Fraction, 1, 1)(values)" if dtype == "object" else "values"
+        text += "\n" + _CHECKED.format(
+            real=real, finite="distinct" if is_rounded else f"np.array(wholes, dtype={dtype})"
+        )
+    else:
+        text += "\n"
+    text += _RUN.format(
+        inputs=len(network.input_names),
+        outputs=len(scales),
+        dtype=dtype,
+        signals=len(slots),
+        check=_CHECK_ALL.format(values=shared_values) if shared_values else _CHECK_EACH,
+        divided=f" / np.array(OUTPUT_SCALES, dtype={dtype})" if is_scaled else "",
+        result="np.int64"
+        if all(_is_whole(network, signal, is_rounded) for signal in network.output_signals)
+        else "np.float64",
+    )
+    remedy = "a sum close to 0 may fall on the other side"
+    return text, [reason._replace(severity="warning", remedy=remedy)] if reason and inexact else []
+
+
+def _shared_values(network: Network) -> list[int] | None:
+    """The few small whole values that every input takes, if there are such."""
+    domain, *others = set(network.input_domains)
+    if others or domain.is_real or domain.scale != 1 or domain.size > _MOST_LISTED_VALUES:
+        return None
+    return list(domain.members) if max(map(abs, domain.members)) < 2**24 else None
+
+
+def _is_whole(network: Network, signal: int, is_rounded: bool) -> bool:
+    form = network.integers
+    if signal >= network.first_unit and network.unit(signal).activation.is_threshold:
+        return True
+    fits = max(-form.lows[signal], form.highs[signal]) < INT64_SAFE
+    return fits and form.scales[signal] == 1 and not (form.real[signal] or is_rounded)
+
+
+def _ports(network: Network) -> list[str]:
+    lines = ["# Each input's name, its columns, the values that it takes once multiplied by its scale, and that scale."]
+    entries = (
+        (port.name, span.start, span.stop, port.domain.numerators, port.domain.scale)
+        for port, span in spans(network.inputs)
+    )
+    return [*lines, "PORTS = [", *(f"    {entry!r}," for entry in entries), "]"]
+
+
+def _layers(network: Network, numbers: Numbers) -> tuple[list[str], dict[int, int], set[Activation]]:
+    """The lines of `LAYERS`, each signal's number in the module, and the activations used."""
+    slots = {signal: slot for slot, signal in enumerate(network.input_signals)}
+    lines: list[str] = []
+    steps = [
+        (step.signals, step.activation, step.sources, step.weights.tolist(), step.biases.tolist())
+        for step in blocks(network, numbers)
+    ]
+    if min(network.output_signals) <= ONE:
+        steps.append(([ZERO, ONE], Activation.IDENTITY, [], [[], []], [0, 1]))
+    for signals, activation, sources, weights, biases in steps:
+        reads = [slots[source] for source in sources]
+        first = len(slots)
+        slots.update((signal, slot) for slot, signal in enumerate(signals, first))
+        numbered = str(first) if len(signals) == 1 else f"{first} to {len(slots) - 1}"
+        lines.append(f"    # {numbered}: {listing(map(network.name, signals))}")
+        line = f"    ({activation}, {_text(reads)}, {_text(weights)}, {_text(biases)})," if len(reads) < 40 else None
+        if line and len(line) <= _WIDTH:
+            lines.append(line)
+        else:
+            rows = (line for row in weights for line in _wrapped(f"{_text(row)},", 12))
+            lines += ["    (", f"        {activation},", *_wrapped(f"{_text(reads)},", 8)]
+            lines += ["        [", *rows, "        ],", *_wrapped(f"{_text(biases)},", 8), "    ),"]
+    return lines, slots, {step[1] for step in steps}
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_text, value))}]"
+    # Python refuses a decimal literal of more than 4,300 digits.
+    return hex(value) if isinstance(value, int) and value.bit_length() > 14_000 else repr(value)
+
+
+def _assigned(name: str, values: Sequence[Any]) -> list[str]:
+    line = f"{name} = {_text(values)}"
+    return [line] if len(line) <= _WIDTH else [f"{name} = [", *_wrapped(_text(values)[1:-1] + ",", 4), "]"]
+
+
+def _wrapped(text: str, indent: int) -> Iterator[str]:
+    margin = " " * indent
+    yield from textwrap.wrap(
+        text, _WIDTH, initial_indent=margin, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
+    )

@@ -1,0 +1,111 @@
+"""The ONNX nodes that only make constants, or move values about."""
+
+import math
+
+import numpy as np
+
+from perceptron_spec.interop.affine import check_size
+from perceptron_spec.interop.onnx_tensors import Call, Handler, broadcast, lifted, packed, sums_of, varies
+from perceptron_spec.model.exact import Array
+
+
+def _constant(call: Call) -> Array:
+    ((name, value),) = call.attributes.items()
+    if name == "sparse_value":
+        raise call.refusal("holds a sparse tensor")
+    constant = np.asarray(value, dtype=np.float32 if "float" in name else None)
+    return np.char.decode(constant) if "string" in name else constant
+
+
+def _constant_of_shape(call: Call) -> Array:
+    shape = call.fixed(0).tolist()
+    check_size(0, math.prod(shape))
+    return np.broadcast_to(call.attributes.get("value", np.float32(0)).reshape(()), shape)
+
+
+def _shape(call: Call) -> Array:
+    return np.array(call.input(0).shape[call.attributes.get("start") : call.attributes.get("end")], dtype=np.int64)
+
+
+def _reshape(call: Call) -> Array:
+    tensor, shape = call.input(0), call.integers("shape", 1) or []
+    if not call.attributes.get("allowzero"):
+        shape = [size or tensor.shape[axis] for axis, size in enumerate(shape)]
+    if varies(tensor) and tensor.shape[:1] == (1,) and shape[:1] == [call.batch]:
+        shape[0] = 1
+    return tensor.reshape(shape)
+
+
+def _flatten(call: Call) -> Array:
+    tensor = call.input(0)
+    return tensor.reshape(math.prod(tensor.shape[: call.attributes.get("axis", 1)]), -1)
+
+
+def _squeeze(call: Call) -> Array:
+    axes = call.integers("axes", 1)
+    return np.squeeze(call.input(0), tuple(axes) if axes else None)
+
+
+def _expand(call: Call) -> Array:
+    return broadcast(call.input(0), np.broadcast_to(0, call.fixed(1).tolist()))[0]
+
+
+def _concat(call: Call) -> Array:
+    tensors = [call.input(place) for place in range(len(call.inputs))]
+    check_size(sum(tensor.size for tensor in tensors if varies(tensor)), sum(tensor.size for tensor in tensors))
+    return np.concatenate(list(map(lifted, tensors)) if any(map(varies, tensors)) else tensors, call.attributes["axis"])
+
+
+def _slice(call: Call) -> Array:
+    tensor, starts, ends = call.input(0), call.integers("starts", 1) or [], call.integers("ends", 2) or []
+    axes, steps = call.integers("axes", 3) or range(len(starts)), call.integers("steps", 4) or [1] * len(starts)
+    slices = [slice(None)] * tensor.ndim
+    for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
+        slices[axis] = slice(max(start, -tensor.shape[axis]), end, step)
+    return tensor[tuple(slices)]
+
+
+def taken(call: Call, table: Array, places: Array, axis: int) -> Array:
+    """Fixed places of any tensor; or the label of a class, from a fixed list of them."""
+    if not varies(places):
+        size = table.size // max(table.shape[axis], 1) * places.size
+        check_size(size * varies(table), size)
+        return np.asarray(np.take(table, places, axis), dtype=table.dtype)
+    indices = sums_of(places)
+    if varies(table) or table.ndim != 1 or any(call.layers.class_count(index) != table.size for index in indices):
+        raise call.refusal("picks by a computed place that is not a class index")
+    if table.dtype.kind == "U":
+        call.layers.labels.update((index.signal, table.tolist()) for index in indices if index.signal is not None)
+        return places
+    values = [value.constant for value in sums_of(table)]
+    return packed((call.layers.looked_up(index, values) for index in indices), places.shape)
+
+
+def _feature_extractor(call: Call) -> Array:
+    return np.atleast_2d(taken(call, call.input(0), call.input(1).ravel(), -1))
+
+
+def _dropout(call: Call) -> Array:
+    if call.optional(2) is not None and call.fixed(2).any():
+        raise call.refusal("is in training mode, where it drops values at random")
+    return call.input(0)
+
+
+SHAPE_NODES: dict[str, Handler] = {
+    "ArrayFeatureExtractor": _feature_extractor,
+    "Concat": _concat,
+    "Constant": _constant,
+    "ConstantOfShape": _constant_of_shape,
+    "Dropout": _dropout,
+    "Expand": _expand,
+    "Flatten": _flatten,
+    "Gather": lambda call: taken(call, call.input(0), call.input(1), call.attributes.get("axis", 0)),
+    "Identity": lambda call: call.input(0),
+    "Reshape": _reshape,
+    "Shape": _shape,
+    "Slice": _slice,
+    "Squeeze": _squeeze,
+    "Transpose": lambda call: np.transpose(call.input(0), call.attributes.get("perm")),
+    "Unsqueeze": lambda call: np.expand_dims(call.input(0), tuple(call.integers("axes", 1) or ())),
+    "ZipMap": lambda call: call.input(0),
+}

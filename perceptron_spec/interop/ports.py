@@ -1,0 +1,45 @@
+"""Ports from the flat lists of names that other formats keep, and back to the text that declares them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
+from perceptron_spec.numbers import format_number
+
+_ELEMENT = re.compile(r"(.+?)((?:\[(?:0|[1-9][0-9]{0,8})\]){1,8})")
+_DOMAIN_NAMES = {BINARY: "binary", BIPOLAR: "bipolar", REAL: "real"}
+
+
+def grouped(names: Sequence[str], keep_order: bool) -> list[Port]:
+    """Names form a bus if they are all of its elements, counted from 0; with `keep_order`, only if they stand so."""
+    groups: dict[tuple[str, int], list[tuple[int, ...]]] = {}
+    for name in names:
+        if match := _ELEMENT.fullmatch(name):
+            indices = tuple(map(int, match[2][1:-1].split("][")))
+            groups.setdefault((match[1], len(indices)), []).append(indices)
+    place_of = {name: place for place, name in enumerate(names)}
+    bus_of: dict[str, Port] = {}
+    for (base, _), elements in groups.items():
+        shape = tuple(1 + max(axis) for axis in zip(*elements, strict=True))
+        if math.prod(shape) == len(elements):
+            bus = Port.declared(base, shape)
+            first = place_of[bus.elements[0]]
+            if not keep_order or tuple(names[first : first + bus.width]) == bus.elements:
+                bus_of.update(dict.fromkeys(bus.elements, bus))
+    ports = (bus_of.get(name) or Port.declared(name) for name in names)
+    return list({port.elements[0]: port for port in ports}.values())
+
+
+def declaration(name: str, shape: Sequence[int]) -> str:
+    return name + "".join(f"[{size}]" for size in shape)
+
+
+def domain_text(domain: Domain) -> str:
+    """As a spec writes it."""
+    if domain in _DOMAIN_NAMES:
+        return _DOMAIN_NAMES[domain]
+    members = domain.members
+    if not isinstance(members, range) or domain.scale != 1 or domain.size <= 3:
+        return f"[{', '.join(format_number(domain.value(position)) for position in range(domain.size))}]"
+    return f"range({members[0]}, {members[-1] + 1}" + (")" if members.step == 1 else f", {members.step})")
