@@ -20,7 +20,7 @@ from perceptron_spec.render.notebook import claims_html, description_html
 from perceptron_spec.render.plot import plane_scene
 from perceptron_spec.render.regions import COARSE, FINE
 from perceptron_spec.render.row_table import row_table
-from perceptron_spec.render.verdicts import badge, cut, explanation, headline
+from perceptron_spec.render.verdicts import badge, cut, diagnostics, explanation, headline
 
 _HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
