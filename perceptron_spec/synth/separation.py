@@ -4,6 +4,8 @@ Every answer is found and checked in integers. This needs numpy alone.
 """
 
 import math
+from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +48,8 @@ def separate(points: Array, fires: Array) -> Halfspace | Balance:
     """`points` is an integer matrix with a row for each of the booleans `fires`. Raises OutOfTime."""
     if fires.all() or not fires.any():
         return Halfspace([0] * points.shape[1], int(fires.any()))
-    found = two_against_two(points, fires) or _simplex(points, fires)
+    found: Halfspace | Balance | None = _pulled_both_ways(points, fires) if len(points) > _PAIRED_ROWS else None
+    found = found or _two_against_two(points, fires) or _simplex(points, fires)
     if isinstance(found, Balance):
         checked: Halfspace | Balance | None = found if found.holds(points, fires) else None
     else:
@@ -87,16 +90,41 @@ def rounded(points: Array, fires: Array, weights: list[int]) -> Halfspace | None
     return with_bias(points, fires, weights)
 
 
-def fingerprints(points: Array) -> Array:
+@cache
+def hash_factors(count: int) -> Array:
+    factors: Array = np.random.default_rng(0).integers(0, 2**64, size=(count,), dtype=np.uint64)
+    return factors | np.uint64(1)
+
+
+def fingerprints(points: Array, factors: Array | None = None) -> Array:
     """A linear hash of each row: rows that add up alike have fingerprints that do, modulo 2^64."""
-    factors: Array = np.random.default_rng(0).integers(2**64, size=points.shape[1], dtype=np.uint64) | np.uint64(1)
-    total = np.zeros(len(points), dtype=np.uint64)
-    for column, factor in zip(points.T, factors, strict=True):
-        total += (column % 2**64 if points.dtype == object else column).astype(np.uint64) * factor
-    return total
+    factors = hash_factors(points.shape[1]) if factors is None else factors
+    wrapped = points % 2**64 if points.dtype == object else points
+    prints: Array = np.einsum("ij,j->i", wrapped, factors, dtype=np.uint64, casting="unsafe")
+    return prints
 
 
-def two_against_two(points: Array, fires: Array) -> Balance | None:
+def _pulled_both_ways(points: Array, fires: Array) -> Balance | None:
+    """Two against two, where raising one input turns the output on in one place and off in another."""
+    prints = fingerprints(points)
+    order = np.argsort(prints)
+    ordered, ordered_fires = prints[order], fires[order]
+    for column, factor in zip(points.T, hash_factors(points.shape[1]).tolist(), strict=True):
+        check_deadline()
+        raised = ordered + np.uint64((int(column.max()) - int(column.min())) * factor % 2**64)
+        partners = np.minimum(np.searchsorted(ordered, raised), len(order) - 1)
+        changes = np.flatnonzero((ordered[partners] == raised) & (ordered_fires[partners] != ordered_fires))
+        falls, rises = changes[ordered_fires[changes]], changes[~ordered_fires[changes]]
+        if len(falls) and len(rises):
+            fall, rise = falls[order[falls].argmin()], rises[order[rises].argmin()]
+            sides = order[[fall, partners[rise]]].tolist(), order[[rise, partners[fall]]].tolist()
+            balance = _reduced(*map(Counter, sides))
+            if balance.holds(points, fires):
+                return balance
+    return None
+
+
+def _two_against_two(points: Array, fires: Array) -> Balance | None:
     """The shortest kind of proof, if a quick look finds one."""
     sides = []
     for rows in (np.flatnonzero(fires), np.flatnonzero(~fires)):
@@ -110,7 +138,7 @@ def two_against_two(points: Array, fires: Array) -> Balance | None:
     nearest = ordered[np.minimum(np.searchsorted(ordered, sides[0][1]), len(ordered) - 1)]
     for total in nearest[nearest == sides[0][1]][:1]:
         pairs = [rows[list(divmod(int((sums == total).argmax()), len(rows)))].tolist() for rows, sums in sides]
-        balance = _reduced(*({row: pair.count(row) for row in pair} for pair in pairs))
+        balance = _reduced(*map(Counter, pairs))
         if balance.holds(points, fires):
             return balance
     return None

@@ -1,0 +1,62 @@
+import click
+
+from perceptron_spec.checking.options import unlisted_rows_of
+from perceptron_spec.cli.options import (
+    output_stream,
+    progress_bar,
+    refuse_to_overwrite_inputs,
+    refuse_to_replace,
+    spec_options,
+)
+from perceptron_spec.loader.dump import to_data, to_yaml
+from perceptron_spec.loader.load import LoadOptions
+from perceptron_spec.model.result import EXIT_CODES
+from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.synth.source import ReadOptions, Unlisted
+from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
+
+
+@click.command("synth")
+@click.argument("table")
+@click.option("-o", "--output", metavar="FILE", help="Write the spec here, not to standard output.")
+@click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+@click.option("--single", is_flag=True, help="One unit for each output, or the proof that there is none.")
+@click.option("--outputs", metavar="Y,Z", help="The outputs.  [default: the columns after the divider, or the last]")
+@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=60, show_default=True, help="In seconds.")
+@click.option("--unlisted-rows", type=unlisted_rows_of, metavar="skip|N", help="What holds where a table has no row.")
+@click.option("--encoding", help="Of a table file that is not UTF-8.")
+@spec_options
+def command(
+    table: str,
+    output: str | None,
+    force: bool,
+    single: bool,
+    outputs: str | None,
+    timeout: float,
+    unlisted_rows: Unlisted,
+    encoding: str | None,
+    params: dict[str, str],
+    root: str | None,
+) -> None:
+    """Find a small verified network for a table file, or for a spec's claims."""
+    if timeout != timeout:
+        raise click.BadParameter("nan is not a number of seconds", param_hint="--timeout")
+    refuse_to_overwrite_inputs(output, [table])
+    refuse_to_replace(output, force)
+    chosen = None if outputs is None else [name.strip() for name in outputs.split(",")]
+    reading = ReadOptions(LoadOptions(params, root), encoding, unlisted_rows)
+    try:
+        # Opened first, so that a folder that is not there costs no work.
+        with output_stream(output) as stream:
+            with progress_bar():
+                found = synthesize(table, single=single, outputs=chosen, timeout=timeout, reading=reading)
+            refuse_to_overwrite_inputs(output, found.files)
+            stream.write(to_yaml(to_data(found)).encode())
+    except NotSeparable as proof:
+        click.echo(f"{table}: {proof}")
+        raise SystemExit(EXIT_CODES["refuted"]) from None
+    except NotSynthesized as failure:
+        click.echo(f"{table}: undecided: {failure}", err=True)
+        raise SystemExit(EXIT_CODES["undecided"]) from None
+    if output not in (None, "-"):
+        click.echo(f"{output}: verified. {found.description}")

@@ -1,0 +1,124 @@
+"""Logic and integer arithmetic from step units. Every form here has whole values; a bit's are 0 and 1."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from perceptron_spec import limits
+from perceptron_spec.model.ports import Domain
+from perceptron_spec.numbers import Number, simplest
+from perceptron_spec.synth.netlist import Form, Netlist, signal_form
+
+ZERO, ONE = Form({}), Form({}, 1)
+_MOST_WEIGHTS = 5_000_000
+
+
+class Word(NamedTuple):
+    """A form, and bounds on its value."""
+
+    form: Form
+    low: int
+    high: int
+
+
+class Arithmetic:
+    """Every input that a form reads must have a finite domain."""
+
+    def __init__(self, netlist: Netlist, domains: Sequence[Domain]) -> None:
+        self.netlist, self.domains = netlist, domains
+        self._weights = 0
+        self._ends = [(0, 0) if domain.is_real else (domain.value(0), domain.value(-1)) for domain in domains]
+
+    def _range(self, signal: int) -> tuple[Number, Number]:
+        return self._ends[signal] if signal < len(self._ends) else (0, 1)
+
+    def bounds(self, form: Form) -> tuple[Number, Number]:
+        low = high = form.bias
+        for signal, weight in form.weights.items():
+            first, last = self._range(signal)
+            low += weight * (first if weight > 0 else last)
+            high += weight * (last if weight > 0 else first)
+        return low, high
+
+    def positive(self, form: Form) -> Form:
+        """The bit that says whether the form is above 0. It costs no gate where one signal decides that."""
+        self._weights += len(form.weights)
+        if self._weights > _MOST_WEIGHTS:
+            raise limits.too_large("the network for this claim", _MOST_WEIGHTS, "weights")
+        low, high = self.bounds(form)
+        if low > 0 or high <= 0:
+            return ONE if low > 0 else ZERO
+        for signal, weight in form.weights.items():
+            first, last = self._range(signal)
+            swing = abs(weight) * (last - first)
+            if high - swing <= 0 < low + swing and (signal >= len(self.domains) or self.domains[signal].size == 2):
+                is_last = (signal_form(signal) - first) * simplest(1 / Fraction(last - first))
+                return is_last if weight > 0 else 1 - is_last
+        return signal_form(self.netlist.add(form))
+
+    def is_zero(self, form: Form) -> Form:
+        return self.both(self.positive(form + 1), self.positive(1 - form))
+
+    def condition(self, bit: Form) -> Form:
+        """A form that is above 0 where the bit is 1. For a gate or its negation, it reads what that gate reads."""
+        if len(bit.weights) == 1:
+            ((signal, weight),) = bit.weights.items()
+            if signal in self.netlist.gates and (weight, bit.bias) in ((1, 0), (-1, 1)):
+                return self.netlist.gates[signal] if weight == 1 else 1 - self.netlist.gates[signal]
+        return bit
+
+    def gate(self, bit: Form) -> int:
+        return self.netlist.add(self.condition(bit))
+
+    def all_of(self, first: Form, others: Iterable[Form]) -> Form:
+        """AND. The new gate does the work of `first`'s own, which it therefore does not read."""
+        condition = self.condition(first)
+        veto = max(math.ceil(self.bounds(condition)[1]), 1)
+        return self.positive(Form.total([(1, condition), *((veto, bit - 1) for bit in others)]))
+
+    def any_of(self, first: Form, others: Iterable[Form]) -> Form:
+        return 1 - self.all_of(1 - first, (1 - bit for bit in others))
+
+    def both(self, left: Form, right: Form) -> Form:
+        older, newer = sorted((left, right), key=lambda bit: max(bit.weights, default=-1))
+        return self.all_of(newer, [older])
+
+    def either(self, left: Form, right: Form) -> Form:
+        return 1 - self.both(1 - left, 1 - right)
+
+    def differ(self, left: Form, right: Form) -> Form:
+        return left + right - self.positive(left + right - 1) * 2
+
+    def divided(self, word: Word, divisor: Word) -> tuple[Form, Form]:
+        """The floor quotient and the remainder for a positive divisor, by long division."""
+        base = min(word.low // divisor.low, word.low // divisor.high)
+        most = max(word.high // divisor.low, word.high // divisor.high) - base
+        quotient, remainder = Form({}, base), word.form - divisor.form * base
+        for place in reversed(range(most.bit_length())):
+            fits = self.positive(remainder - divisor.form * (1 << place) + 1)
+            quotient += fits * (1 << place)
+            remainder -= self.product(Word(fits, 0, 1), divisor) * (1 << place)
+        return quotient, remainder
+
+    def bits(self, word: Word) -> list[Form]:
+        """The binary digits of `word - word.low`, the least significant first."""
+        digits, remainder = [], word.form - word.low
+        for place in reversed(range((word.high - word.low).bit_length())):
+            digits.append(self.positive(remainder - (1 << place) + 1))
+            remainder -= digits[-1] * (1 << place)
+        return digits[::-1]
+
+    def product(self, left: Word, right: Word) -> Form:
+        if not left.form.weights or not right.form.weights:
+            return left.form * right.form.bias if left.form.weights else right.form * left.form.bias
+        right_bits = self.bits(right)
+        partial = [
+            (1 << (i + j), self.both(left_bit, right_bit))
+            for i, left_bit in enumerate(self.bits(left))
+            for j, right_bit in enumerate(right_bits)
+        ]
+        return Form.total([(right.low, left.form), (left.low, right.form), *partial], -left.low * right.low)
+
+    def input_is(self, place: int, value: Number) -> Form:
+        return self.is_zero((signal_form(place) - value) * self.domains[place].scale)

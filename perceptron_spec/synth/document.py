@@ -1,0 +1,93 @@
+"""Gates written out as the `units` and `outputs` of a spec."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+from perceptron_spec.model.ports import spans
+from perceptron_spec.model.units import Activation
+from perceptron_spec.numbers import simplest
+from perceptron_spec.synth.netlist import Form, Netlist, signal_form
+from perceptron_spec.synth.outputs import Readout
+from perceptron_spec.synth.source import Source, base_name, signal_list
+
+_HEAD = ("version", "name", "description", "params", "inputs", "domain", "labels", "units", "outputs")
+_MOST_NAMED_WEIGHTS = 8
+
+
+class Writer:
+    """Every input that matters is a multiple of `1 / denominator`."""
+
+    def __init__(self, source: Source, netlist: Netlist, readouts: Sequence[Readout], denominator: int) -> None:
+        self.source, self.netlist, self.readouts, self.denominator = source, netlist, readouts, denominator
+        self.network = source.definition.network
+
+    def document(self, gates: Sequence[int], description: str) -> dict[str, Any]:
+        """`gates` has one for each question."""
+        outputs = signal_list([port.name for port in self.network.output_layout])
+        data = self.source.data | {"description": description, "units": self.units(gates), "outputs": outputs}
+        return {key: data[key] for key in _HEAD if key in data} | data
+
+    def units(self, gates: Sequence[int]) -> dict[str, Any]:
+        owners: dict[int, Readout] = {}
+        later: list[tuple[Readout, Form]] = []
+        for readout in self.readouts:
+            if not readout.activation.is_threshold:
+                terms = [(weight, signal_form(gates[index])) for index, weight in readout.questions.items()]
+                later.append((readout, readout.form + Form.total(terms)))
+            elif owners.setdefault(gate := gates[min(readout.questions)], readout) is not readout:
+                later.append((readout, self.netlist.gates[gate]))
+        cone = self.netlist.cone([*owners, *(source for _, form in later for source in form.weights)])
+        hidden = self._hidden_names()
+        names = dict(enumerate(self.network.input_names))
+        names |= {gate: owners[gate].name if gate in owners else next(hidden) for gate in cone}
+        bipolar = {gate for gate, readout in owners.items() if readout.activation is Activation.SIGN}
+        units = [
+            (names[g], self.netlist.gates[g], owners[g].activation if g in owners else Activation.STEP) for g in cone
+        ]
+        units += [(readout.name, form, readout.activation) for readout, form in later]
+        return {name: self._entry(self._written(form, kind, bipolar), kind, names) for name, form, kind in units}
+
+    def _hidden_names(self) -> Iterator[str]:
+        claims = self.source.definition.claims
+        taken = {*map(base_name, (*self.network.inputs, *self.network.output_layout)), *claims.params, *claims.lets}
+        return (name for number in count(1) if (name := f"h{number}") not in taken)
+
+    def _written(self, form: Form, activation: Activation, bipolar: set[int]) -> Form:
+        """With the least whole weights in the same proportion, over signals that may be -1 where a gate is 0."""
+        if activation.is_threshold:
+            common = math.gcd(*map(int, form.weights.values())) or 1
+            # The sums lie on a grid, so the bias can move to the last of its points that does not fire.
+            resting = Fraction(
+                -form.bias * self.denominator // common + (activation is Activation.SIGN), self.denominator
+            )
+            form = Form({source: weight // common for source, weight in form.weights.items()}, -resting)
+        if bipolar.isdisjoint(form.weights):
+            return form
+        halves = {source: Fraction(form.weights[source], 2) for source in bipolar.intersection(form.weights)}
+        form = Form({**form.weights, **halves}, form.bias + sum(halves.values()))
+        return form.whole() if activation.is_threshold else form
+
+    def _entry(self, form: Form, activation: Activation, names: dict[int, str]) -> dict[str, Any]:
+        weights = {source: simplest(form.weights[source]) for source in sorted(form.weights)} or {0: 0}
+        sources = [names[source] for source in weights]
+        entry: dict[str, Any]
+        if len(sources) <= _MOST_NAMED_WEIGHTS and not any("[" in name for name in sources):
+            entry = {"weights": dict(zip(sources, weights.values(), strict=True))}
+        else:
+            values = list(weights.values())
+            entry = {"from": ", ".join(self._with_buses(list(weights), sources)), "weights": values}
+            entry["weights"] = values[0] if len(set(values)) == 1 else values
+        entry["bias"] = simplest(form.bias)
+        return entry if activation is Activation.STEP else entry | {"activation": str(activation)}
+
+    def _with_buses(self, signals: list[int], names: list[str]) -> list[str]:
+        """An input bus that is read whole goes by its own name."""
+        shown = dict(zip(signals, names, strict=True))
+        for port, span in spans(self.network.inputs):
+            elements = range(span.start, span.stop)
+            if port.width > 1 and all(signal in shown for signal in elements):
+                shown |= dict.fromkeys(elements, "") | {span.start: port.name}
+        return list(filter(None, shown.values()))

@@ -1,0 +1,77 @@
+"""Units that compute an `expect` expression the way it is written, however many inputs it has."""
+
+from collections.abc import Callable
+
+from perceptron_spec.model.formula import Formula, Op, in_order
+from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.synth.arithmetic import ZERO, Arithmetic, Word
+from perceptron_spec.synth.netlist import Form, signal_form
+
+
+class FormulaBuilder:
+    def __init__(self, arithmetic: Arithmetic) -> None:
+        self.arithmetic = arithmetic
+        self._words: dict[Formula, Word] = {}
+
+    def word(self, root: Formula) -> Word:
+        """`root` reads only inputs, and none that is real."""
+        for formula in in_order([root]):
+            if formula not in self._words:
+                form = self._form(formula, [self._words[argument] for argument in formula.arguments])
+                self._words[formula] = Word(form, formula.low, formula.high)
+        return self._words[root]
+
+    def _form(self, formula: Formula, words: list[Word]) -> Form:
+        arithmetic = self.arithmetic
+        match formula.op:
+            case Op.SIGNAL:
+                place: int = formula.detail - FIRST_INPUT
+                return signal_form(place) * arithmetic.domains[place].scale
+            case Op.SUM:
+                factors, offset = formula.detail
+                return Form.total(zip(factors, (word.form for word in words), strict=True), offset)
+            case Op.LESS:
+                return arithmetic.positive(words[1].form - words[0].form)
+            case Op.EQUAL:
+                return arithmetic.is_zero(words[1].form - words[0].form)
+            case Op.MUL:
+                return arithmetic.product(*words)
+            case Op.SELECT:
+                return self._selected(*words)
+            case Op.DIV | Op.MOD:
+                return self._divided(*words)[formula.op is Op.MOD]
+            case _:
+                on_bits = {Op.AND: arithmetic.both, Op.OR: arithmetic.either, Op.XOR: arithmetic.differ}
+                return self._bitwise(on_bits[formula.op], *words)
+
+    def _selected(self, condition: Word, if_true: Word, if_false: Word) -> Form:
+        chosen, other = Word(condition.form, 0, 1), Word(1 - condition.form, 0, 1)
+        return self.arithmetic.product(chosen, if_true) + self.arithmetic.product(other, if_false)
+
+    def _divided(self, word: Word, divisor: Word) -> tuple[Form, Form]:
+        if divisor.low >= 0:
+            return self.arithmetic.divided(word, Word(divisor.form, max(divisor.low, 1), max(divisor.high, 1)))
+        # Both change sign where the divisor is negative, which leaves the quotient as it was.
+        sign = Word(1 - self.arithmetic.positive(0 - divisor.form) * 2, -1, 1)
+        size, most = max(-word.low, word.high), max(-divisor.low, divisor.high)
+        quotient, remainder = self.arithmetic.divided(
+            Word(self._signed(sign, word), -size, size), Word(self._signed(sign, divisor), 1, most)
+        )
+        return quotient, self._signed(sign, Word(remainder, 0, most - 1))
+
+    def _signed(self, sign: Word, word: Word) -> Form:
+        is_negative = Word(self.arithmetic.positive(0 - sign.form), 0, 1)
+        return word.form - self.arithmetic.product(is_negative, word) * 2
+
+    def _bitwise(self, combine: Callable[[Form, Form], Form], left: Word, right: Word) -> Form:
+        width = max(left.high, right.high, ~left.low, ~right.low).bit_length()
+        pairs = zip(self._twos_complement(left, width), self._twos_complement(right, width), strict=True)
+        places = [*(1 << place for place in range(width)), -(1 << width)]
+        return Form.total(zip(places, (combine(*pair) for pair in pairs), strict=True))
+
+    def _twos_complement(self, word: Word, width: int) -> list[Form]:
+        """`width` bits, and then the sign."""
+        negative = self.arithmetic.positive(0 - word.form) if word.low < 0 else ZERO
+        high = (1 << width) - 1 if word.low < 0 else word.high
+        bits = self.arithmetic.bits(Word(word.form + negative * (1 << width), 0, high))
+        return [*bits, *[ZERO] * (width - len(bits)), negative]

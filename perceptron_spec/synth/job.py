@@ -1,0 +1,161 @@
+"""One synthesis: a first network that needs no search, the search, and the spec that results."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from perceptron_spec.diagnostics import counted, error
+from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.model.ports import count_rows
+from perceptron_spec.model.table import GIVEN
+from perceptron_spec.synth.arithmetic import Arithmetic
+from perceptron_spec.synth.bench import Bench
+from perceptron_spec.synth.best import Best
+from perceptron_spec.synth.document import Writer
+from perceptron_spec.synth.effort import Effort
+from perceptron_spec.synth.examples import Examples, Wanted
+from perceptron_spec.synth.from_cubes import CubeBuilder
+from perceptron_spec.synth.netlist import Form, Netlist
+from perceptron_spec.synth.outputs import Outputs, Question
+from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.synth.search import Search
+from perceptron_spec.synth.separation import fingerprints
+from perceptron_spec.synth.source import Source
+from perceptron_spec.synth.staircase import staircase
+from perceptron_spec.synth.structure import needed_columns
+from perceptron_spec.verify import soundness
+from perceptron_spec.verify.goal import Goal
+
+MOST_ROWS = 2**18
+_MOST_FACTORED_ROWS = 5000
+
+
+class Job:
+    def __init__(self, source: Source) -> None:
+        self.source, self.claims = source, source.definition.claims
+        self.wanted = Wanted(source.definition)
+        self.network, self.effort = self.wanted.network, Effort()
+        _check_provable(self.wanted.goal)
+        examples = self.wanted.every(MOST_ROWS)
+        self.examples = _by_vote(examples) if examples and self.claims.min_accuracy < 1 else examples
+        self.netlist = Netlist(len(self.network.input_names))
+        self.arithmetic = Arithmetic(self.netlist, self.network.input_domains)
+        self.outputs = Outputs(self.wanted, self.examples, self.arithmetic)
+        self.questions = self.outputs.questions
+        self._cubes = self.claims.table and CubeBuilder(self.arithmetic, self.claims.table)
+        self.denominator = math.lcm(*{domain.scale for domain in self.network.input_domains})
+        if self.examples:
+            self.denominator = self.examples.inputs.denominator
+        self.writer = Writer(source, self.netlist, self.outputs.readouts, self.denominator)
+        deepest = min((budget.most for budget in self.claims.budgets if budget.measure == "depth"), default=math.inf)
+        self.best = Best(self.netlist, self._first_gates(), deepest)
+
+    def bench(self, examples: Examples) -> Bench:
+        return Bench(self.netlist, examples.inputs, self.effort)
+
+    def _first_gates(self) -> list[int]:
+        if self.examples is None:
+            return self._as_written(CubeBuilder.two_level)
+        bench, gates = self.bench(self.examples), []
+        for question in self.questions:
+            task = bench.task(question.target(self.examples), bench.inputs)
+            gates.append(staircase(task.keeping(needed_columns(task, self.effort)).distinct(), self.netlist))
+        return gates
+
+    def _as_written(self, matching: Callable[[CubeBuilder, Array], Form]) -> list[int]:
+        """Gates that follow `expect`, or else the table's own rows."""
+        return [self._from_rows(each, matching) if each.start is None else each.start for each in self.questions]
+
+    def _from_rows(self, question: Question, matching: Callable[[CubeBuilder, Array], Form]) -> int:
+        table = self.claims.table
+        assert table is not None and self._cubes is not None
+        given = table.says[:, question.place] == GIVEN
+        yes = question.answers(Scaled(table.outputs.numerators[:, question.place], table.outputs.denominator))
+        if table.unlisted in question.values:
+            return self.arithmetic.gate(1 - matching(self._cubes, given & ~yes))
+        return self.arithmetic.gate(matching(self._cubes, given & yes))
+
+    def _offer_as_written(self) -> None:
+        table = self.claims.table
+        if self.examples is None or (
+            table and table.wild is not None and table.row_count <= _MOST_FACTORED_ROWS and not self.wanted.expectations
+        ):
+            self.best.offer_each(self._as_written(CubeBuilder.two_level))
+            self.best.offer_each(self._as_written(CubeBuilder.factored))
+        else:
+            pairs = zip(self.questions, self.best.outputs, strict=True)
+            self.best.offer_each([gate if question.start is None else question.start for question, gate in pairs])
+
+    def search(self, examples: Examples, best: Best) -> Search:
+        targets = [question.target(examples) for question in self.questions]
+        return Search(self.bench(examples), targets, self.outputs.bipolar, best)
+
+    def improve(self) -> None:
+        self._offer_as_written()
+        if self.examples and self.questions:
+            has_good_start = all(question.start is not None for question in self.questions)
+            self.search(self.examples, self.best).run(has_good_start)
+
+    def one_unit_each(self, examples: Examples, best: Best, indices: list[int]) -> None:
+        """Offer the lightest single units for these questions that are right on the examples. Raises NotSeparable."""
+        search = self.search(examples, best)
+        for index in indices:
+            if balance := search.one_unit(index, must_prove=True):
+                place = self.questions[index].place
+                rows = examples.inputs.take(examples.cares[:, place])
+                raise NotSeparable.of(self.wanted.goal.output_names[place], self.network.input_names, rows, balance)
+        search.lighten_alone()
+
+    def document(self, ended: bool) -> dict[str, Any]:
+        """The best network so far. `ended` says whether the search had the time that it wanted."""
+        gates = self.best.outputs
+        data = self.writer.document(gates, "")
+        size = len(data["units"])
+        is_proved = self.best.is_least and self.outputs.are_gates and self.claims.min_accuracy == 1
+        if size == len(self.outputs.readouts):
+            verdict = "the least possible" if size == 1 else "one for each output, which is the least possible"
+        elif is_proved:
+            verdict = "which is the least possible for threshold units"
+        else:
+            verdict = "not known to be the least" if ended else "not known to be the least: the time ran out"
+        sentences = [f"Synthesized with {counted(size, 'unit')}, {verdict}."]
+        if size == len(gates) and self.outputs.are_gates and all(map(self.reads_only_inputs, gates)):
+            is_lightest = self.best.lightest.issuperset(gates)
+            sentences.append(
+                f"The weights {'have' if is_lightest else 'are not known to have'} the least sum of magnitudes."
+            )
+        return data | {"description": " ".join([*sentences, *self.source.notes])}
+
+    def reads_only_inputs(self, gate: int) -> bool:
+        return self.netlist.cone([gate]) == [gate]
+
+
+def _check_provable(goal: Goal) -> None:
+    """Refuse now, with the user's own lines, whatever `verify` would refuse or could never prove."""
+    soundness.require_claims(goal)
+    table, domains = goal.table, goal.network.input_domains
+    if count_rows(goal.network.inputs) is not None:
+        soundness.require_defined(goal, "auto")
+        soundness.require_something_allowed(goal, "auto")
+        if goal.needs_every_row:
+            soundness.require_every_row(goal, "auto")
+        return
+    spans_reals = table and table.wild is not None and table.wild[:, [domain.is_real for domain in domains]].any()
+    if goal.checks or table is None or not isinstance(table.unlisted, str) or spans_reals:
+        problem = "a claim about every real number cannot be verified, so no network is built for it"
+        remedy = "give the inputs finite domains, or claim only rows that a table lists"
+        raise error("real-inputs", problem, remedy, goal.claims.location)
+
+
+def _by_vote(examples: Examples) -> Examples:
+    """Each distinct input once, with the outputs that the data gives it most often."""
+    inputs = fingerprints(examples.inputs.numerators).tolist()
+    outputs = fingerprints(np.column_stack([examples.outputs.numerators, examples.cares])).tolist()
+    pairs = list(zip(inputs, outputs, strict=True))
+    votes = Counter(pairs)
+    winners = {inputs[row]: row for row in sorted(range(len(pairs)), key=lambda row: votes[pairs[row]])}
+    rows = np.array(sorted(winners.values()), dtype=np.intp)
+    return Examples(examples.inputs.take(rows), examples.outputs.take(rows), examples.cares[rows])

@@ -1,0 +1,103 @@
+"""Step units under construction. A network is a choice of output signals, and all that they read."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+
+from perceptron_spec.numbers import Number, simplest
+
+
+class Form:
+    """A weighted sum of signals, plus a bias. It is never changed once made."""
+
+    __slots__ = ("bias", "weights")
+
+    def __init__(self, weights: Mapping[int, Number], bias: Number = 0) -> None:
+        self.weights = {signal: weight for signal, weight in weights.items() if weight}
+        self.bias = bias
+
+    @classmethod
+    def total(cls, terms: Iterable[tuple[Number, "Form"]], bias: Number = 0) -> "Form":
+        weights: dict[int, Number] = {}
+        for factor, form in terms:
+            bias += factor * form.bias
+            for signal, weight in form.weights.items():
+                weights[signal] = weights.get(signal, 0) + factor * weight
+        return cls(weights, bias)
+
+    def __add__(self, other: "Form | Number") -> "Form":
+        if isinstance(other, Form):
+            return Form.total([(1, self), (1, other)])
+        return Form(self.weights, self.bias + other)
+
+    def __sub__(self, other: "Form | Number") -> "Form":
+        return self + other * -1
+
+    def __rsub__(self, other: Number) -> "Form":
+        return self * -1 + other
+
+    def __mul__(self, factor: Number) -> "Form":
+        return Form.total([(factor, self)])
+
+    def whole(self) -> "Form":
+        """The least whole multiple of this form whose weights are integers."""
+        factor = math.lcm(*{weight.denominator for weight in self.weights.values()})
+        weights = {signal: int(self.weights[signal] * factor) for signal in sorted(self.weights)}
+        return Form(weights, simplest(self.bias * factor))
+
+
+def signal_form(signal: int) -> Form:
+    return Form({signal: 1})
+
+
+class Netlist:
+    """Signals are the flat inputs, then the gates. A gate is 1 where its form is above 0, and reads earlier signals.
+
+    Gates are only ever added, so a network that has been found stays valid whatever is tried next.
+    """
+
+    def __init__(self, input_count: int) -> None:
+        self.input_count = input_count
+        self.gates: dict[int, Form] = {}
+        self._known: dict[object, int] = {}
+
+    def add(self, form: Form) -> int:
+        form = form.whole()
+        signal = self._known.setdefault((*form.weights.items(), form.bias), self.input_count + len(self.gates))
+        self.gates.setdefault(signal, form)
+        return signal
+
+    def cone(self, signals: Iterable[int]) -> list[int]:
+        """The gates among these signals and all that feed them, ascending."""
+        found: set[int] = set()
+        waiting = set(signals)
+        while waiting:
+            signal = waiting.pop()
+            if signal >= self.input_count and signal not in found:
+                found.add(signal)
+                waiting.update(self.gates[signal].weights)
+        return sorted(found)
+
+    def support(self, signal: int) -> set[int]:
+        """The inputs that feed a gate."""
+        sources = (source for gate in self.cone([signal]) for source in self.gates[gate].weights)
+        return {source for source in sources if source < self.input_count}
+
+    def size(self, outputs: Sequence[int]) -> int:
+        """How many units a network has, with one of its own for each output."""
+        return len(self.cone(outputs)) + len(outputs) - len(set(outputs))
+
+    def depth(self, outputs: Sequence[int]) -> int:
+        levels: dict[int, int] = {}
+        for gate in self.cone(outputs):
+            levels[gate] = 1 + max((levels.get(source, 0) for source in self.gates[gate].weights), default=0)
+        return max(levels.values(), default=0)
+
+    def rewired(self, outputs: Sequence[int], old: int, new: int) -> dict[int, int]:
+        """What each gate that depends on `old` becomes, when a network reads `new` in its place."""
+        moved = {old: new}
+        for gate in self.cone(outputs):
+            form = self.gates[gate]
+            if gate > old and not moved.keys().isdisjoint(form.weights):
+                terms = ((weight, signal_form(moved.get(source, source))) for source, weight in form.weights.items())
+                moved[gate] = self.add(Form.total(terms, form.bias))
+        return moved

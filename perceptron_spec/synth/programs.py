@@ -1,0 +1,169 @@
+"""One unit's weights as a linear or integer program for HiGHS. Its floats only suggest; integers decide."""
+
+from typing import NamedTuple
+
+import highspy
+import numpy as np
+
+from perceptron_spec.deadline import seconds_left
+from perceptron_spec.model.exact import Array, Scaled, magnitude
+from perceptron_spec.synth.effort import Effort
+from perceptron_spec.synth.separation import Halfspace, rounded, with_bias
+
+_OPTIONS: dict[str, str | float] = {
+    "output_flag": False,
+    "threads": 1,
+    "presolve": "off",
+    "simplex_scale_strategy": 0,
+    "mip_rel_gap": 0.0,
+}
+_LONGEST_SOLVE = 1e6
+_TRUSTED = 2**17
+"""Past this size of a weight or an input, the solver's tolerances could hide a smaller answer."""
+
+
+class _Program:
+    """The least sum of magnitudes that puts each required row 1 or more to its own side of 0.
+
+    Few rows matter, so one reaches the solver only once it has been found on the wrong side.
+    """
+
+    def __init__(self, points: Array, fires: Array, effort: Effort, enough: float) -> None:
+        self.effort, self._enough = effort, enough
+        self._width = width = points.shape[1]
+        self._signed = np.column_stack([points, np.ones(len(points), points.dtype)])
+        self._signed[~fires] *= -1
+        self.required = np.ones(len(points), dtype=bool)
+        self.weights = np.zeros(width + 1)
+        self.margins = np.zeros(len(points))
+        self._places: dict[int, int] = {}
+        self._unsent = np.ones(len(points), dtype=bool)
+        self.highs = highspy.Highs()  # type: ignore[no-untyped-call]
+        for option, value in _OPTIONS.items():
+            self.highs.setOptionValue(option, value)
+        # A weight is one column less another. The last column is the bias.
+        self.highs.addVars(2 * width + 1, np.append(np.zeros(2 * width), -np.inf), np.full(2 * width + 1, np.inf))
+        self.weight_columns = np.arange(2 * width, dtype=np.int32)
+        self.highs.changeColsCost(2 * width, self.weight_columns, np.ones(2 * width))
+        effort.spend(300 + points.size / 200)
+
+    def send(self, rows: Array) -> None:
+        signed = self._signed[rows]
+        matrix = np.hstack([signed[:, :-1], -signed[:, :-1], signed[:, -1:]]).astype(np.float64)
+        row_of, columns = np.nonzero(matrix)
+        starts = np.searchsorted(row_of, np.arange(len(rows))).astype(np.int32)
+        count, first = len(rows), self.highs.getNumRow()
+        bounds = np.ones(count), np.full(count, np.inf)
+        self.highs.addRows(count, *bounds, len(columns), starts, columns.astype(np.int32), matrix[row_of, columns])
+        self._places.update(zip(rows.tolist(), range(first, first + count), strict=True))
+        self._unsent[rows] = False
+
+    def withdraw(self, row: int) -> None:
+        self.required[row] = False
+        if row in self._places:
+            self.highs.changeRowBounds(self._places[row], -np.inf, np.inf)
+
+    @property
+    def sent(self) -> Array:
+        return np.flatnonzero(~self._unsent)
+
+    def solve(self) -> bool:
+        """On failure `weights` and `margins` stay as they were."""
+        weights, margins, batch = self.weights, self.margins, 8 + self._width // 2
+        is_current = not self._places or bool(weights.any())
+        while True:
+            wrong = np.flatnonzero(self.required & self._unsent & (margins < self._enough))
+            if len(wrong) > batch:
+                worst = np.argpartition(margins[wrong], batch)[:batch]
+                wrong = wrong[worst if margins.any() else np.arange(batch) * len(wrong) // batch]
+            if len(wrong):
+                self.send(wrong)
+            elif is_current:
+                self.weights, self.margins = weights, margins
+                return True
+            found = self.run()
+            if found is None:
+                return False
+            weights, margins, is_current = found, self._signed @ found.astype(self._signed.dtype), True
+
+    def run(self) -> Array | None:
+        highs, width = self.highs, self._width
+        # The limit counts from the first run, not from this one.
+        highs.setOptionValue("time_limit", highs.getRunTime() + min(max(seconds_left(), 0.0), _LONGEST_SOLVE))
+        highs.run()
+        info, entries = highs.getInfo(), highs.getNumNz()
+        pivots = max(info.simplex_iteration_count, 0) * (10 + entries / 250)
+        self.effort.spend(250 + entries / 20 + pivots + self._signed.size / 2000 + 5000 * (info.mip_node_count > 0))
+        stopped_with_answer = info.mip_node_count > 0 and info.primal_solution_status == highspy.kSolutionStatusFeasible
+        if not (self.is_optimal or stopped_with_answer):
+            return None
+        values = np.array(highs.getSolution().col_value)
+        return np.append(values[:width] - values[width:-1], values[-1])
+
+    @property
+    def is_optimal(self) -> bool:
+        return bool(self.highs.getModelStatus() == highspy.HighsModelStatus.kOptimal)
+
+
+class Fit(_Program):
+    """Any small weights that are right on the required rows."""
+
+    def __init__(self, points: Array, fires: Array, effort: Effort) -> None:
+        self._points, self._fires = points, fires
+        lows, highs = points.min(axis=0).astype(object), points.max(axis=0).astype(object)
+        self._spans = [max(span, 1) for span in (highs - lows).tolist()]
+        if points.dtype == np.int8:
+            scaled = (points - lows.astype(np.float32)) / np.array(self._spans, dtype=np.float32)
+        else:
+            scaled = ((points - lows.astype(points.dtype)) / np.array(self._spans, points.dtype)).astype(np.float64)
+        super().__init__(scaled, fires, effort, enough=0.5)
+
+    def halfspace(self) -> Halfspace | None:
+        """The solution in integers, if it holds exactly."""
+        common = max(self._spans, default=1) << 20
+        pairs = zip(self.weights[:-1].tolist(), self._spans, strict=True)
+        weights = [round(weight * 2**20) * (common // span) for weight, span in pairs]
+        points = self._points[self.required]
+        self.effort.spend(300 + points.size / 100)
+        return rounded(points, self._fires[self.required], weights)
+
+
+def fitted(points: Array, fires: Array, effort: Effort) -> Halfspace | None:
+    """Integer weights that are right on every row. None is no proof that there are none."""
+    if fires.all() or not fires.any():
+        return with_bias(points, fires, [0] * points.shape[1])
+    fit = Fit(points, fires, effort)
+    return fit.halfspace() if fit.solve() else None
+
+
+class Smallest(NamedTuple):
+    weights: list[int]
+    is_least: bool
+
+
+def smallest_weights(points: Array, fires: Array, known: list[int], nodes: int, effort: Effort) -> Smallest:
+    """Integer weights with the least sum of magnitudes that `nodes` of branching find. `known` are right already."""
+    if fires.all() or not fires.any():
+        return Smallest([0] * len(known), True)
+    steps = points.astype(object if points.dtype == object else np.int64) - points[0]
+    steps //= np.gcd.reduce(steps, axis=None)
+    shrink = 1 + magnitude(steps) // _TRUSTED
+    program = _Program(Scaled(steps, shrink).floats(), fires, effort, enough=1 - 1e-6)
+    if not program.solve():
+        return Smallest(known, False)
+    bound = np.ceil(abs(program.weights[:-1]).sum() - 1e-4)
+    found = rounded(points, fires, [round(weight * 2**20) for weight in program.weights[:-1].tolist()])
+    best = min(known, found.weights if found else known, key=lambda weights: sum(map(abs, weights)))
+    most = sum(map(abs, best))
+    if most > bound and nodes and most < _TRUSTED**2:
+        columns, count = program.weight_columns, len(program.weight_columns)
+        program.highs.changeColsBounds(count, columns, np.zeros(count), np.full(count, float(most)))
+        program.highs.changeColsIntegrality(count, columns, np.ones(count, dtype=np.uint8))
+        program.highs.setOptionValue("mip_max_nodes", nodes)
+        program.weights = np.zeros_like(program.weights)
+        if program.solve():
+            weights = [round(weight) for weight in program.weights[:-1].tolist()]
+            if sum(map(abs, weights)) <= most and with_bias(points, fires, weights):
+                best, most = weights, sum(map(abs, weights))
+                bound = most if program.is_optimal else bound
+    return Smallest(best, most <= bound and shrink == 1 and max(map(abs, best)) < _TRUSTED)

@@ -1,0 +1,178 @@
+"""What to synthesize: a table file or a spec, as claims and as the data of a spec that has no units yet."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, Literal, NamedTuple
+
+from perceptron_spec import files
+from perceptron_spec.diagnostics import Location, Problem, SpecError, did_you_mean, error, listing, quoted
+from perceptron_spec.expr.claims import bind_claims
+from perceptron_spec.loader.dump import to_data
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, count_rows, spans
+from perceptron_spec.model.table import Table
+from perceptron_spec.numbers import Number, normal_name
+from perceptron_spec.tables.infer import infer_ports
+from perceptron_spec.tables.read import SUFFIXES, table_from_bytes
+from perceptron_spec.tables.write import table_to_text
+from perceptron_spec.verify import soundness
+from perceptron_spec.verify.goal import Goal
+
+Unlisted = Literal["skip"] | Number | None
+
+
+class ReadOptions(NamedTuple):
+    load: LoadOptions = LoadOptions()
+    encoding: str | None = None
+    unlisted: Unlisted = None
+    """For a table file: what holds on the rows that it does not list."""
+
+
+class Source(NamedTuple):
+    definition: Definition
+    """Of its network only the ports count."""
+    data: dict[str, Any]
+    """The keys that the new spec takes over."""
+    notes: list[str]
+    """Sentences for the description, on whatever was assumed or left out."""
+
+
+def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> Source:
+    if not isinstance(source, Definition) and os.fspath(source).lower().endswith(SUFFIXES):
+        return _from_table(os.fspath(source), outputs, options)
+    if options.encoding or options.unlisted is not None:
+        remedy = "a spec says so itself, with 'unlisted_rows', or 'encoding' beside its table's file"
+        raise Problem("bad-option", "the encoding and the unlisted rows can be set only for a table file", remedy)
+    return _from_spec(source if isinstance(source, Definition) else load_file(source, options.load), outputs)
+
+
+def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -> Source:
+    try:
+        content = files.read_bytes(path)
+        if options.load.params:
+            raise Problem("unknown-param", "a table has no params", "leave out --param")
+        inputs, outputs, reading = infer_ports(content, path, chosen, options.encoding)
+        table = table_from_bytes(content, path, inputs, outputs, reading._replace(unlisted=options.unlisted))
+    except Problem as problem:
+        raise problem.at(Location(path)) from None
+    data: dict[str, Any] = {"name": PurePath(path).stem, "inputs": declared(inputs)}
+    if domains := {port.name: _domain(port.domain) for port in inputs if port.domain != BINARY}:
+        is_shared = len({port.domain for port in inputs}) == 1
+        data["domain"] = domains[inputs[0].name] if is_shared else domains
+    stub = load_data(data | {"outputs": declared(outputs)}, shown=path)
+    claims, notes = Claims(table.location, table=table), []
+    if table.unlisted == "error" and count_rows(inputs) is not None and _has_gaps(Goal(stub.network, claims)):
+        table = table._replace(unlisted="skip")
+        notes.append("The outputs are free on the rows that the table does not list.")
+    data |= _table_keys(table, inputs, outputs)
+    return Source(stub._replace(claims=claims._replace(table=table), files=(path,)), data, notes)
+
+
+def _has_gaps(goal: Goal) -> bool:
+    try:
+        soundness.require_every_row(goal, "auto")
+    except SpecError:
+        return True
+    return False
+
+
+def declared(ports: Sequence[Port]) -> str | list[str]:
+    return signal_list([port.name + "".join(f"[{size}]" for size in port.shape) for port in ports])
+
+
+def signal_list(names: list[str]) -> str | list[str]:
+    """YAML allows no bare brackets inside a list, so names that have them are one string."""
+    return ", ".join(names) if any("[" in name for name in names) else names
+
+
+def _domain(domain: Domain) -> object:
+    if domain.is_real or domain == BIPOLAR:
+        return "real" if domain.is_real else "bipolar"
+    return [domain.value(position) for position in range(domain.size)]
+
+
+def _table_keys(table: Table, inputs: Sequence[Port], outputs: Sequence[Port]) -> dict[str, Any]:
+    keys: dict[str, Any] = {"truth_table": table_to_text(table, inputs, outputs)}
+    return keys if table.unlisted == "error" else keys | {"unlisted_rows": table.unlisted}
+
+
+def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> Source:
+    data = {key: value for key, value in to_data(definition).items() if key not in ("units", "outputs", "activation")}
+    data.pop("description", None)
+    network, claims = definition.network, definition.claims._replace(ports_only=True)
+    if chosen:
+        network, claims = _narrowed(network, claims, chosen, data)
+    _check_output_names(network, definition.document.values["outputs"].location)
+    kept, notes = _about_ports(network, claims), []
+    if dropped := [quoted(each.text) for each in claims.properties if each not in kept.properties]:
+        notes.append(
+            f"These properties name signals that this network does not have, and are left out: {listing(dropped)}."
+        )
+    data["let"] = {name: each.text for name, each in kept.lets.items()}
+    data["expect"] = {name: each.text for name, each in kept.expect.items()}
+    data["properties"] = [each.text for each in kept.properties]
+    data = {key: value for key, value in data.items() if value not in ({}, [])}
+    return Source(definition._replace(network=network, claims=kept), data, notes)
+
+
+def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dict[str, Any]) -> tuple[Network, Claims]:
+    """With only the chosen outputs. `data` is changed to match."""
+    known, wanted = [port.name for port in network.output_layout], [normal_name(name) or name for name in chosen]
+    for name in wanted:
+        if name not in known:
+            problem = f"{quoted(name)} is not an output"
+            raise error("unknown-output", problem, did_you_mean(name, known), claims.location)
+    kept = [(port, span) for port, span in spans(network.output_layout) if port.name in wanted]
+    places = [place for _, span in kept for place in range(span.start, span.stop)]
+    signals = tuple(network.output_signals[place] for place in places)
+    network = replace(network, output_layout=tuple(port for port, _ in kept), output_signals=signals)
+    names = {name for port in (*network.inputs, *network.outputs) for name in (port.name, *port.elements)}
+    data["labels"] = {key: text for key, text in data.get("labels", {}).items() if (normal_name(key) or key) in names}
+    table = claims.table
+    if table is not None and table.has_column[places].any():
+        cells = Scaled(table.outputs.numerators[:, places], table.outputs.denominator)
+        table = table._replace(outputs=cells, says=table.says[:, places], has_column=table.has_column[places])
+        data |= _table_keys(table, network.inputs, network.outputs)
+    else:
+        table, claims = None, claims._replace(min_accuracy=1, tolerance=0)
+        for key in ("truth_table", "unlisted_rows", "min_accuracy", "tolerance"):
+            data.pop(key, None)
+    return network, claims._replace(table=table, expect={k: each for k, each in claims.expect.items() if k in names})
+
+
+def _about_ports(network: Network, claims: Claims) -> Claims:
+    """Without the lets and properties that name the old network's units, or outputs that were not chosen."""
+    bare = Claims(claims.location, claims.params, ports_only=True)
+
+    def binds(attempt: Claims) -> bool:
+        try:
+            bind_claims(network, attempt)
+        except SpecError:
+            return False
+        return True
+
+    for name, expression in claims.lets.items():
+        longer = bare._replace(lets={**bare.lets, name: expression})
+        bare = longer if binds(longer) else bare
+    properties = tuple(each for each in claims.properties if binds(bare._replace(properties=(each,))))
+    return claims._replace(lets=bare.lets, properties=properties)
+
+
+def base_name(port: Port) -> str:
+    return port.name.partition("[")[0]
+
+
+def _check_output_names(network: Network, location: Location) -> None:
+    """Each output is to be a unit of that name, unless it is an input."""
+    inputs = {port.name for port in network.inputs}
+    bases = [base_name(port) for port in network.output_layout]
+    for port in network.output_layout:
+        if "." in port.name or (bases.count(base_name(port)) > 1 and base_name(port) not in inputs):
+            remedy = "give the outputs names of their own, as in outputs: {total: fa.sum}"
+            raise error("bad-name", f"the output '{port.name}' cannot be the name of a new unit", remedy, location)

@@ -1,0 +1,97 @@
+"""From a table or a spec's claims to a verified spec."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from perceptron_spec.deadline import OutOfTime, time_limit
+from perceptron_spec.diagnostics import InternalError, Problem
+from perceptron_spec.extras import require_extra
+from perceptron_spec.loader.dump import to_yaml
+from perceptron_spec.loader.load import PathLike, load_text
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.result import Result
+from perceptron_spec.synth.source import ReadOptions, Source, read_source
+from perceptron_spec.verify.soundness import Undecided
+from perceptron_spec.verify.verifier import verify
+
+GRACE = 5.0
+"""Reading the claims and verifying the result cannot be skipped, so each may take this long whatever the timeout."""
+
+
+class NotSynthesized(Exception):
+    """No verified network was found, though there may be one."""
+
+
+def synthesize(
+    source: PathLike | Definition,
+    *,
+    single: bool = False,
+    outputs: Sequence[str] | None = None,
+    timeout: float | None = 60,
+    reading: ReadOptions = ReadOptions(),  # noqa: B008 - a tuple
+) -> Definition:
+    """A verified spec that carries the claims of a table file or a spec.
+
+    Raises NotSeparable (with `single`), NotSynthesized, SpecError or MissingExtra.
+    """
+    if timeout is not None and not timeout > 0:
+        raise ValueError(f"timeout is {timeout!r}, but it must be a positive number of seconds, or None")
+    require_extra("synth", "synthesis")
+    end = time.monotonic() + (math.inf if timeout is None else timeout)
+    try:
+        with time_limit(max(end - time.monotonic(), GRACE)):
+            read = read_source(source, [outputs] if isinstance(outputs, str) else outputs, reading)
+        return _synthesized(read, single, end)
+    except OutOfTime:
+        raise NotSynthesized("the time ran out before any network was verified; raise the timeout") from None
+    except Undecided as undecided:
+        _, problem, remedy = undecided.findings.obstacle or ("", "the time ran out", "raise the timeout")
+        raise NotSynthesized(f"the claims could not be checked: {problem}; {remedy}") from None
+
+
+def _synthesized(source: Source, single: bool, end: float) -> Definition:
+    # These import HiGHS, which is known by now to be there.
+    from perceptron_spec.synth.job import Job
+    from perceptron_spec.synth.single import find_single
+
+    started = time.monotonic()
+    try:
+        with time_limit(max(end - started, GRACE)):
+            job = Job(source)
+        left = end - time.monotonic()
+        # Writing and verifying the result takes a time like that of setting the job up.
+        kept_back = min(left / 10, GRACE) + 2 * (time.monotonic() - started)
+        with time_limit(left - min(kept_back, left / 2)):
+            ended = job.effort.until_deadline(partial(find_single, job) if single else job.improve)
+    except Problem as problem:
+        raise problem.at(source.definition.claims.location) from None
+    if single and not (ended or all(map(job.reads_only_inputs, job.best.outputs))):
+        raise NotSynthesized("the time ran out with neither a unit nor a proof that there is none; raise the timeout")
+    with time_limit(max(end - time.monotonic(), GRACE)):
+        definition = load_text(to_yaml(job.document(ended)), shown="<synthesized>")
+        result = verify(definition.network, definition.claims)
+    if result.ok:
+        return definition._replace(files=source.definition.files)
+    if result.counterexamples:
+        # This raises if no network at all could pass on those rows.
+        job.wanted.at(Scaled.of([counterexample.row for counterexample in result.counterexamples]))
+    raise _failure(result, definition)
+
+
+def _failure(result: Result, definition: Definition) -> Exception:
+    claims = definition.claims
+    if result.status == "undecided":
+        reason = result.diagnostics[0].message
+        return NotSynthesized(f"a network of {result.units:,} units was built, but not verified: {reason}")
+    if result.status == "refuted" and not result.counterexamples:
+        return NotSynthesized(f"nothing within the budget was found: {result.summary}; raise the budget, or remove it")
+    if result.status == "refuted" and claims.min_accuracy < 1:
+        return NotSynthesized(f"rows of the table disagree too often for min_accuracy: at best {result.summary}")
+    if result.status == "refuted" and claims.properties and not result.counterexamples[0].expected:
+        broken = result.counterexamples[0].failures[0].text
+        remedy = "only the table and expect guide the search, so fix the outputs on that row there"
+        return NotSynthesized(f"the network that was found breaks a property: {broken}; {remedy}")
+    return InternalError(f"the synthesized network is {result.status}: {result.summary}")
