@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path, PurePath
@@ -26,7 +27,7 @@ def read_foreign(
     suffix = PurePath(shown).suffix.lower()
     with placed(Location(shown)):
         if suffix in (".blif", ".eblif"):
-            if until or domain not in (None, "binary"):
+            if until or domain not in (None, "binary", "exported"):
                 raise Problem("bad-value", "a circuit is binary, and is imported whole", "drop --domain and --until")
             return import_blif(files.read_bytes(shown), shown, keep_order)
         if suffix != ".onnx":
@@ -46,6 +47,26 @@ def import_definition(
     in the file's own order, as matching by position needs, and a bus that would change it stays scalars (`a_3`).
     """
     return read_foreign(path, domain=domain, until=until, keep_order=keep_order).definition()
+
+
+def import_file(
+    path: PathLike,
+    output: PathLike | None = None,
+    *,
+    domain: object = None,
+    until: Sequence[str] = (),
+    keep_order: bool = False,
+    force: bool = False,
+) -> Definition:
+    """`import_definition` for a caller in Python: it is saved if `output` is given, and a warning is a UserWarning."""
+    imported = read_foreign(path, domain=domain, until=until, keep_order=keep_order)
+    definition = imported.definition()
+    if output is not None:
+        save_imported(imported, output, force)
+    for found in imported.warnings:
+        if found.severity == "warning":
+            warnings.warn(str(found), stacklevel=3)
+    return definition
 
 
 def save_imported(imported: Imported, path: PathLike, force: bool = False) -> list[str]:

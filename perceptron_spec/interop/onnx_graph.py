@@ -11,14 +11,12 @@ from perceptron_spec.interop.affine import Layers
 from perceptron_spec.interop.onnx_decisions import DECISION_NODES, linear_classifier
 from perceptron_spec.interop.onnx_shapes import SHAPE_NODES
 from perceptron_spec.interop.onnx_sums import SUM_NODES
-from perceptron_spec.interop.onnx_tensors import Call, array_of, attribute_value, sums_of, varies
+from perceptron_spec.interop.onnx_tensors import NO_EXACT_VALUE, Call, array_of, attribute_value, sums_of, varies
 from perceptron_spec.model.exact import Array
 
 _HANDLERS = SHAPE_NODES | SUM_NODES | DECISION_NODES
 _STANDARD_DOMAINS = ("", "ai.onnx")
-_IRRATIONAL = frozenset(
-    ("BatchNormalization", "Elu", "Erf", "Exp", "Gelu", "LayerNormalization", "Log", "Selu", "Softplus", "Sqrt", "Tanh")
-)
+_IRRATIONAL = frozenset(("Elu", "Erf", "Exp", "Gelu", "LayerNormalization", "Log", "Selu", "Softplus", "Sqrt", "Tanh"))
 _MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 """What numpy and onnx raise for shapes, types and attributes that do not fit."""
 
@@ -87,6 +85,9 @@ def _computed(node: NodeProto, call: Call) -> Sequence[Array]:
         for tensor in call.inputs:
             if tensor is not None and varies(tensor):
                 sums_of(tensor)  # An earlier sigmoid is the cause to name.
+        if kind == "BatchNormalization":
+            problem = f"{call.title} divides by a square root, which has no exact value"
+            raise Problem(NO_EXACT_VALUE, problem, "fold it into the layer before it, and export the model again")
         raise call.inexact() if kind in _IRRATIONAL else call.refusal("cannot be imported")
     call = call._replace(attributes={item.name: attribute_value(item, call.folder) for item in node.attribute})
     return linear_classifier(call) if kind == "LinearClassifier" else [np.asarray(_HANDLERS[kind](call))]

@@ -45,7 +45,7 @@ def import_onnx(data: bytes, path: str, domain: object, until: Sequence[str]) ->
 
 class _Importer:
     def __init__(self, model: onnx.ModelProto, path: str, domain: object, until: Sequence[str]) -> None:
-        self.model, self.path, self.domain = model, path, domain
+        self.model, self.path = model, path
         self.metadata = {entry.key: entry.value for entry in model.metadata_props}
         self.warnings: list[Diagnostic] = []
         tensors = [name for node in model.graph.node for name in node.output]
@@ -57,18 +57,21 @@ class _Importer:
         # Older exporters list the weights among the inputs too.
         weights = {tensor.name for tensor in model.graph.initializer}
         self.inputs = [entry for entry in model.graph.input if entry.name not in weights]
-        if self.domain is None and "pspec.domain" in self.metadata:
-            self._heed_recorded_domain(self.metadata["pspec.domain"])
+        self.domain = self._chosen_domain(domain)
 
     def _warn(self, code: str, problem: str, remedy: str, severity: str = "warning") -> None:
         self.warnings.append(Diagnostic(code, problem, remedy, Location(self.path), severity))
 
-    def _heed_recorded_domain(self, recorded: str) -> None:
+    def _chosen_domain(self, given: object) -> Any:
+        recorded = self.metadata.get("pspec.domain", "real")
+        if given is not None:
+            return recorded if isinstance(given, str) and given == "exported" else given
         if any(node.op_type == "Round" for node in needed_nodes(self.model, self.outputs)[0]):
-            self.domain = recorded  # It makes inputs such as 0.1 whole, which is exact only on their own domain.
-        elif recorded != "real":
-            remedy = f"they are real here; to keep that, add --domain {quoted(recorded, 2000)}"
-            self._warn("domain-widened", "this model was exported for inputs of a finite domain", remedy, "note")
+            return recorded  # It makes inputs such as 0.1 whole, which has a meaning only on their own domain.
+        if recorded != "real":
+            problem = f"the inputs are now real, though the model was exported for the domain {quoted(recorded)}"
+            self._warn("domain-widened", problem, "keep that with --domain exported", "note")
+        return "real"
 
     def imported(self) -> Imported:
         run = self._on_one_row({entry.name: _shape(entry) for entry in self.inputs})
@@ -129,7 +132,7 @@ class _Importer:
             raise Problem("no-inputs", "this model has no inputs", "export it again")
         ports = recorded_ports(self.metadata, "inputs", total) or [_port(*pair) for pair in widths.items()]
         names = namer.names([port.name for port in ports])
-        domain: Any = "real" if self.domain is None else self.domain
+        domain = self.domain
         try:
             domain = yaml.load(domain, yaml.BaseLoader) if isinstance(domain, str) else domain
         except yaml.YAMLError:
