@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from perceptron_spec.api.compiled import CompiledNetwork as CompiledNetwork
     from perceptron_spec.api.layers import Layer as Layer
+    from perceptron_spec.api.making import import_spec as import_spec
+    from perceptron_spec.api.making import synthesize as synthesize
+    from perceptron_spec.api.making import train as train
     from perceptron_spec.api.spec import Spec as Spec
     from perceptron_spec.api.spec import from_dict as from_dict
     from perceptron_spec.api.spec import load as load
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
     from perceptron_spec.extras import MissingExtra as MissingExtra
     from perceptron_spec.model.result import Counterexample as Counterexample
     from perceptron_spec.model.result import Result as Result
+    from perceptron_spec.synth.proof import NotSeparable as NotSeparable
+    from perceptron_spec.synth.synthesis import NotSynthesized as NotSynthesized
+    from perceptron_spec.train.outcome import NotTrained as NotTrained
 
 __version__ = "0.1.0"
 
@@ -28,13 +34,19 @@ _HOMES = {
     "InternalError": "diagnostics",
     "Layer": "api.layers",
     "MissingExtra": "extras",
+    "NotSeparable": "synth.proof",
+    "NotSynthesized": "synth.synthesis",
+    "NotTrained": "train.outcome",
     "Result": "model.result",
     "Spec": "api.spec",
     "SpecError": "diagnostics",
     "Trace": "api.trace",
     "from_dict": "api.spec",
+    "import_spec": "api.making",
     "load": "api.spec",
     "loads": "api.spec",
+    "synthesize": "api.making",
+    "train": "api.making",
 }
 
 if not TYPE_CHECKING:

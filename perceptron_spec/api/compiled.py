@@ -1,5 +1,6 @@
 """A network ready to run."""
 
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -13,8 +14,10 @@ from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.inputs import as_matrix, from_ports
 from perceptron_spec.model.exact import Array, Scaled, integer_array
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import Port, element_names, pack_row, spans
+from perceptron_spec.model.ports import Port, count_rows, element_names, pack_row, spans
 from perceptron_spec.numbers import ratio
+
+_MOST_KNOWN_ROWS = 256
 
 
 class CompiledNetwork:
@@ -23,6 +26,10 @@ class CompiledNetwork:
     def __init__(self, network: Network, name: str) -> None:
         self.network, self.name = network, name
         self.batches = Batches(network)
+        self._width = len(network.input_names)
+        rows = count_rows(network.inputs)
+        self._known_rows: dict[tuple[Any, ...], Array] | None = {} if rows and rows <= _MOST_KNOWN_ROWS else None
+        """The truth table of a network with few rows, filled in as they are asked for."""
 
     def __reduce__(self) -> tuple[type, tuple[Network, str]]:
         return CompiledNetwork, (self.network, self.name)
@@ -48,9 +55,37 @@ class CompiledNetwork:
 
     def __call__(self, inputs: Any) -> Array:
         """From shape (..., inputs) to (..., outputs), buses flattened. A DataFrame is matched by column name."""
+        kind = type(inputs)
+        if kind is np.ndarray and inputs.ndim == 1:
+            row = inputs.tolist()
+        else:
+            row = inputs if (kind is list or kind is tuple) and len(inputs) == self._width else None
+        if row is None:
+            return self._batch(inputs)
+        if self._known_rows is None:
+            outputs = self._single_row(row)
+            return self._batch(inputs) if outputs is None else outputs
+        try:
+            return self._known_rows[tuple(row)].copy()
+        except TypeError:
+            return self._batch(inputs)
+        except KeyError:
+            outputs = self._batch(inputs)
+            if outputs.ndim == 1 and len(self._known_rows) < _MOST_KNOWN_ROWS:
+                self._known_rows[tuple(row)] = outputs.copy()
+            return outputs
+
+    def _batch(self, inputs: Any) -> Array:
         matrix, shape = as_matrix(self.network, inputs)
         outputs = self.batches.run(matrix).reshape(*shape, len(self.network.output_signals))
         return outputs.astype(np.int64) if not shape and outputs.dtype == np.int8 else outputs
+
+    @cached_property
+    def _single_row(self) -> Callable[[Sequence[Any]], Array | None]:
+        from perceptron_spec.engines.single_row import SingleRow, suits
+
+        schedule = self.batches.layered.schedule
+        return SingleRow(schedule).__call__ if suits(schedule) else lambda _: None
 
     def evaluate(self, /, **inputs: Any) -> dict[str, Any]:
         """Exact outputs by name, from inputs by name. A bus of 0/1 signals is one integer, and arrays broadcast."""
@@ -69,6 +104,11 @@ class CompiledNetwork:
         if shape:
             raise ValueError(f"a trace takes one value for each of {listing(inputs)}, not arrays")
         return Trace(self.network, self.batches.checker.rows(matrix).row(0, self.network.input_domains))
+
+    def _repr_html_(self) -> str:
+        from perceptron_spec.render.notebook import network_html
+
+        return network_html(self.network, self.name)
 
     def __repr__(self) -> str:
         sizes = f"{counted(len(self.inputs), 'input')}, {counted(self.network.units.size, 'unit')}"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from perceptron_spec.engines.stages import groups
-from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import UnitTable
 
@@ -41,13 +41,12 @@ class Layer:
         """The nearest float64 to each of `exact_weights`."""
         units = self._units
         matrix = np.zeros((len(self.sources), len(self.names)))
-        denominators = units.denominators[units.readers].tolist()
-        matrix[units.sources, units.readers] = list(map(to_float, units.numerators.tolist(), denominators))
+        matrix[units.sources, units.readers] = quotients(units.numerators, units.denominators[units.readers])
         return matrix
 
     @cached_property
     def bias(self) -> Array:
-        return np.array(list(map(to_float, self._units.biases.tolist(), self._units.denominators.tolist())))
+        return quotients(self._units.biases, self._units.denominators)
 
     def __repr__(self) -> str:
         return f"<Layer {len(self.sources)} -> {len(self.names)} {self.activation}>"

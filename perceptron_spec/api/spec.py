@@ -1,17 +1,21 @@
 """A loaded spec."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 from perceptron_spec.api.compiled import CompiledNetwork
-from perceptron_spec.checking.check import CheckOptions, check_definition
-from perceptron_spec.diagnostics import counted, listing
+from perceptron_spec.checking.check import check_loaded
+from perceptron_spec.checking.options import Match
+from perceptron_spec.diagnostics import Diagnostic, counted, listing
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, load_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.numbers import Number
 from perceptron_spec.verify.findings import Method
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Spec:
@@ -54,17 +58,58 @@ class Spec:
     def compile(self) -> CompiledNetwork:
         return self._compiled
 
-    def verify(self, *, method: Method = "auto", timeout: float | None = 60) -> Result:
-        """Check every claim on every input that it covers. The result is true only if all of them hold."""
-        if method not in get_args(Method):
-            raise ValueError(f"method is {method!r}, but it must be one of {listing(get_args(Method))}")
-        return check_definition(self.definition, CheckOptions(method=method, timeout=timeout))
+    def verify(
+        self,
+        *,
+        against: "PathLike | Spec | None" = None,
+        match: Match = "name",
+        unlisted_rows: object = None,
+        method: Method = "auto",
+        timeout: float | None = 60,
+        encoding: str | None = None,
+    ) -> Result:
+        """Check every claim, or those of `against`, on every input. The result is true only if all of them hold."""
+        reference = against.definition if isinstance(against, Spec) else against
+        return check_loaded(self.definition, reference, match, unlisted_rows, method, timeout, encoding)
 
     def to_yaml(self) -> str:
         """The spec as one self-contained text, with every number exact."""
         from perceptron_spec.loader.dump import to_data, to_yaml
 
         return to_yaml(to_data(self.definition))
+
+    def lint(self, *, timeout: float | None = 30) -> list[Diagnostic]:
+        """What is valid but suspect: constant or dead units, ties, and rows that floats would flip."""
+        from perceptron_spec.lint.linter import lint
+
+        return lint(self.definition, timeout)
+
+    def plot(
+        self,
+        kind: Literal["network", "regions"] = "network",
+        inputs: Mapping[str, Any] | None = None,
+        *,
+        axes: str | Sequence[str] | None = None,
+        show: str | None = None,
+        expand: bool = False,
+    ) -> "Figure":
+        """A matplotlib figure of the network, or of how it splits the plane."""
+        from perceptron_spec.render.plot import plot
+
+        return plot(self.definition, kind, inputs, axes=axes, show=show, expand=expand)
+
+    def export(
+        self, path: PathLike, format: str | None = None, *, inexact: bool = False, dtype: str | None = None
+    ) -> None:
+        """Write the network as ONNX, Verilog, BLIF, DOT or Python, as the suffix says."""
+        from perceptron_spec.interop.exporting import export_file
+
+        export_file(self.definition, path, format, inexact=inexact, dtype=dtype)
+
+    def _repr_html_(self) -> str:
+        from perceptron_spec.render.notebook import definition_html
+
+        return definition_html(self.definition)
 
     def __repr__(self) -> str:
         units = counted(self.definition.network.units.size, "unit") if self.definition.has_units else "claims only"

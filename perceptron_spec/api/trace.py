@@ -45,6 +45,11 @@ class Trace(Mapping[str, Step]):
     def __len__(self) -> int:
         return self.network.units.size
 
+    def _repr_html_(self) -> str:
+        from perceptron_spec.render.notebook import trace_html
+
+        return trace_html(self.network, self.evaluation)
+
     def __repr__(self) -> str:
         return f"<Trace {format_row(self.inputs)} -> {format_row(self.outputs)}>"
 

@@ -1,5 +1,6 @@
 """The `pspec` command. Each subcommand is the `command` of a module of its own, imported only when it is run."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -25,6 +26,7 @@ _MODULES = {
     "schema": "schema",
     "list": "library",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _EXIT_INVALID, _EXIT_UNDECIDED, _EXIT_BUG, _EXIT_INTERRUPTED, _EXIT_PIPE_CLOSED = 2, 3, 70, 130, 141
 
 
@@ -76,4 +78,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    pspec(prog_name="pspec")
+    # Imports and loading make many objects and little garbage, and the process ends before it would matter.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        pspec(prog_name="pspec")
+    finally:
+        gc.freeze()

@@ -5,11 +5,10 @@ import click
 from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs, spec_options
 from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.batches import Batches
-from perceptron_spec.engines.rows import Rows, RowSpace
+from perceptron_spec.engines.rows import RowSpace, counting_order
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import spans
 from perceptron_spec.progress import report_progress
 from perceptron_spec.tables.write import FORMATS, write_rows
 
@@ -41,15 +40,9 @@ def format_for(output: str | None, default: str) -> str:
 
 def _chunks(network: Network) -> Iterator[tuple[Scaled, Scaled]]:
     batches, domains = Batches(network), network.input_domains
-    # A bus counts upward as a number, so its element 0 changes fastest.
-    order = [
-        place
-        for port, span in spans(network.inputs)
-        for place in range(span.start, span.stop)[:: -1 if port.is_word else 1]
-    ]
     block_rows = max(_BLOCK_CELLS // (len(domains) + len(network.output_signals)), 1)
-    space = RowSpace(domains, block_rows)
+    space = RowSpace(domains, block_rows, counting_order(network.inputs))
     for number in range(space.block_count):
-        rows = Rows(space.block(number).values[:, order])
+        rows = space.block(number)
         yield rows.scaled(domains), batches.exact(rows)
         report_progress("writing", number / space.block_count)

@@ -1,6 +1,5 @@
 """Every value of a graph's inputs, 64 rows to a word."""
 
-import threading
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
@@ -54,13 +53,14 @@ class BitEnumeration:
         self.block_count = self._chunks // self._block_chunks
         chunk_nanoseconds = steps * (self._words * _NANOSECONDS_PER_WORD + _NANOSECONDS_PER_CALL)
         self.block_seconds = self._block_chunks * chunk_nanoseconds * 1e-9
-        self._local = threading.local()
+        self._idle: list[_Machine] = []
 
     def block(self, number: int) -> list[Hits]:
         """Where each counted literal is true, among the rows of one block."""
-        if not hasattr(self._local, "machine"):
-            self._local.machine = _Machine(self._program, self._words, self._inner, self._outer)
-        machine: _Machine = self._local.machine
+        try:
+            machine = self._idle.pop()
+        except IndexError:
+            machine = _Machine(self._program, self._words, self._inner, self._outer)
         counts = [0] * len(self._counted)
         examples: list[list[list[int]]] = [[] for _ in self._counted]
         rows_in_chunk = 1 << len(self._inner)
@@ -74,6 +74,7 @@ class BitEnumeration:
                 if words.max():
                     counts[place] += int(np.bitwise_count(words).sum(dtype=np.uint32))
                     examples[place] += self._rows(words, chunk, self._examples - len(examples[place]))
+        self._idle.append(machine)
         return [Hits(*pair) for pair in zip(counts, examples, strict=True)]
 
     def _rows(self, words: Array, chunk: int, most: int) -> list[list[int]]:
@@ -88,7 +89,7 @@ class BitEnumeration:
 
 
 class _Machine:
-    """One thread's registers, and the chunk that they hold."""
+    """Registers for one thread at a time, and the chunk that they hold."""
 
     def __init__(self, program: BitProgram, words: int, inner: Sequence[int], outer: Sequence[int]) -> None:
         self.registers = program.registers(words)

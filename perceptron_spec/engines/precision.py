@@ -12,7 +12,7 @@ import numpy as np
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.stages import Schedule, Stage
-from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.exact import Array, quotients, to_float
 from perceptron_spec.model.units import Activation
 
 _INPUT_ROUNDINGS = 5
@@ -62,7 +62,7 @@ class FloatMatrices:
             else:
                 divisors = np.array([form.scales[unit + network.first_unit] for unit in stage.units], dtype=object)
             divisors[~rounded] = 1
-            weights, biases = _quotients(weights, divisors[stage.cells[0]]), _quotients(biases, divisors)
+            weights, biases = quotients(weights, divisors[stage.cells[0]]), quotients(biases, divisors)
         with np.errstate(over="ignore"):
             return stage.matrix(weights, biases, self.dtype)
 
@@ -131,10 +131,6 @@ class FloatMatrices:
                     sums += sums
                     sums -= one
         return in_doubt
-
-
-def _quotients(numerators: Array, divisors: Array) -> Array:
-    return np.array(list(map(to_float, numerators.tolist(), divisors.tolist())), dtype=np.float64)
 
 
 class IntegerMatrices:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, magnitude
-from perceptron_spec.model.ports import Domain
+from perceptron_spec.model.ports import Domain, Port, spans
 from perceptron_spec.numbers import Number
 
 
@@ -61,11 +61,19 @@ def _times(values: Array, factors: Sequence[int]) -> Array:
     return products
 
 
-class RowSpace:
-    """Every row of finite domains, in blocks, the last input changing fastest."""
+def counting_order(ports: Sequence[Port]) -> list[int]:
+    """The flat inputs, slowest first, such that a bus counts upward as a number."""
+    return [
+        place for port, span in spans(ports) for place in range(span.start, span.stop)[:: -1 if port.is_word else 1]
+    ]
 
-    def __init__(self, domains: Sequence[Domain], block_rows: int) -> None:
-        self._domains = domains
+
+class RowSpace:
+    """Every row of finite domains, in blocks. The inputs count like digits, in `order` or else as they stand."""
+
+    def __init__(self, domains: Sequence[Domain], block_rows: int, order: Sequence[int] | None = None) -> None:
+        self._order = order or range(len(domains))
+        self._domains = domains = [domains[place] for place in self._order]
         self._sizes = [domain.size for domain in domains]
         self._split, inner_rows = len(domains) - 1, 1
         while self._split and inner_rows * self._sizes[self._split] <= block_rows:
@@ -83,15 +91,15 @@ class RowSpace:
         run = inner_rows
         for place in range(self._split + 1, len(domains)):
             run //= self._sizes[place]
-            cycles = self._template[place].reshape(-1, self._sizes[place], run)
+            cycles = self._template[self._order[place]].reshape(-1, self._sizes[place], run)
             cycles[:] = np.array(domains[place].members, dtype=dtype)[:, None]
 
     def block(self, number: int) -> Rows:
         number, stretch = divmod(number, self._stretches)
         members = self._domains[self._split].members[stretch * self._stretch : (stretch + 1) * self._stretch]
         columns = self._template[:, : len(members) * self._inner_rows].copy()
-        columns[self._split] = np.repeat(np.array(members, dtype=columns.dtype), self._inner_rows)
+        columns[self._order[self._split]] = np.repeat(np.array(members, dtype=columns.dtype), self._inner_rows)
         for place in reversed(range(self._split)):
             number, position = divmod(number, self._sizes[place])
-            columns[place] = self._domains[place].members[position]
+            columns[self._order[place]] = self._domains[place].members[position]
         return Rows(columns.T)

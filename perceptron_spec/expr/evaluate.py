@@ -30,6 +30,7 @@ class Evaluator:
         self._roots = roots
         self._order = in_order(roots)
         self.signals = sorted({formula.detail for formula in self._order if formula.op is Op.SIGNAL})
+        self.size = len(self._order)
         last_reader = {argument: formula for formula in self._order for argument in formula.arguments}
         self._spent: dict[Formula, list[Formula]] = {}
         for argument in last_reader.keys() - set(roots):

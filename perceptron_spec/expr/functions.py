@@ -10,6 +10,8 @@ from perceptron_spec.expr.values import Reader, Value, flattened, items_of, rang
 from perceptron_spec.model.names import Bus
 from perceptron_spec.numbers import Number
 
+_OTHER_NAMES = {"log2": "bit_length", "clog2": "bit_length", "popcount": "sum", "count": "sum", "size": "len"}
+
 
 def call(name: str, arguments: Sequence[Value], reader: Reader) -> Value:
     if name == "range" and 1 <= len(arguments) <= 3:
@@ -24,7 +26,9 @@ def call(name: str, arguments: Sequence[Value], reader: Reader) -> Value:
 def check_known(name: str) -> None:
     known = sorted([*_OF_ONE, "range", "all", "any"])
     if name not in known:
-        raise Problem("unknown-function", f"'{name}' is not a function", did_you_mean(name, known))
+        raise Problem(
+            "unknown-function", f"'{name}' is not a function", did_you_mean(_OTHER_NAMES.get(name, name), known)
+        )
 
 
 def _usage(name: str) -> str:

@@ -9,7 +9,7 @@ from perceptron_spec.expr import syntax as s
 from perceptron_spec.numbers import UNSIGNED_NUMBER, normal_name, parse_number, plain_text
 
 _TOKEN = re.compile(
-    rf"(?P<number>{UNSIGNED_NUMBER})|(?P<name>[A-Za-z_\x80-\U0010ffff][\w\x80-\U0010ffff]*)"
+    rf"(?P<number>{UNSIGNED_NUMBER})|(?P<name>(?:[A-Za-z0-9_]|[^\x00-\x7f])+)"
     r"|(?P<symbol>\*\*|//|<<|>>|<=|>=|==|!=|&&|\|\||\S)"
 )
 _OR, _AND, _NOT, _COMPARE, _UNARY, _POWER = 1, 2, 3, 4, 11, 12

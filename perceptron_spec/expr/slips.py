@@ -56,7 +56,10 @@ def check_precedence(text: str, tree: s.Syntax) -> None:
             word = node.operator if isinstance(node, s.Logic) else "if"
             form = "a if c else b" if word == "if" else f"a {word} b"
             problem = f"in {quoted(text)}, '{word}' joins a comparison with something that is not one"
-            raise Problem("precedence", problem, f"add parentheses: y == ({form}), or (y == a){form[1:]}")
+            remedy = (
+                f"add parentheses: round the comparison, as in (y == a){form[1:]}, or round the rest: y == ({form})"
+            )
+            raise Problem("precedence", problem, remedy)
 
 
 def _joined(node: object) -> tuple[s.Syntax, ...]:

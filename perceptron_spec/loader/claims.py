@@ -25,7 +25,12 @@ DataFile = Callable[[Node], tuple[bytes, str]]
 
 
 def read_claims(
-    document: Entries, fields: Fields, network: Network, params: Mapping[str, Number], data_file: DataFile
+    document: Entries,
+    fields: Fields,
+    network: Network,
+    params: Mapping[str, Number],
+    data_file: DataFile,
+    encoding: str | None,
 ) -> Claims:
     """Errors are left in `fields`."""
     given = document.values
@@ -43,7 +48,8 @@ def read_claims(
     min_accuracy = number("min_accuracy", 1, lambda share: 0 < share <= 1, "write a share such as 0.95")
     table = None
     if "truth_table" in given:
-        read = partial(_table, document, fields, network, data_file, min_accuracy < 1)
+        options = tables.TableOptions(encoding=encoding, allow_conflicts=min_accuracy < 1)
+        read = partial(_table, document, fields, network, data_file, options)
         table = fields.attempt(given["truth_table"], read)
     lets = fields.attempt(document, partial(_lets, document, fields, network))
     claims = Claims(
@@ -90,14 +96,16 @@ def _lets(document: Entries, fields: Fields, network: Network) -> dict[str, Expr
     return lets
 
 
-def _table(document: Entries, fields: Fields, network: Network, data_file: DataFile, allow_conflicts: bool) -> Table:
+def _table(
+    document: Entries, fields: Fields, network: Network, data_file: DataFile, options: tables.TableOptions
+) -> Table:
     node, ports = document.values["truth_table"], (network.inputs, network.outputs)
-    options = tables.TableOptions(unlisted=_unlisted(document, fields), allow_conflicts=allow_conflicts)
+    options = options._replace(unlisted=_unlisted(document, fields))
     if isinstance(node, Entries):
         options = options._replace(
             columns={key_name(key): _texts(headers) for key, headers in node.entries("columns")},
             ignore=_texts(node.values["ignore"]) if "ignore" in node.values else (),
-            encoding=node.text("encoding") or None,
+            encoding=node.text("encoding") or options.encoding,
         )
         return tables.table_from_bytes(*data_file(node.values["file"]), *ports, options)
     if isinstance(node, Items):

@@ -26,6 +26,7 @@ def elaborate(
     document: Entries, spoiled_units: set[str], chosen: Mapping[str, Number], fields: Fields, files: Files
 ) -> Elaborated:
     """Where some units are wrong the network has stand-ins for them, and `fields` has the errors."""
+    fields.lets = {key.text for key, _ in document.entries("let")}
     params = fields.attempt(document, partial(interface.read_params, document, fields, chosen))
     inputs = None if params is None else fields.attempt(document, partial(interface.read_inputs, document, fields))
     if params is None or inputs is None:

@@ -21,6 +21,8 @@ from perceptron_spec.model.units import Activation
 from perceptron_spec.numbers import Number, format_number
 
 ACTIVATION_NAMES = {str(activation): activation for activation in Activation}
+_SET_ITS_PARAMS = "; if a param sizes it, set that under 'params'"
+_CONNECTION_REMEDY = f"give one for each element, element 0 first, as in '1, 0, 0, 0'{_SET_ITS_PARAMS}"
 
 
 class Files(Protocol):
@@ -222,7 +224,12 @@ class UnitReader:
             sources = self.fields.signals(entry.values["from"])
             if len(sources) != len(used.input_names):
                 problem = f"this gives {counted(len(sources), 'signal')} for {counted(len(used.input_names), 'input')}"
-                raise error("wrong-length", problem, f"the used spec takes {wanted}", entry.values["from"].location)
+                raise error(
+                    "wrong-length",
+                    problem,
+                    f"the used spec takes {wanted}{_SET_ITS_PARAMS}",
+                    entry.values["from"].location,
+                )
             return sources
         connected = {}
         for key, node in entry.entries("connect"):
@@ -234,7 +241,7 @@ class UnitReader:
             connected[name] = sources * ports[name].width if sources == [0] else sources
             if len(connected[name]) != ports[name].width:
                 problem = f"this gives {counted(len(sources), 'signal')} for '{name}', which has {ports[name].width}"
-                raise error("wrong-length", problem, "give one for each element, element 0 first", node.location)
+                raise error("wrong-length", problem, _CONNECTION_REMEDY, node.location)
         missing = [f"'{name}'" for name, port in ports.items() if port.width and name not in connected]
         if missing:
             remedy = f"give 'from' or 'connect' for all of {wanted}"

@@ -31,6 +31,7 @@ class Fields:
         self.declared_at: dict[str, Node] = {}
         self.broken: set[str] = set()
         """Names whose declaration failed. What reads them fails too, with no further message."""
+        self.lets: set[str] = set()
         self._constants: dict[Node, Numbers] = {}
 
     def attempt(self, node: Node, action: Callable[[], _T]) -> _T | None:
@@ -77,6 +78,11 @@ class Fields:
         except Problem as problem:
             if problem.code == "unknown-name" and self.broken and self.broken & syntax.names_in(parse(text)):
                 raise SpecError([]) from None
+            for name in sorted(self.lets & syntax.names_in(parse(text))) if problem.code == "unknown-name" else ():
+                remedy = "move it to 'params' to use it in the network"
+                raise error(
+                    "unknown-name", f"'{name}' is a 'let', which only claims can use", remedy, node.location
+                ) from None
             raise problem.at(node.location) from None
         except RecursionError:
             raise too_deep().at(node.location) from None

@@ -36,8 +36,12 @@ def read_params(document: Entries, fields: Fields, chosen: Mapping[str, Number])
     return params
 
 
+def param_names(document: Entries) -> list[str]:
+    return [key_name(key) for key, _ in document.entries("params")]
+
+
 def check_params_known(chosen: Mapping[str, Number], document: Entries, owner: str) -> None:
-    known = [key_name(key) for key, _ in document.entries("params")]
+    known = param_names(document)
     for name in chosen:
         if name not in known:
             remedy = did_you_mean(name, known, f"its params are {listing(known)}" if known else "it has none")

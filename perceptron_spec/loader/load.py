@@ -22,7 +22,7 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Node, Scalar, text_of
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.numbers import Number, normal_name, parse_number
+from perceptron_spec.numbers import Number, format_number, normal_name, parse_number
 
 FORMAT_VERSION = 1
 _STEPS_PER_USED_SPEC = 5000
@@ -37,6 +37,8 @@ class LoadOptions(NamedTuple):
     root: PathLike | None = None
     spare_params: bool = False
     """Whether `params` may name some that the spec does not have."""
+    encoding: str | None = None
+    """Of the tables and CSV weights that name none."""
     reference: PathLike | None = None
     """Load a submission to be held to this file: it may not read it, or leave its folder. Its claims are dropped."""
 
@@ -84,6 +86,16 @@ def placed(location: Location) -> Iterator[None]:
     finally:
         if was_collecting:
             gc.enable()
+
+
+@contextmanager
+def _naming_params(chosen: Mapping[str, Number]) -> Iterator[None]:
+    """A spec that is right at its defaults can be wrong at other params, so its errors say which were set."""
+    try:
+        yield
+    except SpecError as failure:
+        shown = ", ".join(f"{name}={format_number(value)}" for name, value in chosen.items())
+        raise SpecError(found.within(f"with {shown}") if chosen else found for found in failure.diagnostics) from None
 
 
 def exact_params(params: Mapping[str, object]) -> dict[str, Number]:
@@ -136,12 +148,13 @@ class _Load:
             interface.check_params_known(chosen, document, "this spec")
         fields = Fields(self.steps, errors)
         self.chain.append(source)
-        network, params = elaborate(document, checked.spoiled_units, chosen, fields, self)
+        with _naming_params({name: value for name, value in chosen.items() if name in interface.param_names(document)}):
+            network, params = elaborate(document, checked.spoiled_units, chosen, fields, self)
         ports = (*network.inputs, *network.output_layout)
         labels = fields.attempt(document, lambda: interface.read_labels(document, fields, ports))
         claims = Claims(document.location, params)
         if checked.has_readable_claims:
-            claims = read_claims(document, fields, network, params, self._data_file)
+            claims = read_claims(document, fields, network, params, self._data_file, self.options.encoding)
         fields.stop_if_errors()
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
         description, read = document.text("description").strip(), tuple(self.files_read)
@@ -160,7 +173,7 @@ class _Load:
         from perceptron_spec.tables.arrays import read_array
 
         header = node.text("header").lower() == "true" if "header" in node.values else None
-        details = node.text("key") or None, header, node.text("encoding") or None
+        details = node.text("key") or None, header, node.text("encoding") or self.options.encoding
         identity = self.chain[-1].path.parent, node.text("file"), details
         if identity not in self._arrays:
             try:

@@ -6,11 +6,13 @@ are one instance. An error in a shape is then reported at every node that has it
 
 import json
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from perceptron_spec import limits
 from perceptron_spec.diagnostics import Diagnostic, did_you_mean, quoted
 from perceptron_spec.files import SCHEMA_FILE
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
@@ -36,10 +38,16 @@ def _validator() -> Draft202012Validator:
     return Draft202012Validator(json.loads(SCHEMA_FILE.read_bytes()))
 
 
+@lru_cache(maxsize=256)
+def _failures(instance: str) -> list[ValidationError]:
+    """Specs in one folder tend to have the same shape."""
+    return list(islice(_validator().iter_errors(json.loads(instance)), limits.ERRORS))
+
+
 def violations(root: Node) -> Iterator[Violation]:
     shapes = _Shapes()
     root_shape = shapes.of(root, "", 0)
-    for failure in _validator().iter_errors(shapes.instances[root_shape]):
+    for failure in _failures(json.dumps(shapes.instances[root_shape])):
         if failure.validator == "anyOf" and not isinstance(failure.instance, dict):
             continue
         for keys, node in shapes.nodes_at(root, root_shape, list(failure.absolute_path), ()):

@@ -133,6 +133,8 @@ def _spread(node: Node, fields: Fields, count: int, noun: str) -> list[Number]:
         raise error("wrong-shape", "a bias cannot be a matrix", "give one number for each unit", node.location)
     if len(value) != count:
         remedy = f"give one for each {noun}, or one bare number for all"
+        if noun == "source" and len(value) < count:
+            remedy += "; for one weight to each bus, write weights: {a: 1, b: -1}"
         if count < len(value) <= 2 * count:
             remedy += "; a decimal comma splits a number in two, so write 0.5, not 0,5"
         problem = f"this gives {counted(len(value), 'number')} for {counted(count, noun)}"

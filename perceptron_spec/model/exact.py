@@ -59,8 +59,16 @@ class Scaled(NamedTuple):
         """Each number rounded to float64, off by at most two roundings; infinite where it is too large."""
         if self.numerators.dtype != object and self.denominator < 2**53:
             return self.numerators / float(self.denominator)
-        values = [to_float(value, self.denominator) for value in self.numerators.ravel().tolist()]
-        return np.array(values, dtype=np.float64).reshape(self.numerators.shape)
+        return quotients(self.numerators, self.denominator)
+
+
+def quotients(numerators: Array, denominators: Array | int) -> Array:
+    """The nearest float64 to each quotient of integers; infinite where it is too large."""
+    try:
+        exact: Any = numerators.astype(object) / np.asarray(denominators, dtype=object)
+    except OverflowError:
+        exact = np.frompyfunc(to_float, 2, 1)(numerators.astype(object), np.asarray(denominators, dtype=object))
+    return np.asarray(exact, dtype=np.float64)
 
 
 def to_float(numerator: int, denominator: int) -> float:

@@ -13,7 +13,8 @@ from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain
 from perceptron_spec.model.units import FIRST_INPUT, Activation, UnitTable
 
 _NOMINAL_REAL = 2**64
-_HUGE = 2**200
+CAPPED_SIZE = 2**200
+"""A magnitude of this or more says only that the true one is as large."""
 
 
 class IntegerForm(NamedTuple):
@@ -123,5 +124,5 @@ def _least_thresholds(
 
 def _sizes(values: Array) -> Array:
     """Magnitudes as floats: at least 1, so a product bounds each factor, and capped, so it stays finite."""
-    sizes = np.minimum(abs(values), _HUGE) if values.dtype == object else abs(values)
+    sizes = np.minimum(abs(values), CAPPED_SIZE) if values.dtype == object else abs(values)
     return np.maximum(sizes.astype(np.float64), 1)

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
-from perceptron_spec.engines.rows import RowSpace
+from perceptron_spec.engines.rows import RowSpace, counting_order
 from perceptron_spec.engines.threads import core_count, ordered_map
 from perceptron_spec.model.exact import to_float
 from perceptron_spec.progress import report_progress
@@ -15,7 +15,7 @@ from perceptron_spec.verify.findings import Block, Findings
 from perceptron_spec.verify.judge import Judge
 
 _BLOCK_NANOSECONDS = 1e7
-_BLOCK_VALUES = 2**22
+_BLOCK_VALUES = 2**24
 
 
 class Enumeration:
@@ -51,9 +51,10 @@ class Enumeration:
 def exact_enumeration(judge: Judge, wanted: int, examples: int) -> Enumeration:
     """Through the layers and the exact evaluator. The judge's formulas are the wanted ones, then the tallied one."""
     domains = judge.network.input_domains
-    fitting = min(_BLOCK_NANOSECONDS / judge.cost, _BLOCK_VALUES / (len(domains) + len(judge.layered.signals)))
+    nanoseconds = max(_BLOCK_NANOSECONDS, 4 * judge.overhead)
+    fitting = min(nanoseconds / judge.cost, _BLOCK_VALUES / (len(domains) + len(judge.layered.signals)))
     block_rows = 1 << max(int(math.log2(max(fitting, 1))), 6)
-    space = RowSpace(domains, block_rows)
+    space = RowSpace(domains, block_rows, counting_order(judge.network.inputs))
 
     def block(number: int) -> Block:
         rows = space.block(number)
@@ -66,5 +67,5 @@ def exact_enumeration(judge: Judge, wanted: int, examples: int) -> Enumeration:
         found = [[rows.row(place, domains) for place in each] for each in places[:wanted]]
         return Block(len(rows.values), counts[wanted], counts[:wanted], found)
 
-    seconds = space.rows_in_block * judge.cost * 1e-9
+    seconds = (space.rows_in_block * judge.cost + judge.overhead) * 1e-9
     return Enumeration(block, space.block_count, seconds, judge.layered.leaves_cores_free)

@@ -26,6 +26,11 @@ class Judge:
         """Roughly the nanoseconds that one row takes."""
         return self.layered.cost + self.evaluator.cost + 1
 
+    @property
+    def overhead(self) -> float:
+        """Roughly the nanoseconds that a call takes, however few its rows."""
+        return 5000.0 * (self.evaluator.size + len(self.layered.schedule.stages))
+
     def __call__(self, rows: Rows) -> list[Array]:
         """Each formula's value on every row."""
         carried = dict(zip(self.layered.signals, self.layered.carried(rows), strict=True))

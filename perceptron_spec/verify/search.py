@@ -25,6 +25,7 @@ _QUICK_SECONDS = 0.15
 _COUNTING_SECONDS = 1.0
 """Once the answer is known, enumeration goes on only if it can finish the count in this time."""
 _SOLVER_SHARE = 0.25
+_TRIAL_SHARE = 0.04
 _MOST_ENUMERATED_BITS = 48
 _GATE_SECONDS = 1.5e-6
 _MOST_ESTIMATED_GATES = 20_000_000
@@ -142,10 +143,17 @@ class _Search:
         return True
 
     def fits(self, enumeration: Enumeration) -> bool:
-        """Whether it would finish in time, going by a short run where the estimate leaves any doubt."""
-        if enumeration.seconds_needed < 30 * seconds_left() and not self.findings.is_decided:
-            enumeration.run(self.findings, self.examples, _QUICK_SECONDS / 3)
-        return enumeration.seconds_needed < seconds_left() * (1 if self.can_solve else 2)
+        """Whether it would finish in time, going by trial runs where the estimate leaves any doubt."""
+        room = 1 if self.can_solve else 2
+        trial = _QUICK_SECONDS / 3 if enumeration.seconds_needed < 30 * seconds_left() else 0
+        longest = _TRIAL_SHARE * seconds_left() if enumeration.seconds_needed < 2 * seconds_left() else trial
+        while trial and not self.findings.is_decided:
+            enumeration.run(self.findings, self.examples, trial)
+            # The first blocks pay for their buffers, so one slow trial proves nothing.
+            trial = (
+                3 * trial if enumeration.seconds_needed > _SOLVER_SHARE * seconds_left() and 3 * trial < longest else 0
+            )
+        return enumeration.seconds_needed < room * seconds_left()
 
     def solver_seconds(self, fallback: Enumeration | None) -> float:
         """All the time there is; or, where enumeration would finish, a part that leaves it enough."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from perceptron_spec.deadline import OutOfTime, no_time_limit
 from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError, counted, error
-from perceptron_spec.engines.rows import Rows
+from perceptron_spec.engines.rows import Rows, counting_order
 from perceptron_spec.expr import build
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.exact import Array
@@ -89,6 +89,7 @@ class _Verifier:
         self.total = count_rows(goal.network.inputs)
         self.has_default = goal.table is not None and not isinstance(goal.table.unlisted, str)
         self._keys: Array | None = None
+        self._has_repeats = False
 
     def verdict(self) -> _Verdict:
         goal, table = self.goal, self.goal.table
@@ -134,8 +135,9 @@ class _Verifier:
             return rows
         if self._keys is None:
             self._keys = TableFormulas(self.network, points, self.goal.reader).keys
-        keys = self._keys[rows]
-        return rows if (keys[1:] > keys[:-1]).all() else rows[np.sort(np.unique(keys, return_index=True)[1])]
+            ordered = np.sort(self._keys)
+            self._has_repeats = bool((ordered[1:] == ordered[:-1]).any())
+        return rows[np.sort(np.unique(self._keys[rows], return_index=True)[1])] if self._has_repeats else rows
 
     def listed(self, points: Table) -> _Verdict:
         goal, accuracy = self.goal, self.claims.min_accuracy
@@ -186,8 +188,10 @@ class _Verifier:
             return _Verdict("verified", summary, findings.method, checked, 0)
         if not wrong.rows:
             return self.unfinished(findings)
+        order = counting_order(self.network.inputs)
+        rows = sorted(wrong.rows, key=lambda row: [row[place] for place in order])
         with no_time_limit():
-            examples = [counterexample(goal, row, goal.table if with_table else None) for row in sorted(wrong.rows)]
+            examples = [counterexample(goal, row, goal.table if with_table else None) for row in rows]
         if findings.is_counted:
             return _Verdict(
                 "refuted", _wrong_rows(wrong.count, findings.tally), findings.method, checked, wrong.count, examples

@@ -149,3 +149,17 @@ def test_to_yaml_then_loads_is_the_same_network(seed, weights):
     assert [(before.name(s), before.unit(s)) for s in before.unit_signals] == [
         (after.name(s), after.unit(s)) for s in after.unit_signals
     ]
+
+
+@given(seed=seeds, weights=st.sampled_from(sorted(WEIGHTS.keys() - {"extreme"})), domain=st.sampled_from(DOMAINS[:2]))
+def test_single_rows_equal_fractions(seed, weights, domain):
+    spec = random_spec(seed, weights, THRESHOLDS, [domain], inputs=11, units=30, fan_in=11)
+    spec["outputs"] += ["x3", "u0"]
+    net, chance = ps.from_dict(spec).compile(), random.Random(seed)
+    for _ in range(30):
+        row = chance.choices(domain, k=11)
+        assert net._single_row(row).tolist() == outputs_of(spec, row)
+        assert net(np.array(row, dtype=float)).tolist() == outputs_of(spec, row)
+    for bad in (2, 256, -2, 0.5, None):
+        with pytest.raises(ValueError, match="x10 is"):
+            net([*row[:-1], bad])

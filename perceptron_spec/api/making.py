@@ -1,0 +1,57 @@
+"""Specs that pspec makes: from a table, by training, or from another tool's file."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from perceptron_spec.api.spec import Spec, load
+from perceptron_spec.checking.options import unlisted_rows_of
+from perceptron_spec.loader.load import LoadOptions, PathLike
+
+
+def synthesize(
+    source: PathLike | Spec,
+    single: bool = False,
+    *,
+    outputs: Sequence[str] | None = None,
+    timeout: float | None = 60,
+    params: Mapping[str, object] | None = None,
+    root: PathLike | None = None,
+    encoding: str | None = None,
+    unlisted_rows: object = None,
+) -> Spec:
+    """A small verified network for a table file or a spec's claims. With `single`, it may raise NotSeparable."""
+    from perceptron_spec.synth import synthesis
+    from perceptron_spec.synth.source import ReadOptions
+
+    reading = ReadOptions(LoadOptions(params or {}, root), encoding, unlisted_rows_of(unlisted_rows))
+    claims = source.definition if isinstance(source, Spec) else source
+    return Spec(synthesis.synthesize(claims, single=single, outputs=outputs, timeout=timeout, reading=reading))
+
+
+def train(
+    spec: Spec | PathLike,
+    seed: int = 0,
+    *,
+    restarts: int = 4,
+    timeout: float | None = 60,
+    trace: Callable[[str], object] | None = None,
+) -> Spec:
+    """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
+    from perceptron_spec.train import trainer
+
+    untrained = spec if isinstance(spec, Spec) else load(spec)
+    return Spec(trainer.train(untrained.definition, seed, restarts, timeout, trace).definition)
+
+
+def import_spec(
+    path: PathLike,
+    output: PathLike | None = None,
+    *,
+    domain: object = None,
+    until: Sequence[str] = (),
+    keep_order: bool = False,
+    force: bool = False,
+) -> Spec:
+    """The network in an ONNX or BLIF file, saved as a spec if `output` is given."""
+    from perceptron_spec.interop.importing import import_file
+
+    return Spec(import_file(path, output, domain=domain, until=until, keep_order=keep_order, force=force))
