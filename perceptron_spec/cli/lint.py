@@ -1,0 +1,80 @@
+from collections.abc import Iterator
+from typing import get_args
+
+import click
+
+from perceptron_spec.checking import linting, reports
+from perceptron_spec.checking.many import plan_checks
+from perceptron_spec.checking.options import CheckOptions
+from perceptron_spec.cli.check_options import _seconds
+from perceptron_spec.cli.options import progress_bar, spec_options
+from perceptron_spec.diagnostics import Diagnostic, Problem, listing
+from perceptron_spec.lint.linter import DEFAULT_TIMEOUT
+from perceptron_spec.loader.load import LoadOptions
+from perceptron_spec.model.result import Result
+
+
+@click.command("lint")
+@click.argument("paths", nargs=-1, required=True)
+@spec_options
+@click.option("--strict", is_flag=True, help="Exit 1 on any finding, and 3 if a check was not finished.")
+@click.option(
+    "--timeout",
+    type=_seconds,
+    metavar="SECONDS",
+    default=DEFAULT_TIMEOUT,
+    show_default=True,
+    help="For each spec, loading included.",
+)
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(get_args(reports.Format)),
+    default="text",
+    show_default=True,
+    help="The form of the report.",
+)
+def command(
+    paths: tuple[str, ...],
+    params: dict[str, str],
+    root: str | None,
+    strict: bool,
+    timeout: float,
+    style: reports.Format,
+) -> None:
+    """Find constant, idle and duplicate units, ties, and rows that floats would flip.
+
+    PATHS are files, std/NAME, or folders to search for .yaml and .yml files.
+    """
+    plan = plan_checks(paths, CheckOptions(LoadOptions(params, root)))
+    if not plan.specs:
+        problem = f"there is no .yaml or .yml file in {listing(paths)}"
+        raise Problem("no-specs", problem, "name a spec, or a folder that holds some")
+
+    def linted() -> Iterator[Result]:
+        for path in plan.specs:
+            with progress_bar():
+                result = linting.lint_file(path, plan.options.load, timeout, strict)
+            yield result
+
+    if style in ("json", "junit"):
+        results = list(linted())
+        click.echo(reports.report(style, results, plan.passed_over).encode(), nl=False)
+    else:
+        results = _shown_as_they_come(linted(), style, strict)
+    raise SystemExit(reports.exit_code(results))
+
+
+def _shown_as_they_come(coming: Iterator[Result], style: reports.Format, strict: bool) -> list[Result]:
+    results = []
+    said: set[Diagnostic] = set()
+    for result in coming:
+        results.append(result)
+        for diagnostic in (each for each in result.diagnostics if each not in said):
+            said.add(diagnostic)
+            if style == "github":
+                click.echo(linting.annotation(diagnostic, strict))
+            else:
+                click.echo(reports.error_text(diagnostic), err=diagnostic.severity == "error")
+    click.echo(linting.closing_line(results))
+    return results

@@ -1,0 +1,1 @@
+"""Findings about valid specs. `linter.lint` is the way in."""

@@ -1,0 +1,128 @@
+"""Units and outputs that have one value, and the units that make them so."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from perceptron_spec.deadline import check_deadline
+from perceptron_spec.diagnostics import listing
+from perceptron_spec.engines import reference
+from perceptron_spec.expr import terms
+from perceptron_spec.lint.findings import Finding
+from perceptron_spec.lint.inquiry import Inquiry
+from perceptron_spec.lint.ranges import constants_needed, sum_range
+from perceptron_spec.lint.simulation import Sample, Simulation
+from perceptron_spec.lint.subject import Subject
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.units import ONE
+from perceptron_spec.numbers import Number, simplest
+from perceptron_spec.verify.findings import Row
+from perceptron_spec.verify.sums import short_number
+
+
+class Constants(Inquiry[int]):
+    """Is there a row on which this unit is not what it is on the first?"""
+
+    topic = "whether these are constant"
+
+    def __init__(self, subject: Subject, simulation: Simulation) -> None:
+        super().__init__(subject, simulation)
+        self._is_open = np.zeros(self.network.signal_count, dtype=bool)
+        self._is_open[subject.live] = True
+        self._first: Array | None = None
+
+    def _open(self) -> list[int]:
+        signals: list[int] = np.flatnonzero(self._is_open).tolist()
+        return signals
+
+    def pending(self) -> list[int]:
+        """A used spec's units are asked about only if they may be why an output is constant."""
+        subject, outputs = self.subject, set(self.network.output_signals)
+        causes = subject.reaching([s for s in outputs if s in subject.constants]) - subject.inside_argmax
+        return [signal for signal in self._open() if signal in subject.own or signal in causes or signal in outputs]
+
+    def signal(self, question: int) -> int:
+        return question
+
+    def observe(self, sample: Sample) -> None:
+        if self._first is None:
+            self._first = sample.values[:, :1].copy()
+        signals = np.flatnonzero(self._is_open)
+        varies = self.simulation.differ(signals, sample.values[signals], self._first[signals]).any(axis=1)
+        self._is_open[signals[varies]] = False
+
+    def deduce(self) -> None:
+        for signal in self._open():
+            check_deadline()
+            value = sum_range(self.subject, signal, self.subject.constants).only_value(self.subject.activation(signal))
+            if value is not None:
+                self._is_open[signal] = False
+                self.subject.constants[signal] = simplest(Fraction(value, self._scale(signal)))
+
+    def _scale(self, signal: int) -> int:
+        return 1 if self.subject.activation(signal).is_threshold else self.subject.sums.whole(signal).scale
+
+    @cached_property
+    def _usual(self) -> dict[int, Number]:
+        assert self.subject.allowed_row is not None
+        return reference.evaluate(self.network, self.subject.allowed_row).values
+
+    def formulas(self, questions: Sequence[int]) -> tuple[Network, list[Formula]]:
+        read = self.subject.goal.reader.signal
+        differs = (terms.compare("!=", read(signal), terms.of_number(self._usual[signal])) for signal in questions)
+        return self.network, list(map(self.subject.allowed_and, differs))
+
+    def answer(self, question: int, row: Row | None) -> None:
+        self._is_open[question] = False
+        if row is None:
+            self.subject.constants[question] = self._usual[question]
+
+    def findings(self) -> Iterator[Finding]:
+        subject, network = self.subject, self.network
+        always = f"on every input{subject.wherever}"
+        for name, signal in zip(subject.goal.output_names, network.output_signals, strict=True):
+            if signal <= ONE:
+                problem = f"the output '{name}' is wired to the constant {signal}"
+                yield Finding("constant-output", network.origin, name, problem, "wire it to a signal, or remove it")
+            elif signal in subject.constants:
+                problem = f"the output '{name}' is {short_number(subject.constants[signal])} {always}"
+                causes = self._causes(signal)
+                if causes in ([], [signal]):
+                    problem, remedy = problem + self._reason(signal), "check its weights and bias"
+                else:
+                    each = (f"'{network.name(s)}' is always {short_number(subject.constants[s])}" for s in causes)
+                    problem += f", because {listing(each, 4)}"
+                    at = network.location(causes[0])
+                    remedy = f"check the weights and bias of '{network.name(causes[0])}' ({at.path}:{at.line})"
+                yield Finding("constant-output", subject.place(signal), name, problem, remedy)
+        for signal in sorted((subject.constants.keys() & subject.own) - set(network.output_signals)):
+            name = network.name(signal)
+            problem = f"'{name}' is {short_number(subject.constants[signal])} {always}{self._reason(signal)}"
+            remedy = "check its weights and bias, or fold it into the biases of the units that read it"
+            yield Finding("constant-unit", network.location(signal), name, problem, remedy)
+
+    def _reason(self, signal: int) -> str:
+        """The bound on the sum that explains a constant, if one does."""
+        subject = self.subject
+        low, high = total = sum_range(subject, signal, subject.constants)
+        words, bound = ("at least", low) if subject.constants[signal] > 0 else ("at most", high)
+        if bound is None or signal in subject.inside_argmax or total.only_value(subject.activation(signal)) is None:
+            return ""
+        size = short_number(Fraction(bound, subject.sums.whole(signal).scale))
+        return f": its sum is {'always' if low == high else words} {size}"
+
+    def _causes(self, output: int) -> list[int]:
+        """The constant units, furthest back, without which the output's bounds would not pin it down."""
+        queue, causes = [output], []
+        seen = set(queue)
+        for signal in queue:
+            needed = constants_needed(self.subject, signal)
+            if not needed and signal not in self.subject.inside_argmax:
+                causes.append(signal)
+            queue += [source for source in needed if source not in seen]
+            seen.update(needed)
+        return causes

@@ -1,0 +1,109 @@
+"""Inputs that no output depends on. `assume` plays no part: it may leave no two rows that differ in one input."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from perceptron_spec.engines.layered import Layered
+from perceptron_spec.expr import build, terms
+from perceptron_spec.expr.values import Reader
+from perceptron_spec.lint.findings import Finding
+from perceptron_spec.lint.inquiry import Inquiry
+from perceptron_spec.lint.simulation import Sample, Simulation
+from perceptron_spec.lint.subject import Subject
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.verify.findings import Row
+
+_ROWS_AT_ONCE = 1024
+_CELLS_AT_ONCE = 2**22
+_NANOSECONDS_PER_SAMPLE = 2e8
+
+
+class IdleInputs(Inquiry[int]):
+    """Is there a row on which changing this input changes an output?"""
+
+    topic = "whether these inputs have an effect"
+    most_at_once = 8
+
+    def __init__(self, subject: Subject, simulation: Simulation) -> None:
+        super().__init__(subject, simulation)
+        self._outputs = np.array(self.network.output_signals, dtype=np.intp)
+        self._layered = Layered(self.network, self.network.output_signals)
+        self._open = set(self.network.input_signals)
+        self.deduce()
+
+    def pending(self) -> list[int]:
+        return [] if self.subject.has_constant_outputs else sorted(self._open)
+
+    def signal(self, question: int) -> int:
+        return question
+
+    def observe(self, sample: Sample) -> None:
+        """Each row again, with one open input moved to the furthest value that it has in the sample."""
+        rows, width = sample.rows, len(self.network.input_names)
+        lows, highs = rows.values.min(axis=0), rows.values.max(axis=0)
+        at_once = max(min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // width), 1)
+        affordable = _NANOSECONDS_PER_SAMPLE / (3 * self._layered.schedule.cost + 4 * width)
+        done = 0
+        while self._open and done < len(rows.values) and affordable > 0:
+            places = np.array(sorted(self._open)) - FIRST_INPUT
+            chosen = np.arange(done, min(done + max(at_once // len(places), 1), len(rows.values)))
+            done += len(chosen)
+            for start in range(0, len(places), at_once):
+                bases, moved = (grid.ravel() for grid in np.meshgrid(chosen, places[start : start + at_once]))
+                changed, each = rows.take(bases), np.arange(len(bases))
+                is_high = changed.values[each, moved] == highs[moved]
+                changed.values[each, moved] = np.where(is_high, lows[moved], highs[moved])
+                after: Array = np.empty((len(self._outputs), len(bases)))
+                self._layered.values(changed, after)
+                differs = self.simulation.differ(self._outputs, sample.values[np.ix_(self._outputs, bases)], after)
+                self._open.difference_update((FIRST_INPUT + moved[differs.any(axis=0)]).tolist())
+                affordable -= len(bases)
+
+    def deduce(self) -> None:
+        subject = self.subject
+        stops = frozenset() if subject.is_assumed else frozenset(subject.constants)
+        for signal in self._open - subject.reaching(list(self.network.output_signals), stops):
+            self.answer(signal, None)
+
+    def formulas(self, questions: Sequence[int]) -> tuple[Network, list[Formula]]:
+        """The network beside a copy for each input, in which that input is held at its least value."""
+        both, outputs = self.network, []
+        for signal in questions:
+            both, held = both.beside(self._holding(signal))
+            outputs.append(held)
+        read, formulas = Reader(both).signal, []
+        for signal, held in zip(questions, outputs, strict=True):
+            least = terms.of_number(self.network.domain(signal).value(0))
+            pairs = zip(self.network.output_signals, held, strict=True)
+            differs = [terms.compare("!=", read(own), least if own == signal else read(copy)) for own, copy in pairs]
+            formulas.append(build.any_of(differs))
+        return both, formulas
+
+    def _holding(self, signal: int) -> Network:
+        network, changed = self.network, {}
+        for reader in (network.first_unit + network.units.readers[network.units.sources == signal]).tolist():
+            unit = network.unit(reader)
+            weights, place = list(unit.weights), unit.sources.index(signal)
+            bias, weights[place] = unit.bias + weights[place] * network.domain(signal).value(0), 0
+            changed[reader] = unit._replace(weights=weights, bias=bias)
+        return network.with_units(changed)
+
+    def answer(self, question: int, row: Row | None) -> None:
+        self._open.discard(question)
+        domain = self.network.domain(question)
+        if row is None and (domain.is_real or domain.size > 1):
+            self.subject.idle_inputs.add(question)
+
+    def to_steer(self) -> Iterable[int]:
+        whole, inputs = self.subject.sums.whole, set(self.pending())
+        return [s for s in self.subject.live if not inputs.isdisjoint(whole(s).sources)] if inputs else []
+
+    def findings(self) -> Iterator[Finding]:
+        for signal in () if self.subject.has_constant_outputs else sorted(self.subject.idle_inputs):
+            name = self.network.name(signal)
+            remedy = "check the weights that read it, or remove it"
+            yield Finding("input-no-effect", self.network.origin, name, f"no output depends on '{name}'", remedy)

@@ -1,0 +1,104 @@
+"""Every check on one spec, and on the specs that it uses."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from perceptron_spec.deadline import OutOfTime, no_time_limit, time_limit
+from perceptron_spec.diagnostics import Diagnostic, Problem, counted, listing
+from perceptron_spec.lint.constants import Constants
+from perceptron_spec.lint.duplicates import Duplicates
+from perceptron_spec.lint.edges import EdgeInquiry
+from perceptron_spec.lint.findings import UNFINISHED, Finding, grouped
+from perceptron_spec.lint.flips import Flips
+from perceptron_spec.lint.idle_inputs import IdleInputs
+from perceptron_spec.lint.idle_weights import IdleWeights
+from perceptron_spec.lint.inquiry import Inquiry
+from perceptron_spec.lint.settling import OUT_OF_TIME, Settler
+from perceptron_spec.lint.simulation import Simulation
+from perceptron_spec.lint.subject import Subject, is_library
+from perceptron_spec.lint.ties import Ties
+from perceptron_spec.lint.wiring import wiring_findings
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.network import Network
+
+DEFAULT_TIMEOUT = 30.0
+
+
+def lint(definition: Definition, timeout: float | None = DEFAULT_TIMEOUT) -> list[Diagnostic]:
+    """Warnings in the order of the file, then what could not be settled. Raises SpecError if there is no network."""
+    network, report = definition.runnable(), _Report()
+    with time_limit(timeout):
+        try:
+            report.check(network, definition.claims, with_edges=True)
+            for used in _used_specs(network):
+                report.check(used, Claims(used.origin), with_edges=False)
+        except OutOfTime:
+            reason, remedy = OUT_OF_TIME
+            problem = f"{reason} before every check had run"
+            report.caveats.append(Diagnostic(UNFINISHED, problem, remedy, network.origin, "warning"))
+        except Problem as problem:
+            raise problem.at(network.origin) from None
+    return grouped(report.findings, definition.path) + list(dict.fromkeys(report.caveats))
+
+
+def _used_specs(network: Network) -> Iterator[Network]:
+    """Each is looked at once and on its own: a unit that one use leaves idle is no fault of the used file."""
+    queue, seen = [network], {network}
+    for each in queue:
+        for part in each.names.parts:
+            if part.used and part.used not in seen and not is_library(part.used):
+                seen.add(part.used)
+                queue.append(part.used)
+                yield part.used
+
+
+class _Report:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self.caveats: list[Diagnostic] = []
+
+    def check(self, network: Network, claims: Claims, with_edges: bool) -> None:
+        """Ties and rounding depend on what a used spec is fed, so they are looked for in the whole network only."""
+        subject = Subject(network, claims)
+        self.findings += wiring_findings(subject)
+        simulation = Simulation(subject)
+        edges: list[EdgeInquiry] = []
+        if with_edges:
+            edges = [
+                Ties(subject, simulation),
+                *(Flips(subject, simulation, each) for each in (np.float32, np.float64)),
+            ]
+        kinds = Constants, IdleInputs, IdleWeights, Duplicates
+        inquiries: list[Inquiry[Any]] = [*(kind(subject, simulation) for kind in kinds), *edges]
+        settler = Settler(subject, simulation, inquiries)
+        try:
+            settler.simulate()
+            for edge in edges if settler.saw_every_row else ():
+                edge.clear_all()
+            for inquiry in inquiries:
+                with suppress(OutOfTime):
+                    settler.prove(inquiry)
+        finally:
+            with no_time_limit():
+                self.findings += (finding for inquiry in inquiries for finding in inquiry.findings())
+        with no_time_limit():
+            self.caveats += filter(None, (_unfinished(inquiry, settler) for inquiry in inquiries))
+        if any(edge.is_limited_to_listed_rows for edge in edges):
+            rows = f"only on the table's {counted(settler.listed_rows, 'row')}" if settler.listed_rows else "on no row"
+            problem = f"real inputs can land on any threshold, so ties and rounding were checked {rows}"
+            remedy = "list the rows that matter in a truth_table"
+            self.caveats.append(Diagnostic("listed-rows-only", problem, remedy, network.origin, "note"))
+
+
+def _unfinished(inquiry: Inquiry[Any], settler: Settler) -> Diagnostic | None:
+    signals = list(dict.fromkeys(map(inquiry.signal, inquiry.pending())))
+    if not signals:
+        return None
+    network, (reason, remedy) = inquiry.network, settler.obstacles.get(inquiry, OUT_OF_TIME)
+    names = listing((f"'{network.name(signal)}'" for signal in signals), 4)
+    location = network.origin if signals[0] < network.first_unit else inquiry.subject.place(signals[0])
+    return Diagnostic(UNFINISHED, f"it is not known {inquiry.topic}: {names} ({reason})", remedy, location, "warning")

@@ -1,0 +1,127 @@
+"""Closing the inquiries' questions: by simulation first, and what is left by search."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from perceptron_spec.deadline import check_deadline, seconds_left, time_limit
+from perceptron_spec.engines.rows import Rows
+from perceptron_spec.lint.inquiry import Inquiry
+from perceptron_spec.lint.sampling import Sampler
+from perceptron_spec.lint.simulation import Simulation
+from perceptron_spec.lint.subject import Subject
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.verify import soundness
+from perceptron_spec.verify.findings import Row
+from perceptron_spec.verify.search import search
+
+Obstacle = tuple[str, str]
+"""Why questions were left open, and a remedy."""
+
+_MORE_TIME = "allow more with --timeout (timeout= in Python), or lint a smaller size"
+OUT_OF_TIME = "the time ran out", _MORE_TIME
+_REAL_INPUTS = "no row tried settles it, and real inputs cannot be searched", "give the inputs finite domains"
+_TOO_DENSE = "no row tried settles it, and the sums are too wide for a solver in the time allowed", _MORE_TIME
+_TOO_MANY_NEAR = "no row tried shows it, but some lie near enough to a threshold", "check a smaller size"
+
+_SEARCH_SHARE = 0.1
+"""Of the time limit, what one search may take. A question that needs more seldom yields to the rest."""
+_WEIGHT_BITS_PER_SECOND = 500
+"""A solver is not started on a unit whose weights have more set bits than this for each second that it is given."""
+_ENUMERABLE = 2**24
+_STEERING_ROUNDS = 8
+_FIRST_BATCH = 32
+
+
+class Settler:
+    def __init__(self, subject: Subject, simulation: Simulation, inquiries: Sequence[Inquiry[Any]]) -> None:
+        self.subject, self.simulation, self.inquiries = subject, simulation, inquiries
+        self.obstacles: dict[Inquiry[Any], Obstacle] = {}
+        self.saw_every_row = False
+        self.listed_rows = 0
+        self._search_seconds = _SEARCH_SHARE * seconds_left()
+
+    def simulate(self) -> None:
+        sampler, is_real = Sampler(self.subject), self.subject.total is None
+        if self.subject.is_assumed and not is_real:
+            (allowed,) = search(self.subject.network, [self.subject.goal.allowed]).each
+            if allowed.is_ruled_out:
+                raise soundness.nothing_allowed(self.subject.goal)
+            self._replay(allowed.rows)
+        self._observe(sampler.opening(), is_invented=is_real)
+        for inquiry in self.inquiries:
+            inquiry.deduce()
+        if (table := sampler.table()) is not None:
+            self._observe(sampler.listed(table))
+            self.listed_rows = table.row_count
+        self._observe(takewhile(lambda _: self._open_count(), sampler.broad()), is_invented=is_real)
+        self.saw_every_row = sampler.covers_domain
+        self._steer(sampler)
+
+    def _steer(self, sampler: Sampler) -> None:
+        """An inquiry gets more rounds for as long as they close some of its questions."""
+        gaining = {inquiry: len(inquiry.pending()) for inquiry in self.inquiries}
+        for _ in range(_STEERING_ROUNDS):
+            self._observe(sampler.steered(sorted({signal for each in gaining for signal in each.to_steer()})))
+            gaining = {each: left for each, before in gaining.items() if 0 < (left := len(each.pending())) < before}
+
+    def _open_count(self) -> int:
+        return sum(len(inquiry.pending()) for inquiry in self.inquiries)
+
+    def _observe(self, chunks: Iterable[Rows], is_invented: bool = False) -> None:
+        for rows in chunks:
+            sample = self.simulation.sample(rows, is_invented)
+            if len(sample.rows.values):
+                self.subject.allowed_row = self.subject.allowed_row or self.simulation.row(sample, 0)
+                with np.errstate(all="ignore"):
+                    for inquiry in self.inquiries:
+                        check_deadline()
+                        inquiry.observe(sample)
+
+    def _replay(self, rows: Sequence[Row]) -> None:
+        """A row that a solver had to find often answers other questions too."""
+        if rows:
+            self._observe([Rows.of(Scaled.of(rows), self.subject.network.input_domains)])
+
+    def prove(self, inquiry: Inquiry[Any]) -> None:
+        if self.subject.total is None or self.subject.allowed_row is None:
+            self.obstacles[inquiry] = _REAL_INPUTS if self.subject.total is None else OUT_OF_TIME
+            return
+        asked, size = set(), min(_FIRST_BATCH, inquiry.most_at_once)
+        while questions := [each for each in inquiry.pending() if each not in asked]:
+            batch = [each for each in questions if not self._is_too_dense(inquiry.signal(each))][:size]
+            if not batch:
+                self.obstacles[inquiry] = _TOO_DENSE
+                return
+            asked.update(batch)
+            with time_limit(self._search_seconds if self.subject.total > _ENUMERABLE else None):
+                network, formulas = inquiry.formulas(batch)
+                found = search(network, formulas)
+            for question, finding in zip(batch, found.each, strict=True):
+                if finding.is_decided:
+                    inquiry.answer(question, finding.rows[0] if finding.rows else None)
+            self._replay(list(dict.fromkeys(row for finding in found.each for row in finding.rows)))
+            if found.obstacle:
+                code, reason, remedy = found.obstacle
+                self.obstacles[inquiry] = reason, remedy if code == "missing-extra" else _MORE_TIME
+                return
+            size = min(2 * size, inquiry.most_at_once)
+        self.obstacles[inquiry] = _TOO_MANY_NEAR
+
+    def _is_too_dense(self, signal: int) -> bool:
+        is_input = signal < self.subject.network.first_unit
+        return bool(self._dense) if is_input else signal in self._dense
+
+    @cached_property
+    def _dense(self) -> set[int]:
+        """The units that are, or read, a sum of so many long weights that asking about it is a subset-sum problem."""
+        dense: set[int] = set()
+        for signal in self.subject.live if (self.subject.total or 0) > _ENUMERABLE else ():
+            sources, weights, _, _ = self.subject.sums.whole(signal)
+            bits = sum(map(int.bit_count, weights))
+            if bits > _WEIGHT_BITS_PER_SECOND * self._search_seconds or not dense.isdisjoint(sources):
+                dense.add(signal)
+        return dense

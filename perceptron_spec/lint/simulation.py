@@ -1,0 +1,115 @@
+"""Every signal on many rows, as floats whose error is known. This finds witnesses; it proves nothing."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
+from perceptron_spec.engines.rows import Rows
+from perceptron_spec.lint.subject import Subject
+from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.units import Activation
+from perceptron_spec.verify.findings import Row
+from perceptron_spec.verify.judge import Judge
+
+DOUBT = 4 * RELATIVE_ERROR
+"""Twice what an inexact value may be off by, as a share of its size."""
+TINY = 1e-300
+"""More than anything that is lost to underflow."""
+_MANTISSA = 2**53
+_REDONE_ROWS = 32
+
+
+class Sample(NamedTuple):
+    rows: Rows
+    """All of them allowed."""
+    values: Array
+    """Shape (signals, rows)."""
+    is_invented: bool
+    """True for made-up values of real inputs, on which a tie or a rounding would mean nothing."""
+
+
+class Sums(NamedTuple):
+    """One unit on some rows, each number off by at most `doubt`, and all multiplied by one positive scale."""
+
+    total: Array
+    products: Array
+    """Shape (chosen weights, rows)."""
+    doubt: Array | int
+
+
+class Simulation:
+    def __init__(self, subject: Subject) -> None:
+        self.network = network = subject.network
+        units, form = network.units, network.integers
+        self._layered = Layered(network, range(network.signal_count))
+        self._judge = Judge(network, [subject.goal.allowed]) if subject.is_assumed else None
+        bounds = zip(form.lows, form.highs, strict=True)
+        sizes = np.array([min(max(-low, high, 1), _MANTISSA) for low, high in bounds], dtype=np.float64)
+        self.is_exact = (sizes < _MANTISSA) & ~form.real & np.array([scale == 1 for scale in form.scales])
+        """The signals whose floats are exact integers."""
+        for unit in np.flatnonzero(units.activations >= Activation.RELU).tolist():
+            sources = units.sources[units.starts[unit] : units.starts[unit + 1]]
+            self.is_exact[network.first_unit + unit] &= (
+                form.magnitudes[unit] < _MANTISSA and self.is_exact[sources].all()
+            )
+        readers = units.readers
+        self._reads_exact = np.bincount(readers, ~self.is_exact[units.sources], minlength=units.size) == 0
+        products = _capped(units.numerators) * sizes[units.sources]
+        reach = np.bincount(readers, products, minlength=units.size) + _capped(units.biases)
+        self._adds_exactly = self._reads_exact & (reach < _MANTISSA)
+        self.weights = _quotients(units.numerators, units.denominators[readers])
+        self.biases = _quotients(units.biases, units.denominators)
+        """Each weight and bias as the nearest float64."""
+
+    def sample(self, rows: Rows, is_invented: bool = False) -> Sample:
+        if self._judge and len(rows.values):
+            rows = rows.take(np.flatnonzero(self._judge(rows)[0]))
+        values = np.empty((self.network.signal_count, len(rows.values)))
+        if len(rows.values):
+            self._layered.values(rows, values)
+        return Sample(rows, values, is_invented)
+
+    def row(self, sample: Sample, column: int) -> Row:
+        return sample.rows.row(column, self.network.input_domains)
+
+    def span(self, signal: int) -> slice:
+        """Where a unit's weights lie in the network's table."""
+        starts, unit = self.network.units.starts, signal - self.network.first_unit
+        return slice(starts[unit], starts[unit + 1])
+
+    def sums(self, signal: int, sample: Sample, chosen: Array) -> Iterator[Sums]:
+        """On every row; then, if floats cannot hold the sum, in Python integers on the rows where it is nearest 0."""
+        units, unit, span = self.network.units, signal - self.network.first_unit, self.span(signal)
+        values = sample.values[units.sources[span]]
+        if self._adds_exactly[unit]:
+            weights = units.numerators[span].astype(np.float64)
+            yield Sums(weights @ values + int(units.biases[unit]), weights[chosen, None] * values[chosen], 0)
+            return
+        weights, bias, sizes = self.weights[span], self.biases[unit], abs(values)
+        share = (len(weights) + 4) * 2 / _MANTISSA + (0 if self._reads_exact[unit] else DOUBT)
+        doubt = (share * abs(weights) + TINY) @ sizes + share * abs(bias) + TINY * (1 + abs(weights).sum())
+        total = weights @ values + bias
+        yield Sums(total, weights[chosen, None] * values[chosen], doubt)
+        near = np.flatnonzero(~(abs(total) > 4 * doubt))[:_REDONE_ROWS]
+        if self._reads_exact[unit] and len(near):
+            products = units.numerators[span].astype(object)[:, None] * values[:, near].astype(np.int64).astype(object)
+            yield Sums(products.sum(axis=0) + int(units.biases[unit]), products[chosen], 0)
+
+    def differ(self, signals: Array | slice, first: Array, second: Array) -> Array:
+        """Where two matrices of these signals' values surely differ."""
+        slack = DOUBT * (abs(first) + abs(second)) + TINY
+        differs: Array = abs(first - second) > np.where(self.is_exact[signals, None], 0, slack)
+        return differs
+
+
+def _capped(numbers: Array) -> Array:
+    sizes: Array = np.minimum(abs(numbers), _MANTISSA).astype(np.float64)
+    return sizes
+
+
+def _quotients(numerators: Array, denominators: Array) -> Array:
+    if _capped(numerators).max(initial=0) < _MANTISSA and _capped(denominators).max(initial=0) < _MANTISSA:
+        return numerators.astype(np.float64) / denominators.astype(np.float64)
+    return np.array(list(map(to_float, numerators.tolist(), denominators.tolist())), dtype=np.float64)
