@@ -7,7 +7,7 @@ from perceptron_spec.checking.many import plan_checks
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.cli.check_options import check_options, jobs_option
 from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs
-from perceptron_spec.diagnostics import Problem, listing
+from perceptron_spec.diagnostics import Problem, counted, listing
 from perceptron_spec.progress import listening, report_progress
 from perceptron_spec.render.report import report_html, section_of
 
@@ -17,7 +17,7 @@ from perceptron_spec.render.report import report_html, section_of
 @check_options
 @jobs_option
 @click.option("-o", "--output", required=True, metavar="FILE", help="The HTML page; - is standard output.")
-@click.option("--title", help="The page's heading. [default: the paths]")
+@click.option("--title", help="The page's heading.")
 def command(paths: tuple[str, ...], options: CheckOptions, jobs: int, output: str, title: str | None) -> None:
     """Verify specs, and write one page with each verdict, lint finding, table and picture.
 
@@ -39,7 +39,8 @@ def command(paths: tuple[str, ...], options: CheckOptions, jobs: int, output: st
             report_progress("making the report", len(sections) / max(len(plan.specs), 1))
         against = plan.reference_files[0] if plan.reference_files else None
         passed_over = plan.passed_over if against else []
-        stream.write(report_html(sections, title or f"Report on {listing(paths, 3)}", against, passed_over).encode())
+        title = title or f"Report on {paths[0] if len(paths) == 1 else counted(len(sections), 'spec')}"
+        stream.write(report_html(sections, title, against, passed_over).encode())
     results = [section.result for section in sections]
     if output != "-":
         click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {output}", err=True)

@@ -54,6 +54,8 @@ class Showing(NamedTuple):
     evaluation: Evaluation | None = None
     expected: Mapping[str, PortValue] = {}
     """What the claims want of each output that is wrong in that evaluation."""
+    remark: str = ""
+    """Said under the title, in place of the network's size."""
 
 
 def cards_of(network: Network, grouping: Grouping, wiring: Wiring, showing: Showing) -> list[Card]:

@@ -40,7 +40,7 @@ def row(cells: Iterable[str], style: str = "") -> Html:
 
 
 def picture(scene: Scene) -> Html:
-    return tag("figure.scroll", Html(to_svg(scene)))
+    return tag("figure", Html(to_svg(scene)))
 
 
 @cache

@@ -43,7 +43,7 @@ class _Edges(NamedTuple):
 
 
 def network_scene(network: Network, name: str, showing: Showing, expand: bool = False) -> Scene:
-    return _Drawing(network, showing, expand).scene(name)
+    return _Drawing(network, showing, expand).scene(name, showing.remark or size_text(network))
 
 
 def size_text(network: Network) -> str:
@@ -114,10 +114,10 @@ class _Drawing:
             yield _Edges(x, funnel, card, outlets, end)
             x = end
 
-    def scene(self, name: str) -> Scene:
-        scene, edges = Scene(f"The network {name}: {size_text(self.network)}"), list(self._edges())
+    def scene(self, name: str, subtitle: str) -> Scene:
+        scene, edges = Scene(f"The network {name}: {subtitle}"), list(self._edges())
         width = max(edges[-1].end - MARGIN, _LEAST_WIDTH)
-        top = add_heading(scene, name, size_text(self.network), width)
+        top = add_heading(scene, name, subtitle, width)
         slots = [(slot, place) for place, column in enumerate(self.columns) for slot in column]
         for slot, _ in slots:
             slot.y += top

@@ -1,6 +1,7 @@
 """What a notebook shows for a spec, a network, a trace and a result: small, and made without matplotlib."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from perceptron_spec.diagnostics import SpecError, counted, listing
 from perceptron_spec.engines.reference import Evaluation
@@ -39,12 +40,13 @@ def trace_html(network: Network, evaluation: Evaluation) -> str:
         format_row(pack_row(ports, [evaluation.values[signal] for signal in signals]))
         for ports, signals in ((network.inputs, network.input_signals), (network.outputs, network.output_signals))
     )
-    scene = network_scene(network, f"{cut(inputs, 200)} → {cut(outputs, 200)}", Showing(evaluation=evaluation))
+    scene = network_scene(network, f"{cut(inputs, 48)} → {cut(outputs, 48)}", Showing(evaluation=evaluation))
     latest = (signal for signal in reversed(network.unit_signals) if not network.is_inside_argmax(signal))
-    last = [signal for signal, _ in zip(latest, range(_MOST_SUMS + 1), strict=False)]
+    last = list(islice(latest, _MOST_SUMS + 1))
     lines = [tag("div", tag("code", cut(sum_text(network, signal, evaluation)))) for signal in last[:_MOST_SUMS][::-1]]
-    note = tag("p.quiet", f"The last {_MOST_SUMS} sums; print the trace to see them all.")
-    return _cell(picture(scene), note if len(last) > _MOST_SUMS else "", *lines)
+    if len(last) > _MOST_SUMS:
+        lines = [tag("details", tag("summary", f"The last {_MOST_SUMS} sums; print the trace for all"), *lines)]
+    return _cell(picture(scene), *lines)
 
 
 def result_html(result: Result) -> str:

@@ -82,8 +82,8 @@ def _network_picture(definition: Definition, result: Result) -> Html:
     """A refuted network is shown at work on its first wrong row."""
     network, name, showing = definition.network, definition.name, Showing(definition.labels)
     for example in result.counterexamples[:1]:
-        name = f"{name}, on the first wrong row"
-        showing = Showing(definition.labels, reference.evaluate(network, example.row), example.expected)
+        remark = f"The first wrong row: {'; '.join(dict.fromkeys(text for text, _ in example.failures))}"
+        showing = Showing(definition.labels, reference.evaluate(network, example.row), example.expected, remark)
     return picture(network_scene(network, name, showing))
 
 
@@ -95,9 +95,9 @@ def _regions_picture(definition: Definition, pixels: int) -> Html:
 
 
 def report_html(sections: Sequence[Section], title: str, against: str | None, passed_over: Sequence[str]) -> str:
-    head = tag("head", _HEAD, tag("title", cut(title, 200)), style_sheet("parts"), style_sheet("page"))
+    head = tag("head", _HEAD, tag("title", cut(title)), style_sheet("parts"), style_sheet("page"))
     body = [
-        tag("h1", cut(title, 200)),
+        tag("h1", cut(title)),
         *_summary(sections, against, passed_over),
         *(_section(number, section, len(sections)) for number, section in enumerate(sections, 1)),
         tag("p.quiet", f"Made by pspec {__version__}."),

@@ -11,14 +11,12 @@ from perceptron_spec.render.colours import PAPER, channels
 from perceptron_spec.render.scene import BASELINE, Item, Outline, Raster, Scene, Shape, Text
 
 PIXELS_PER_POINT = 4 / 3
-_LEAST_ZOOM = 0.62
-"""On a narrow screen a picture shrinks this far, and then scrolls."""
 _ANCHORS = {"left": ' text-anchor="start"', "center": "", "right": ' text-anchor="end"'}
 
 
 def to_svg(scene: Scene) -> str:
     width = scene.width * PIXELS_PER_POINT
-    style = f"width:100%;height:auto;min-width:{width * _LEAST_ZOOM:.0f}px;max-width:{width:.0f}px;background:{PAPER}"
+    style = f"width:{width:.0f}px;height:auto;max-width:100%;background:{PAPER}"
     return (
         f'<svg viewBox="0 0 {scene.width:.0f} {scene.height:.0f}" role="img" aria-label="{escape(scene.description)}"'
         f' style="{style}" font-family="DejaVu Sans,Verdana,sans-serif" text-anchor="middle" fill="none">'
