@@ -12,6 +12,7 @@ from perceptron_spec.synth.netlist import Form, Netlist, signal_form
 from perceptron_spec.synth.separation import Halfspace, fingerprints, weighted_sums
 
 _CACHE_BYTES = 2**28
+_ALL = slice(None)
 
 
 class Target(NamedTuple):
@@ -52,29 +53,31 @@ def narrowed(points: Array) -> Array:
 
 
 class Bench:
-    def __init__(self, netlist: Netlist, inputs: Scaled, effort: Effort) -> None:
+    def __init__(self, netlist: Netlist, inputs: Scaled, effort: Effort, places: Sequence[int] = ()) -> None:
+        """`inputs` has a column for each of the flat inputs at `places`, or else for all of them."""
         self.netlist, self.effort = netlist, effort
         self.denominator = inputs.denominator
         self.row_count = len(inputs.numerators)
-        self.inputs = range(netlist.input_count)
-        self._inputs = dict(enumerate(np.ascontiguousarray(narrowed(inputs.numerators).T)))
+        self.inputs = places or range(netlist.input_count)
+        self._inputs = dict(zip(self.inputs, np.ascontiguousarray(narrowed(inputs.numerators).T), strict=True))
         self._columns = dict(self._inputs)
 
-    def columns(self, signals: Sequence[int]) -> Array:
-        """Each signal on every row: 0 or 1 for a gate, and for an input its numerator."""
+    def columns(self, signals: Sequence[int], rows: Array | slice = _ALL) -> Array:
+        """Each signal on these rows: 0 or 1 for a gate, and for an input its numerator."""
         if len(self._columns) * self.row_count > _CACHE_BYTES:
             self._columns = dict(self._inputs)
         if not all(signal in self._columns for signal in signals):
             for gate in self.netlist.cone(signals):
                 if gate not in self._columns:
                     self._columns[gate] = self._evaluated(self.netlist.gates[gate])
-        return self._stacked(signals)
+        return self._stacked(signals, rows)
 
-    def _stacked(self, signals: Sequence[int]) -> Array:
-        self.effort.spend(30 + len(signals) * (2 + self.row_count / 1000))
+    def _stacked(self, signals: Sequence[int], rows: Array | slice = _ALL) -> Array:
         if not signals:
-            return np.zeros((self.row_count, 0), dtype=np.int8)
-        return np.array([self._columns[signal] for signal in signals]).T
+            return np.zeros((self.row_count, 0), dtype=np.int8)[rows]
+        stacked = np.array([self._columns[signal][rows] for signal in signals]).T
+        self.effort.spend(30 + 2 * len(signals) + stacked.size / 1000)
+        return stacked
 
     def _evaluated(self, form: Form) -> Array:
         weights = [int(w) * (1 if s in self.inputs else self.denominator) for s, w in form.weights.items()]

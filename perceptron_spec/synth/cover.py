@@ -11,7 +11,7 @@ from perceptron_spec.synth.netlist import Netlist, signal_form
 from perceptron_spec.synth.programs import Fit, fitted
 from perceptron_spec.synth.separation import Halfspace, weighted_sums
 
-_PATIENCE = 12
+_PATIENCE = 8
 """A unit stops growing once this many rows in a row would not fit in it."""
 _RECENT = 5
 
@@ -55,9 +55,9 @@ def _best_cut(task: Task, random: np.random.Generator, effort: Effort) -> _Cut |
     points = task.points.astype(np.float32) if task.points.dtype == np.int8 else _floats(task.points)
     points -= points.mean(axis=0)
     points /= np.maximum(points.std(axis=0), 1e-30)
-    direction = (task.fires - task.fires.mean()) @ points / len(points)
+    direction = np.einsum("i,ij->j", task.fires - task.fires.mean(), points) / len(points)
     direction += random.normal(size=len(direction)) * (0.3 * abs(direction).mean() + 1e-3)
-    leaning = points @ direction
+    leaning = np.einsum("ij,j->i", points, direction)
     effort.spend(100 + points.size / 100)
     cuts = [cut for side in (True, False) if (cut := _grown(task, side, leaning if side else -leaning, effort))]
     # The row farthest from the centre is a corner, so some unit can always cut it off.

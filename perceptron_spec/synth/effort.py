@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from perceptron_spec.deadline import OutOfTime, check_deadline, seconds_left
 
+SECOND = 1e6
 _LONGEST_WAIT = 0.2
 
 

@@ -16,7 +16,7 @@ from perceptron_spec.synth.effort import Effort
 from perceptron_spec.synth.netlist import Netlist, signal_form
 from perceptron_spec.synth.separation import Halfspace, separate
 
-MOST_ROWS = 128
+_MOST_ROWS = 128
 MOST_COLUMNS = 12
 _LARGEST_WEIGHTS = (0, 1, 1, 2, 3, 5)
 """By number of inputs, weights that are enough for every function of bits that one unit computes."""
@@ -34,11 +34,14 @@ class Candidates(NamedTuple):
     """Whether every unit over those columns does as one of these does."""
 
 
+def is_small(task: Task) -> bool:
+    return len(task.fires) <= _MOST_ROWS and len(task.forms) <= MOST_COLUMNS and task.points.dtype == np.int8
+
+
 def _distinct_rows(bits: Array) -> Array:
-    """The first of each distinct row of booleans."""
+    """The first of each distinct row of up to 32 booleans."""
     packed = np.packbits(bits, axis=1)
-    words = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).copy().view(np.uint64)
-    keys = words @ (2 * np.arange(words.shape[1], dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1))
+    keys = np.ascontiguousarray(packed).view(f"u{packed.shape[1]}")[:, 0]
     return np.sort(np.unique(keys, return_index=True)[1])
 
 

@@ -18,6 +18,7 @@ from perceptron_spec.synth.document import Writer
 from perceptron_spec.synth.effort import Effort
 from perceptron_spec.synth.examples import Examples, Wanted
 from perceptron_spec.synth.from_cubes import CubeBuilder
+from perceptron_spec.synth.groups import improve_groups
 from perceptron_spec.synth.netlist import Form, Netlist
 from perceptron_spec.synth.outputs import Outputs, Question
 from perceptron_spec.synth.proof import NotSeparable
@@ -98,6 +99,8 @@ class Job:
         if self.examples and self.questions:
             has_good_start = all(question.start is not None for question in self.questions)
             self.search(self.examples, self.best).run(has_good_start)
+        elif self.examples is None:
+            improve_groups(self.netlist, self.network.input_domains, self.best, self.outputs.bipolar, self.effort)
 
     def one_unit_each(self, examples: Examples, best: Best, indices: list[int]) -> None:
         """Offer the lightest single units for these questions that are right on the examples. Raises NotSeparable."""

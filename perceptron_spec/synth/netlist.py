@@ -98,6 +98,9 @@ class Netlist:
         for gate in self.cone(outputs):
             form = self.gates[gate]
             if gate > old and not moved.keys().isdisjoint(form.weights):
-                terms = ((weight, signal_form(moved.get(source, source))) for source, weight in form.weights.items())
-                moved[gate] = self.add(Form.total(terms, form.bias))
+                weights: dict[int, Number] = {}
+                for source, weight in form.weights.items():
+                    source = moved.get(source, source)
+                    weights[source] = weights.get(source, 0) + weight
+                moved[gate] = self.add(Form(weights, form.bias))
         return moved

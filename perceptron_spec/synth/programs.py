@@ -18,6 +18,7 @@ _OPTIONS: dict[str, str | float] = {
     "mip_rel_gap": 0.0,
 }
 _LONGEST_SOLVE = 1e6
+_MANY_ROWS = 4096
 _TRUSTED = 2**17
 """Past this size of a weight or an input, the solver's tolerances could hide a smaller answer."""
 
@@ -31,8 +32,9 @@ class _Program:
     def __init__(self, points: Array, fires: Array, effort: Effort, enough: float) -> None:
         self.effort, self._enough = effort, enough
         self._width = width = points.shape[1]
-        self._signed = np.column_stack([points, np.ones(len(points), points.dtype)])
-        self._signed[~fires] *= -1
+        self._signed = np.ones((width + 1, len(points)), points.dtype)
+        self._signed[:-1] = points.T
+        self._signed *= np.where(fires, 1, -1).astype(points.dtype)
         self.required = np.ones(len(points), dtype=bool)
         self.weights = np.zeros(width + 1)
         self.margins = np.zeros(len(points))
@@ -48,7 +50,7 @@ class _Program:
         effort.spend(300 + points.size / 200)
 
     def send(self, rows: Array) -> None:
-        signed = self._signed[rows]
+        signed = self._signed[:, rows].T
         matrix = np.hstack([signed[:, :-1], -signed[:, :-1], signed[:, -1:]]).astype(np.float64)
         row_of, columns = np.nonzero(matrix)
         starts = np.searchsorted(row_of, np.arange(len(rows))).astype(np.int32)
@@ -84,7 +86,16 @@ class _Program:
             found = self.run()
             if found is None:
                 return False
-            weights, margins, is_current = found, self._signed @ found.astype(self._signed.dtype), True
+            weights, margins, is_current = found, self._margins(found), True
+
+    def _margins(self, weights: Array) -> Array:
+        """Most weights are 0. BLAS is no faster at this size, and its threads stall on a busy machine."""
+        margins = np.zeros_like(self._signed[0])
+        if len(margins) < _MANY_ROWS:
+            return np.einsum("j,ji->i", weights.astype(margins.dtype), self._signed, out=margins)
+        for column in np.flatnonzero(weights).tolist():
+            margins += self._signed[column] * float(weights[column])
+        return margins
 
     def run(self) -> Array | None:
         highs, width = self.highs, self._width
@@ -93,7 +104,8 @@ class _Program:
         highs.run()
         info, entries = highs.getInfo(), highs.getNumNz()
         pivots = max(info.simplex_iteration_count, 0) * (10 + entries / 250)
-        self.effort.spend(250 + entries / 20 + pivots + self._signed.size / 2000 + 5000 * (info.mip_node_count > 0))
+        branching = 20_000 + 300 * info.mip_node_count if info.mip_node_count > 0 else 0
+        self.effort.spend(250 + entries / 20 + pivots + self._signed.size / 2000 + branching)
         stopped_with_answer = info.mip_node_count > 0 and info.primal_solution_status == highspy.kSolutionStatusFeasible
         if not (self.is_optimal or stopped_with_answer):
             return None

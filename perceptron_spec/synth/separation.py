@@ -65,7 +65,7 @@ def weighted_sums(points: Array, weights: list[int]) -> Array:
     columns = points if len(used) == len(weights) else points[:, used]
     bound = max(magnitude(columns), 1) * sum(map(abs, weights))
     dtype = np.float32 if bound < 2**24 else np.int64 if bound < INT64_SAFE else object
-    sums: Array = columns.astype(dtype) @ np.array([weights[place] for place in used], dtype=dtype)
+    sums: Array = np.einsum("ij,j->i", columns.astype(dtype), np.array([weights[place] for place in used], dtype))
     return sums.astype(np.int64) if dtype is np.float32 else sums
 
 
