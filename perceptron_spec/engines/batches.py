@@ -57,16 +57,14 @@ class Batches:
             def through_bits(piece: slice) -> None:
                 bits.run(lambda block: self.checker.is_high(matrix[piece][block]), out[piece])
 
-            _in_pieces(through_bits, len(matrix), bits.piece_rows, True)
+            _in_pieces(through_bits, len(matrix), bits.piece_rows)
         else:
 
             def through_layers(piece: slice) -> None:
                 self.layered.values(self.checker.rows(matrix[piece]), out[piece].T)
 
             piece_rows = min(_PIECE_NANOSECONDS / self.layered.schedule.cost, _PIECE_VALUES / matrix.shape[1])
-            _in_pieces(
-                through_layers, len(matrix), max(int(piece_rows) // 1024, 1) * 1024, self.layered.leaves_cores_free
-            )
+            _in_pieces(through_layers, len(matrix), max(int(piece_rows) // 1024, 1) * 1024)
         return out
 
     def of_rows(self, rows: Rows) -> Array:
@@ -108,11 +106,11 @@ class Batches:
             return None
 
 
-def _in_pieces(work: Callable[[slice], None], rows: int, most_rows: int, threaded: bool) -> None:
+def _in_pieces(work: Callable[[slice], None], rows: int, most_rows: int) -> None:
     """Pieces of about equal size, as many for each core."""
     pieces = -(-rows // most_rows)
     if pieces > 1:
         pieces += -pieces % core_count()
         most_rows = min(-(-rows // (pieces * 4096)) * 4096, most_rows)
-    for _ in ordered_map(work, (slice(start, start + most_rows) for start in range(0, rows, most_rows)), threaded):
+    for _ in ordered_map(work, (slice(start, start + most_rows) for start in range(0, rows, most_rows))):
         pass

@@ -9,7 +9,7 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.engines.stages import Schedule
+from perceptron_spec.engines.stages import ONE_THREAD_PRODUCT, Schedule
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, multiplied, to_float
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT
@@ -17,8 +17,6 @@ from perceptron_spec.model.units import FIRST_INPUT
 RELATIVE_ERROR = 2.0**-24
 """A ReLU or identity value given as a float is at least this close, and usually within a few roundings."""
 
-_ONE_THREAD_PRODUCT = 2**19 - 1
-"""OpenBLAS keeps a product with no more multiplications than this on the calling thread, which frees ours."""
 _CHUNK_BYTES = 2**21
 _MOST_CHUNK_BYTES = 2**25
 _INTEGER_PRODUCTS = 2**18
@@ -35,13 +33,10 @@ class Layered:
         form = network.integers
         self.largest = max((max(-form.lows[signal], form.highs[signal]) for signal in signals), default=0)
         self._slots = self.schedule.slot_of[self.signals]
-        widest = max(
-            (stage.shape[0] * stage.shape[1] for stage in self.schedule.stages if not stage.is_sparse), default=1
-        )
-        tile_rows = _ONE_THREAD_PRODUCT // widest // 16 * 16
-        self.leaves_cores_free = tile_rows >= 32
-        """False where the matrices are so large that BLAS spreads each product over the cores itself."""
-        self._tile_rows = min(tile_rows, 1024 if widest < 256 else 256) if self.leaves_cores_free else 1024
+        shapes = [stage.shape for stage in self.schedule.stages if not stage.is_sparse] or [(1, 1)]
+        # As many rows as leave room for 16 units of the widest matrix, or all of a small one.
+        widest = max(min(units, 16) * columns for units, columns in shapes)
+        self._tile_rows = 1024 if widest < 64 else min(max((ONE_THREAD_PRODUCT // widest) // 32 * 32, 32), 128)
         self._single = FloatMatrices(self.schedule, np.float32)
 
     @cached_property

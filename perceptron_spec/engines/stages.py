@@ -12,6 +12,9 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation
 
+ONE_THREAD_PRODUCT = 2**19 - 1
+"""OpenBLAS keeps a product of this many multiplications on the calling thread. Its own threads would fight ours, and
+on a busy machine they wait for each other thirty times as long as they work, so larger matrices go in blocks."""
 _DENSE_ADVANTAGE = 24
 """How many times more weights BLAS multiplies than a gather does, in the same time."""
 _ALWAYS_DENSE = 512
@@ -45,8 +48,17 @@ class Stage(NamedTuple):
         """`slots` and `out` have the shape (tiles, slots, rows)."""
         if self.is_sparse:
             np.einsum("uk,tukr->tur", matrix, slots[:, self.reads], out=out)
-        else:
-            np.matmul(matrix, slots[:, self.reads], out=out)
+            return
+        sources, (units, columns) = slots[:, self.reads], self.shape
+        tiles, _, rows = slots.shape
+        block = max(ONE_THREAD_PRODUCT // (columns * rows), 1)
+        block -= block % 8 * (block > 8)
+        whole = units - units % block if block < units else 0
+        if whole:
+            blocks = out[:, :whole].reshape(tiles, -1, block, rows)
+            np.matmul(matrix[:whole].reshape(-1, block, columns), sources[:, None], out=blocks)
+        if whole < units:
+            np.matmul(matrix[whole:], sources, out=out[:, whole:])
 
 
 class Schedule:

@@ -19,14 +19,12 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def ordered_map(
-    work: Callable[[_Item], _Result], items: Iterable[_Item], threaded: bool = True
-) -> Generator[_Result, None, None]:
+def ordered_map(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Generator[_Result, None, None]:
     """Like `map`, with only a few items in flight. No thread outlives it, and nested calls start none."""
     remaining = iter(items)
     head = list(islice(remaining, 2))
     is_nested = threading.current_thread().name.startswith(_WORKER_NAME)
-    threads = min(core_count(), _MOST_THREADS) if threaded and len(head) == 2 and not is_nested else 1
+    threads = min(core_count(), _MOST_THREADS) if len(head) == 2 and not is_nested else 1
     if threads == 1:
         yield from map(work, chain(head, remaining))
         return

@@ -19,8 +19,8 @@ _BLOCK_VALUES = 2**24
 
 
 class Enumeration:
-    def __init__(self, block: Callable[[int], Block], block_count: int, block_seconds: float, threaded: bool) -> None:
-        self._block, self._count, self._threaded = block, block_count, threaded
+    def __init__(self, block: Callable[[int], Block], block_count: int, block_seconds: float) -> None:
+        self._block, self._count = block, block_count
         self._block_seconds = block_seconds / min(core_count(), block_count)
         self._done = 0
 
@@ -32,7 +32,7 @@ class Enumeration:
     def run(self, findings: Findings, examples: int, seconds: float, until_found: bool = True) -> None:
         """Go on for about `seconds`, or until every formula has been found true somewhere."""
         started, done_before = time.monotonic(), self._done
-        with closing(ordered_map(self._block, range(self._done, self._count), self._threaded)) as blocks:
+        with closing(ordered_map(self._block, range(self._done, self._count))) as blocks:
             for block in blocks:
                 self._done += 1
                 findings.rows_enumerated += block.rows
@@ -68,4 +68,4 @@ def exact_enumeration(judge: Judge, wanted: int, examples: int) -> Enumeration:
         return Block(len(rows.values), counts[wanted], counts[:wanted], found)
 
     seconds = (space.rows_in_block * judge.cost + judge.overhead) * 1e-9
-    return Enumeration(block, space.block_count, seconds, judge.layered.leaves_cores_free)
+    return Enumeration(block, space.block_count, seconds)

@@ -78,7 +78,7 @@ def check_listed(network: Network, table: Table, allowed: Formula, tolerances: S
 
     step = max(_PIECE_CELLS // (len(network.input_names) + len(columns)), 64)
     pieces = (slice(start, start + step) for start in range(0, table.row_count, step))
-    for done in ordered_map(check, pieces, layered.leaves_cores_free):
+    for done in ordered_map(check, pieces):
         report_progress("checking rows", min(done / table.row_count, 1))
     return found
 

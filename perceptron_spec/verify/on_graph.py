@@ -54,7 +54,7 @@ class GraphSearch:
             rows = [[lowering.row(inputs) for inputs in each] for each in found]
             return Block(counts[lowering.in_domain], counts[self._tallied], [counts[t] for t in self._targets], rows)
 
-        return Enumeration(block, bits.block_count, bits.block_seconds, threaded=True)
+        return Enumeration(block, bits.block_count, bits.block_seconds)
 
     def simulate(self, findings: Findings, examples: int) -> None:
         """Random rows find most false claims long before a solver has started."""

@@ -94,7 +94,7 @@ def bit_order_repairs(refutation: Refutation) -> Iterator[Repair]:
             units = network.units._replace(sources=moved[network.units.sources])
             repaired = replace(network, units=units, output_signals=tuple(signals.tolist()))
             change = f"{'that bus' if len(chosen) == 1 else 'those buses'} the other way round"
-            location = network.origin if chosen_inputs else network.location(_first_signal(network, chosen[0]))
+            location = network.origin if chosen_inputs else _entry_of(network, chosen[0])
             yield Repair("bit-order", suspicion, change, location, repaired, refutation.claims)
 
 
@@ -102,8 +102,11 @@ def _is_reversible(port: Port) -> bool:
     return bool(port.shape) and port.width > 1 and port.shape[-1] > 1
 
 
-def _first_signal(network: Network, output: Port) -> int:
-    return next(network.output_signals[span][0] for port, span in spans(network.outputs) if port == output)
+def _entry_of(network: Network, output: Port) -> Location:
+    """The entry of this file that gives an output's first element."""
+    span = dict(spans(network.outputs))[output]
+    signal = network.output_signals[span][0]
+    return network.origin if signal < network.first_unit else network.part(signal)[0].location
 
 
 def _reversal(ports: Sequence[Port], is_chosen: Callable[[Port], bool]) -> Array:
