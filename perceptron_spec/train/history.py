@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from perceptron_spec.model.exact import Array
 
+Method = Literal["perceptron rule", "Newton steps", "backpropagation"]
+
 
 class Line(NamedTuple):
     """The unit fires where `weights . inputs + bias` is above 0."""
@@ -29,7 +31,8 @@ class Plane(NamedTuple):
 
 class History(NamedTuple):
     name: str
-    method: Literal["perceptron rule", "backpropagation"]
+    method: Method
+    """The last that was used."""
     rows: int
     """How many rows were learned from, in the end."""
     errors: tuple[int, ...]

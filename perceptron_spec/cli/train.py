@@ -1,0 +1,74 @@
+import click
+
+from perceptron_spec.cli.options import (
+    output_stream,
+    progress_bar,
+    refuse_to_overwrite_inputs,
+    refuse_to_replace,
+    spec_options,
+)
+from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.model.result import EXIT_CODES
+from perceptron_spec.train.history import History
+from perceptron_spec.train.outcome import NotTrained
+from perceptron_spec.train.trainer import RESTARTS, TIMEOUT, train
+
+
+@click.command("train")
+@click.argument("spec")
+@click.option("-o", "--output", metavar="FILE", help="Write the trained spec here, not to standard output.")
+@click.option("--force", is_flag=True, help="Replace the output file if it exists.")
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed gives the same spec.")
+@click.option(
+    "--restarts", type=click.IntRange(0), default=RESTARTS, show_default=True, help="Further tries, each twice as long."
+)
+@click.option(
+    "--timeout", type=click.FloatRange(0, min_open=True), default=TIMEOUT, show_default=True, help="Seconds allowed."
+)
+@click.option("--trace", is_flag=True, help="Show each update of the perceptron rule, and how each try ends.")
+@click.option("--plot", metavar="FILE", help="Draw the errors by epoch, as .svg, .png or .pdf.")
+@spec_options
+def command(
+    spec: str,
+    output: str | None,
+    force: bool,
+    seed: int,
+    restarts: int,
+    timeout: float,
+    trace: bool,
+    plot: str | None,
+    params: dict[str, str],
+    root: str | None,
+) -> None:
+    """Learn the weights marked `learn` from the spec's claims, and write it once it verifies."""
+    refuse_to_replace(output, force)
+    definition = load_file(spec, LoadOptions(params, root))
+    # With --force a spec may be trained in place, but never over its table or a spec that it uses.
+    refuse_to_overwrite_inputs(output, definition.files[1:])
+    if plot:
+        from perceptron_spec.render.figure import picture_format
+
+        picture_format(plot)
+        refuse_to_overwrite_inputs(plot, definition.files)
+
+    def say(line: str) -> None:
+        click.echo(line, err=output in (None, "-"))
+
+    try:
+        with progress_bar():
+            trained = train(definition, seed, restarts, timeout, say if trace else None)
+    except NotTrained as failure:
+        click.echo(failure, err=True)
+        _draw(failure.history, plot)
+        raise SystemExit(EXIT_CODES["undecided" if failure.is_undecided else "refuted"]) from None
+    with output_stream(output) as stream:
+        stream.write(trained.text.encode())
+    say(f"{spec if output in (None, '-') else output}: trained and verified: {trained.result.summary}")
+    _draw(trained.history, plot)
+
+
+def _draw(history: History, path: str | None) -> None:
+    if path:
+        from perceptron_spec.render.training import plot_training
+
+        plot_training(history, path)

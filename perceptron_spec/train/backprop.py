@@ -1,0 +1,98 @@
+"""Backpropagation with Adam, on several networks at once.
+
+A step has no slope, so tanh's stands in for it. A hidden step also begins as tanh, and hardens as the run goes on.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.deadline import check_deadline
+from perceptron_spec.model.exact import Array
+from perceptron_spec.progress import report_progress
+from perceptron_spec.train.lesson import Lesson
+
+_BATCH_ROWS = 256
+_FIRST_STEPS, _FIRST_EPOCHS = 400, 4
+_MOST_NETWORKS = 32
+_STEP_NANOSECONDS = 200_000
+"""Networks are added while a step takes less than about this, since below it numpy's overhead is the cost."""
+_MOMENTUM, _MEMORY, _TOP_RATE = 0.9, 0.99, 0.1
+_HARDENS_FROM, _HARD_AT = 0.2, 0.7
+_EMPHASIS_FADES = 0.01
+
+
+class Run(NamedTuple):
+    errors: Array
+    """Shape (epochs + 1, networks): the wrong rows at the start and after each epoch."""
+    best: Array
+    """Shape (networks, parameters): each network when it had the fewest."""
+
+
+def first_steps(lesson: Lesson) -> int:
+    return max(_FIRST_STEPS, _FIRST_EPOCHS * lesson.row_count // _BATCH_ROWS)
+
+
+def random_starts(lesson: Lesson, random: np.random.Generator) -> Array:
+    count = int(np.clip(_STEP_NANOSECONDS / (min(lesson.row_count, _BATCH_ROWS) * lesson.row_cost), 1, _MOST_NETWORKS))
+    starts = lesson.surrogate.random_parameters(random, count)
+    # Some functions are learned best from steps that begin sharp, and others from ones that begin soft.
+    return starts * random.uniform(1, 3.5, (count, 1)) if lesson.surrogate.has_hidden_steps else starts
+
+
+def backpropagate(lesson: Lesson, start: Array, steps: int, slack: int, random: np.random.Generator, task: str) -> Run:
+    """Ends early once some network has at most `slack` rows wrong."""
+    parameters, best = start.copy(), start.copy()
+    fewest = lesson.wrong_rows(lesson.sums(parameters))
+    errors = [fewest]
+    emphasis = np.ones((len(start), 1, lesson.row_count))
+    mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
+    top_rate = min(_TOP_RATE, 1.5 / math.sqrt(lesson.surrogate.parameter_count or 1))
+    for step, (rows, ends_epoch) in zip(range(1, steps + 1), _batches(lesson.row_count, random), strict=False):
+        check_deadline()
+        share = step / steps
+        report_progress(task, share)
+        softness = min(max((_HARD_AT - share) / (_HARD_AT - _HARDENS_FROM), 0), 1)
+        gradient = _gradient(lesson.take(rows), parameters, softness, emphasis[:, :, rows])
+        mean += (1 - _MOMENTUM) * (gradient - mean)
+        square += (1 - _MEMORY) * (gradient * gradient - square)
+        rate = top_rate * min(1, 0.01 + 4 * (1 - share)) * math.sqrt(1 - _MEMORY**step) / (1 - _MOMENTUM**step)
+        parameters -= rate * mean / (np.sqrt(square) + 1e-12)
+        if not ends_epoch and step < steps:
+            continue
+        is_wrong = ~(lesson.margins(lesson.sums(parameters)) >= 0)
+        errors.append(is_wrong.sum(axis=1))
+        np.copyto(best, parameters, where=(errors[-1] <= fewest)[:, None])
+        fewest = np.minimum(fewest, errors[-1])
+        if fewest.min() <= slack:
+            break
+        if not slack:
+            # Every row must come right, so one that stays wrong counts for more and more.
+            emphasis += is_wrong[:, None] - _EMPHASIS_FADES * (emphasis - 1)
+    return Run(np.array(errors), best)
+
+
+def _batches(row_count: int, random: np.random.Generator) -> Iterator[tuple[Array | slice, bool]]:
+    """The rows of each batch, and whether it is the last of its epoch."""
+    count = -(-row_count // _BATCH_ROWS)
+    while count == 1:
+        yield slice(None), True
+    while True:
+        for number, rows in enumerate(np.array_split(random.permutation(row_count), count), 1):
+            yield rows, number == count
+
+
+def _gradient(lesson: Lesson, parameters: Array, softness: float, emphasis: Array) -> Array:
+    """Of the logistic loss for a threshold unit, and of Huber's for any other."""
+    done = lesson.surrogate.forward(parameters, lesson.known, softness)
+    sums, pulls = done.sums[:, lesson.slots], np.zeros(())
+    if lesson.is_step.any():
+        signs = lesson.signs(sums)
+        pulls = abs(signs) * np.tanh(sums) - signs
+    if not lesson.is_step.all():
+        pulls = np.where(lesson.is_step, pulls, lesson.misses(sums).clip(-1, 1))
+    by_sum = np.zeros_like(done.sums)
+    by_sum[:, lesson.slots] = pulls * emphasis
+    return lesson.surrogate.gradient(done, by_sum)

@@ -1,0 +1,163 @@
+"""The rows that training learns from: all that the claims cover or, where those are too many, a growing few."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from perceptron_spec.deadline import time_limit
+from perceptron_spec.diagnostics import error
+from perceptron_spec.engines.rows import Rows, RowSpace
+from perceptron_spec.expr import build
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Array, Scaled, multiplied
+from perceptron_spec.model.ports import count_rows
+from perceptron_spec.numbers import Number
+from perceptron_spec.synth.examples import Examples, Wanted
+from perceptron_spec.synth.separation import fingerprints
+from perceptron_spec.train.lesson import Lesson
+from perceptron_spec.train.properties import Properties
+from perceptron_spec.train.sampling import Sampler
+from perceptron_spec.train.staging import Staging, affected_by, exact_values
+from perceptron_spec.train.wants import Wants
+from perceptron_spec.verify.judge import Judge
+from perceptron_spec.verify.search import search
+
+_MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
+_FIRST_ROW_SECONDS = 20
+_FIRST_SAMPLE = 1024
+_HUNT_ROWS, _HUNT_PARENTS, _HUNT_GENERATIONS = 4096, 256, 6
+_LARGEST_VALUE = 1e150
+
+
+class Course:
+    def __init__(self, definition: Definition, learns_bias: Mapping[int, bool], random: np.random.Generator) -> None:
+        self._wanted, self._learns_bias, self._random = Wanted(definition), learns_bias, random
+        self.goal, self._network = self._wanted.goal, definition.network
+        self._affected = affected_by(self._network, learns_bias)
+        self.properties = Properties(self.goal, self._affected)
+        self._sampler: Sampler | None = None
+        self.examples = self._first_examples()
+        self.wants = self._wants(self.examples)
+        if not self.wants.signals:
+            problem = "no claim says what any signal that depends on the learned weights must be"
+            remedy = "wire them to an output, and give that a truth_table or an expect"
+            raise error("no-guidance", problem, remedy, definition.claims.location)
+        self._staging = Staging(self._network, learns_bias, self._affected, self.wants.signals)
+        known = self._known(self.examples)
+        self.surrogate = self._staging.surrogate(known, self.wants.scales)
+        self.lesson = Lesson.of(self.surrogate, known, self.wants)
+
+    @property
+    def is_sampled(self) -> bool:
+        return self._sampler is not None
+
+    def _first_examples(self) -> Examples:
+        domains, total = self._network.input_domains, count_rows(self._network.inputs)
+        most = _MOST_ENUMERATED if self.properties.is_empty else _MOST_WITH_PROPERTIES
+        is_data = total is None or self.goal.claims.min_accuracy < 1
+        examples: Examples | None
+        if not is_data and total is not None and total <= most:
+            examples = self._labelled(RowSpace(domains, total).block(0).scaled(domains))
+        else:
+            listed = self._wanted.every(most)
+            examples = listed if is_data or (listed and not self.goal.checks) else self._first_sample(listed)
+        if examples is None or not len(examples.cares):
+            problem = "the claims give no row to learn from"
+            raise error("no-rows", problem, "list each row on its own in a truth_table", self.goal.claims.location)
+        return examples
+
+    def _first_sample(self, listed: Examples | None) -> Examples:
+        goal = self.goal
+        self._sampler = Sampler(self._network.input_domains, self._random)
+        sample = self._labelled(_distinct(self._sampler.anywhere(_FIRST_SAMPLE)))
+        if len(sample.cares):
+            return _joined(listed, sample) if listed else sample
+        # The claims cover so few inputs that chance does not find one.
+        tabled = [] if goal.checks else [build.any_of(list(map(goal.table_checks, range(len(goal.output_names)))))]
+        with time_limit(_FIRST_ROW_SECONDS):
+            (covered,) = search(self._network, [build.all_of([goal.allowed, *tabled])]).each
+        return self._labelled(Scaled.of(covered.rows)) if covered.rows else sample
+
+    def _labelled(self, inputs: Scaled) -> Examples:
+        """Those of these rows that some claim is about."""
+        examples = self._wanted.at(inputs)
+        if self.properties.is_empty:
+            return examples
+        (allowed,) = Judge(self._network, [self.goal.allowed])(Rows.of(inputs, self._network.input_domains))
+        others = inputs.take((allowed != 0) & _is_new(inputs, examples.inputs))
+        cares = np.zeros((len(others.numerators), examples.cares.shape[1]), dtype=bool)
+        return _joined(examples, Examples(others, Scaled(cares.astype(np.int8)), cares))
+
+    def _wants(self, examples: Examples) -> Wants:
+        wants = Wants(self.goal, self._affected, examples)
+        self.properties.add_to(wants)
+        return wants
+
+    def _known(self, examples: Examples) -> Array:
+        known = exact_values(self._network, self._staging.known, examples.inputs).floats()
+        if max(abs(known).max(initial=0), abs(examples.outputs.floats()).max(initial=0)) > _LARGEST_VALUE:
+            problem = "training works in floats, and these rows hold a value beyond 1e150"
+            raise error("too-large", problem, "scale the data down", self.goal.claims.location)
+        return known
+
+    def _lesson(self, examples: Examples) -> Lesson:
+        return Lesson.of(self.surrogate, self._known(examples), self._wants(examples))
+
+    def add(self, rows: Sequence[Sequence[Number]]) -> bool:
+        """Take in the verifier's counterexamples. False if none is new."""
+        if not self.is_sampled or not rows:
+            return False
+        inputs = Scaled.of(rows)
+        new = self._labelled(inputs.take(_is_new(inputs, self.examples.inputs)))
+        self._extend(new)
+        return bool(len(new.cares))
+
+    def _extend(self, new: Examples) -> None:
+        self.examples = _joined(self.examples, new)
+        self.wants = self._wants(self.examples)
+        self.lesson = Lesson.of(self.surrogate, self._known(self.examples), self.wants)
+
+    def hunt(self, parameters: Array) -> bool:
+        """Take in rows that these parameters get wrong, if a search near the closest calls finds any.
+
+        The verifier gives a few counterexamples at the price of a proof; this gives hundreds in milliseconds.
+        """
+        if self._sampler is None:
+            return False
+        parents, margins = self.examples.inputs, self.lesson.margins(self.lesson.sums(parameters[None]))[0]
+        for _ in range(_HUNT_GENERATIONS):
+            closest = np.argsort(margins, kind="stable")[:_HUNT_PARENTS]
+            parents, margins = parents.take(closest), margins[closest]
+            drawn = _stacked(self._sampler.near(parents, _HUNT_ROWS), self._sampler.anywhere(_HUNT_ROWS // 8))
+            found = self._labelled(_distinct(drawn.take(_is_new(drawn, self.examples.inputs))))
+            if not len(found.cares):
+                continue
+            lesson = self._lesson(found)
+            found_margins = lesson.margins(lesson.sums(parameters[None]))[0]
+            wrong = self._random.permutation(np.flatnonzero(found_margins < 0))[: max(self.lesson.row_count // 8, 128)]
+            if len(wrong):
+                self._extend(Examples(found.inputs.take(wrong), found.outputs.take(wrong), found.cares[wrong]))
+                return True
+            parents, margins = _stacked(found.inputs, parents), np.concatenate([found_margins, margins])
+        return False
+
+
+def _stacked(first: Scaled, second: Scaled) -> Scaled:
+    common = math.lcm(first.denominator, second.denominator)
+    parts = [multiplied(each.numerators, common // each.denominator) for each in (first, second)]
+    return Scaled(np.concatenate(parts), common)
+
+
+def _joined(first: Examples, second: Examples) -> Examples:
+    cares = np.concatenate([first.cares, second.cares])
+    return Examples(_stacked(first.inputs, second.inputs), _stacked(first.outputs, second.outputs), cares)
+
+
+def _is_new(rows: Scaled, earlier: Scaled) -> Array:
+    prints = fingerprints(_stacked(rows, earlier).numerators)
+    return ~np.isin(prints[: len(rows.numerators)], prints[len(rows.numerators) :])
+
+
+def _distinct(rows: Scaled) -> Scaled:
+    return rows.take(np.sort(np.unique(fingerprints(rows.numerators), return_index=True)[1]))

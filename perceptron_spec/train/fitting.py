@@ -1,0 +1,135 @@
+"""Finding float parameters that get a course's rows right: by the perceptron rule, Newton steps or backpropagation."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from perceptron_spec.diagnostics import counted
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.units import Unit
+from perceptron_spec.numbers import Number, format_number
+from perceptron_spec.progress import report_progress
+from perceptron_spec.train.backprop import backpropagate, first_steps, random_starts
+from perceptron_spec.train.course import Course
+from perceptron_spec.train.margin import widened
+from perceptron_spec.train.newton import polish
+from perceptron_spec.train.recorder import Recorder
+from perceptron_spec.train.rounding import Learner
+from perceptron_spec.train.rule import Rule
+from perceptron_spec.train.staging import as_float
+from perceptron_spec.train.trace import RuleTrace, Trace
+
+_POLISHED = 3
+_MOST_DOUBLINGS = 5
+
+
+class Fitter:
+    def __init__(self, course: Course, recorder: Recorder, random: np.random.Generator, trace: Trace | None) -> None:
+        self._course, self._recorder, self._random, self._trace = course, recorder, random, trace
+        self.learners = Learner.every(course.goal.network, course.surrogate)
+        self.parameters = np.zeros(course.surrogate.parameter_count)
+        self.slack = math.floor((1 - course.goal.claims.min_accuracy) * course.lesson.row_count)
+        """How many rows may be wrong."""
+        self.fewest = self.fewest_ever = course.lesson.errors(self.parameters)
+        """The wrong rows of `parameters`; and of any parameters, even those given up for a fresh start."""
+
+    @property
+    def fits(self) -> bool:
+        return self.fewest <= self.slack
+
+    def take_new_rows(self) -> None:
+        self.fewest = self.fewest_ever = self._course.lesson.errors(self.parameters)
+        self._say("counterexamples added")
+
+    def start_afresh(self, attempt: int) -> None:
+        """Give up the parameters, and aim higher if some rows were let go."""
+        self.slack //= 2
+        self.fewest = self._course.lesson.row_count
+        self.by_backpropagation(attempt, keeps_best=False)
+
+    def widen(self) -> None:
+        wide = widened(self._course.lesson, self.parameters)
+        self._offer(wide, self._course.lesson.errors(wide))
+
+    def _offer(self, parameters: Array, errors: int) -> None:
+        if errors <= self.fewest:
+            self.parameters, self.fewest = parameters, errors
+            self.fewest_ever = min(errors, self.fewest_ever)
+
+    def by_rule(self, learns_bias: Mapping[int, bool]) -> dict[int, Unit] | None:
+        """The rule's own exact units, if it applies and gets there with short numbers."""
+        rule, recorder = Rule.fitting(self._course.wants, learns_bias), self._recorder
+        if rule is None or not rule.is_affordable:
+            return None
+        trace = RuleTrace(self._course.goal.network, rule, self._trace) if self._trace else None
+        recorder.units(rule.units(), 0)
+        try:
+            for update in rule.updates(self.slack):
+                if trace:
+                    trace.update(update)
+                if recorder.line_unit:
+                    recorder.units(rule.units(), update.epoch)
+        finally:
+            recorder.errors += rule.errors
+        if trace:
+            trace.end(rule.errors[-1] <= self.slack)
+        if rule.errors[-1] > self.slack:
+            return None
+        units, parameters = rule.units(), self.parameters.copy()
+        for learner in self.learners:
+            _, weights, bias, _ = units[learner.signal]
+            parameters[learner.places] = learner.standard(np.array(list(map(as_float, weights))), as_float(bias))
+        self._offer(parameters, self._course.lesson.errors(parameters))
+        if all(_is_short(weight) for unit in units.values() for weight in unit.weights):
+            return units
+        if self._trace:
+            self._trace("these weights are long, so shorter ones that get the same rows right are sought")
+        return None
+
+    def by_newton(self) -> None:
+        """From the best parameters so far."""
+        if self._recorder.method == "perceptron rule":
+            self._recorder.restart("Newton steps")
+        self._recorder.errors.append(self.fewest)
+        # Letting rows go from the start could settle on the wrong ones.
+        for slack in sorted({0, self.slack}):
+            if not self.fits:
+                self._offer(*polish(self._course.lesson, self.parameters, slack, on_step=self._record))
+        self._say("Newton steps")
+
+    def by_backpropagation(self, attempt: int, keeps_best: bool) -> None:
+        """From random weights, for twice as long as the attempt before."""
+        lesson, recorder = self._course.lesson, self._recorder
+        start = random_starts(lesson, self._random)
+        if keeps_best:
+            start[0] = self.parameters
+        steps = first_steps(lesson) << min(attempt, _MOST_DOUBLINGS)
+        run = backpropagate(lesson, start, steps, self.slack, self._random, f"training, attempt {attempt + 1}")
+        fewest = run.errors.min(axis=0)
+        ranked = np.argsort(fewest, kind="stable")[:_POLISHED].tolist()
+        recorder.restart("backpropagation")
+        recorder.errors += run.errors[:, ranked[0]].tolist()
+        self._offer(run.best[ranked[0]], int(fewest[ranked[0]]))
+        for network in ranked:
+            if not self.fits:
+                report_progress(f"training, attempt {attempt + 1}", 1)
+                polished, errors = polish(lesson, run.best[network], self.slack)
+                if errors < self.fewest:
+                    self._record(polished, errors)
+                    self._offer(polished, errors)
+        self._say(f"backpropagation, attempt {attempt + 1}, {counted(len(run.errors) - 1, 'epoch')}")
+
+    def _record(self, parameters: Array, errors: int) -> None:
+        self._recorder.errors.append(errors)
+        if self._recorder.line_unit:
+            self._recorder.line(*self.learners[0].real(parameters))
+
+    def _say(self, what: str) -> None:
+        if self._trace:
+            self._trace(f"{what}: {self.fewest:,} of {counted(self._course.lesson.row_count, 'row')} wrong")
+
+
+def _is_short(weight: Number) -> bool:
+    """Numbers such as 12 and -0.45 are written just as the trace ends with them."""
+    return len(format_number(weight).replace(".", "").lstrip("-0")) <= 2

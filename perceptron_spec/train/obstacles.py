@@ -1,0 +1,71 @@
+"""Why no weights could meet the claims, where that can be known."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.deadline import OutOfTime, time_limit
+from perceptron_spec.diagnostics import SpecError, counted, error
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.ports import count_rows, format_row, pack_row
+from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.synth.separation import Balance, separate
+from perceptron_spec.train.staging import exact_values
+from perceptron_spec.train.wants import Wants
+from perceptron_spec.verify.verifier import verify
+
+UNGUIDED = "this property reads too many learned signals to guide training"
+_CLAIMS_SECONDS, _PROOF_SECONDS = 0.3, 5.0
+
+
+def require_trainable(definition: Definition) -> None:
+    """Refuse at once what would be invalid, or could not be verified, whatever the weights."""
+    network, claims = definition.network, definition.claims
+    if not any(part.learns for part in network.names.parts):
+        remedy = "write 'weights: learn' in a unit; `pspec synth` finds a network from claims alone"
+        raise error("nothing-to-learn", "this spec has no weights to learn", remedy, definition.document.location)
+    if count_rows(network.inputs) is None and (claims.expect or claims.properties):
+        location = next(iter([*claims.expect.values(), *claims.properties])).location
+        problem = "a claim about every real number cannot be proved, so training could not end in a verified spec"
+        raise error("real-inputs", problem, "give the inputs finite domains, or list rows in a truth_table", location)
+    # A fault that takes longer than this to find is found when the trained network is verified.
+    with time_limit(_CLAIMS_SECONDS):
+        result = verify(network, claims)
+    if faults := [found for found in result.diagnostics if result.status == "invalid" or found.code == "over-budget"]:
+        raise SpecError(faults)
+
+
+class Diagnosis(NamedTuple):
+    text: str = ""
+    proof: NotSeparable | None = None
+
+
+def hopeless_rows(wants: Wants) -> Diagnosis:
+    rows = np.flatnonzero(wants.hopeless)
+    first = format_row(pack_row(wants.network.inputs, wants.inputs.row(rows[0])))
+    return Diagnosis(
+        f"no weights can get {counted(len(rows), 'row')} right, such as {first}: the claims want a value there that"
+        " an output's activation, the fixed weights or another claim rules out"
+    )
+
+
+def single_units(wants: Wants, learns_bias: Mapping[int, bool]) -> Diagnosis:
+    """Decide exactly, for each claimed threshold unit that reads only known values, whether it can do its job."""
+    network, possible = wants.network, []
+    with time_limit(_PROOF_SECONDS), suppress(OutOfTime):
+        for signal, signs in wants.signs.items():
+            sources, rows = network.unit(signal).sources, np.flatnonzero(signs)
+            if signal in learns_bias and sources and wants.affected.isdisjoint(sources):
+                points = exact_values(network, sources, wants.inputs.take(rows))
+                found = separate(points.numerators, signs[rows] > 0)
+                if isinstance(found, Balance):
+                    proof = NotSeparable.of(network.name(signal), list(map(network.name, sources)), points, found)
+                    return Diagnosis(f"{proof}\n\nGive it a hidden layer, or let `pspec synth` build one.", proof)
+                possible.append(signal)
+    if not possible or len(possible) < len(wants.signals) or wants.choices:
+        return Diagnosis()
+    if all(learns_bias[signal] for signal in possible):
+        return Diagnosis("one unit for each output can get these rows right; `pspec synth` finds such weights exactly")
+    return Diagnosis("one unit for each output can get these rows right if its bias is free; leave the bias out")

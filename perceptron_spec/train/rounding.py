@@ -1,0 +1,215 @@
+"""From float parameters to the shortest exact numbers that get the same rows right."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.units import Activation, Unit
+from perceptron_spec.numbers import Number, simplest
+from perceptron_spec.progress import report_progress
+from perceptron_spec.train.lesson import Lesson
+from perceptron_spec.train.newton import polish
+from perceptron_spec.train.staging import as_float
+from perceptron_spec.train.surrogate import Stage, Surrogate
+
+_SIZES = sorted({*range(1, 10), *(round(9 * 1.25**n) for n in range(40)), *(round(7e4 * 3**n) for n in range(21))})
+"""How many steps of the grid the largest weight of a unit spans, from coarse to fine."""
+_LAST_SHORT_SIZE = 10**6
+_SHORTENING_NANOSECONDS = 1e9
+_MOST_PINNED = 200
+_LARGEST_PARAMETER = 1e4
+"""Up to this, the rounding error of a sum stays below TIE, so a sum of exactly 0 is seen as one."""
+
+
+class Learner(NamedTuple):
+    """One unit that learns: its parameters, and how they turn into its real weights."""
+
+    signal: int
+    stand_in: Unit
+    places: Array
+    """Where its weights lie among the parameters, in the order of its sources; then its bias, if it learns that."""
+    centres: Array
+    spreads: Array
+    offset: float
+    gain: float
+
+    @classmethod
+    def every(cls, network: Network, surrogate: Surrogate) -> list["Learner"]:
+        return [learner for stage in surrogate.stages if stage.learned.any() for learner in cls._of(network, stage)]
+
+    @classmethod
+    def _of(cls, network: Network, stage: Stage) -> Iterator["Learner"]:
+        places = stage.span.start + np.cumsum(stage.learned).reshape(stage.learned.shape) - 1
+        column_of = {source: column for column, source in enumerate(stage.sources)}
+        for row, signal in enumerate(stage.signals):
+            unit = network.unit(signal)
+            columns = [column_of[source] for source in unit.sources]
+            own = places[row, columns + [-1] * int(stage.learned[row, -1])]
+            yield cls(
+                signal, unit, own, stage.centres[columns], stage.spreads[columns], stage.offsets[row], stage.gains[row]
+            )
+
+    @property
+    def learns_bias(self) -> bool:
+        return len(self.places) > len(self.spreads)
+
+    @property
+    def is_scale_free(self) -> bool:
+        """Whether multiplying all that it learns by one positive number changes nothing."""
+        return self.stand_in.activation.is_threshold and (self.learns_bias or self.stand_in.bias == 0)
+
+    def real(self, parameters: Array) -> tuple[Array, float]:
+        """The weights and the bias."""
+        weights = parameters[self.places[: len(self.spreads)]] * self.gain / self.spreads
+        if not self.learns_bias:
+            return weights, as_float(self.stand_in.bias)
+        return weights, float(self.offset + self.gain * parameters[self.places[-1]] - weights @ self.centres)
+
+    def standard(self, weights: Array, bias: float) -> Array:
+        """Its parameters, given the weights and the bias."""
+        own = np.append(weights * self.spreads, bias + weights @ self.centres - self.offset) / self.gain
+        return own[: len(self.places)]
+
+    def rounded(self, parameters: Array, size: int, nudge: int = 0) -> "_Rounded":
+        """Each weight on a decimal grid as fine as its source's spread calls for, and the bias moved to make up."""
+        weights, bias = self.real(parameters)
+        effects = abs(weights) * self.spreads
+        centre = bias + float(weights @ self.centres)
+        grain = (float(effects.max(initial=0)) or abs(centre) or 1.0) / size
+        factor = 1.0
+        if self.is_scale_free:
+            # Make the weight with the greatest effect a whole number of steps, and a step of the widest source 1.
+            spread = self.spreads[effects.argmax()] if len(effects) else 1.0
+            factor = float(spread / grain)
+            grain = spread
+        powers = np.floor(np.log10(grain / self.spreads) + (0.5 if self.is_scale_free else 1e-9)).astype(int)
+        steps = np.rint(weights * factor / 10.0**powers)
+        weights = steps * 10.0**powers
+        bias_power, bias_steps = math.floor(math.log10(grain) + 0.5), 0
+        if self.learns_bias:
+            bias_power -= abs(nudge) > 1
+            bias_steps = round((centre * factor - float(weights @ self.centres)) / 10.0**bias_power)
+            bias_steps += nudge if abs(nudge) == 1 else 0
+            bias = bias_steps * 10.0**bias_power
+        own = self.standard(weights, bias) / factor
+        if self.is_scale_free:
+            own /= max(abs(own).max(initial=0) / _LARGEST_PARAMETER, 1)
+        return _Rounded(own, [*map(int, steps.tolist()), bias_steps], [*powers.tolist(), bias_power])
+
+    def unit(self, rounded: "_Rounded") -> Unit:
+        steps, powers = rounded.steps, rounded.powers
+        if self.is_scale_free and any(steps):
+            # Whole numbers with no common factor are the shortest that there are.
+            least = min(power for step, power in zip(steps, powers, strict=True) if step)
+            steps = [step and step * 10 ** (power - least) for step, power in zip(steps, powers, strict=True)]
+            common = math.gcd(*steps)
+            steps, powers = [step // common for step in steps], [0] * len(steps)
+        *weights, bias = (simplest(step * Fraction(10) ** power) for step, power in zip(steps, powers, strict=True))
+        return self.stand_in._replace(weights=weights, bias=bias if self.learns_bias else self.stand_in.bias)
+
+
+class _Rounded(NamedTuple):
+    """The weights and then the bias, each `step * 10**power`."""
+
+    parameters: Array
+    steps: list[int]
+    powers: list[int]
+
+
+def shortest(
+    lesson: Lesson, learners: list[Learner], parameters: Array, slack: int
+) -> tuple[dict[int, Unit] | None, Array]:
+    """Exact units that leave at most `slack` rows wrong, or None if no rounding does; and their parameters."""
+    rounding = _Rounding(lesson, learners, parameters, slack)
+    must_be_exact = bool((lesson.low == lesson.high).any())
+    if not rounding.round_all(_LAST_SHORT_SIZE if must_be_exact else _SIZES[-1]):
+        return _pinned(lesson, learners, parameters, slack)
+    rounding.shorten_each()
+    units = {learner.signal: learner.unit(each) for learner, each in zip(learners, rounding.chosen, strict=True)}
+    return units, rounding.parameters
+
+
+class _Rounding:
+    def __init__(self, lesson: Lesson, learners: list[Learner], floats: Array, slack: int) -> None:
+        self._lesson, self._learners, self._floats, self._slack = lesson, learners, floats, slack
+        self.parameters, self._size = floats, 1
+        self.chosen: list[_Rounded] = []
+
+    def _accepts(self, changes: list[tuple[Learner, _Rounded]]) -> bool:
+        parameters = self.parameters.copy()
+        for learner, rounded in changes:
+            parameters[learner.places] = rounded.parameters
+        if self._lesson.errors(parameters) > self._slack:
+            return False
+        self.parameters = parameters
+        return True
+
+    def round_all(self, largest: int) -> bool:
+        """Find the coarsest grid that will do for every unit at once."""
+        for self._size in (size for size in _SIZES if size <= largest):
+            self.chosen = [learner.rounded(self._floats, self._size) for learner in self._learners]
+            if self._accepts(list(zip(self._learners, self.chosen, strict=True))):
+                return True
+        return False
+
+    def shorten_each(self) -> None:
+        """Then give each unit in turn the coarsest grid that it can stand, as far as a fixed amount of work goes."""
+        trials = _SHORTENING_NANOSECONDS / (self._lesson.row_count * self._lesson.row_cost + 200_000)
+        each = int(trials / max(len(self._learners), 1))
+        coarser = [(size, nudge) for size in _SIZES if size <= self._size for nudge in (0, 1, -1, 2)]
+        if len(coarser) > each:
+            coarser = coarser[:: 4 * -(-len(coarser) // (4 * each))] if each else []
+        for place, learner in enumerate(self._learners):
+            report_progress("rounding", place / len(self._learners))
+            for size, nudge in coarser:
+                if nudge and not learner.learns_bias:
+                    continue
+                rounded = learner.rounded(self._floats, size, nudge)
+                if self._accepts([(learner, rounded)]):
+                    self.chosen[place] = rounded
+                    break
+
+
+def _pinned(
+    lesson: Lesson, learners: list[Learner], parameters: Array, slack: int
+) -> tuple[dict[int, Unit] | None, Array]:
+    """For a fit with no tolerance: pin one number at a time to a short value, and let the others make up for it."""
+    if len(parameters) > _MOST_PINNED:
+        return None, parameters
+    frozen, units = np.zeros(len(parameters), dtype=bool), {}
+    for done, learner in enumerate(learners):
+        report_progress("rounding", done / len(learners))
+        count = len(learner.spreads)
+        numbers: list[Number] = [*[0] * count, learner.stand_in.bias]
+        by_effect = np.argsort(-abs(parameters[learner.places[:count]]), kind="stable").tolist()
+        for column in by_effect + [count] * learner.learns_bias:
+            real = np.append(*learner.real(parameters))
+            frozen[learner.places[column]] = True
+            # The first weight of a hidden ReLU only sets its scale.
+            may_be_one = column in by_effect[:1] and learner.stand_in.activation is Activation.RELU
+            for numbers[column] in _short_values(float(real[column]), may_be_one):
+                real[column] = as_float(numbers[column])
+                trial = parameters.copy()
+                trial[learner.places[column]] = learner.standard(real[:-1], real[-1])[column]
+                trial, errors = polish(lesson, trial, slack, frozen, most_steps=30)
+                if errors <= slack:
+                    parameters = trial
+                    break
+            else:
+                return None, parameters
+        units[learner.signal] = learner.stand_in._replace(weights=numbers[:-1], bias=numbers[-1])
+    return units, parameters
+
+
+def _short_values(value: float, may_be_one: bool) -> list[Number]:
+    exact = Fraction(value)
+    values: list[Number] = [1 if value > 0 else -1] * may_be_one
+    values += [round(exact, places) for places in range(3)]
+    values += [exact.limit_denominator(most) for most in (100, 10_000)]
+    values += [Fraction(f"{value:.{digits}g}") for digits in (3, 5, 7, 9)]
+    return list(dict.fromkeys(map(simplest, values)))

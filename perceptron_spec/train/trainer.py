@@ -1,0 +1,153 @@
+"""From a spec with `weights: learn` to a verified spec: fit, round, verify, and learn from what the verifier finds."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from perceptron_spec.deadline import OutOfTime, time_limit
+from perceptron_spec.diagnostics import SpecError, counted
+from perceptron_spec.loader.dump import to_yaml
+from perceptron_spec.loader.load import load_text
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.result import Result
+from perceptron_spec.model.units import Unit
+from perceptron_spec.numbers import format_number
+from perceptron_spec.train import obstacles
+from perceptron_spec.train.course import Course
+from perceptron_spec.train.fitting import Fitter
+from perceptron_spec.train.learners import Learners
+from perceptron_spec.train.outcome import NotTrained, Trained
+from perceptron_spec.train.recorder import Recorder
+from perceptron_spec.train.rounding import shortest
+from perceptron_spec.train.trace import Trace
+from perceptron_spec.verify.verifier import verify
+
+RESTARTS, TIMEOUT = 5, 60.0
+
+
+def train(
+    definition: Definition,
+    seed: int = 0,
+    restarts: int = RESTARTS,
+    timeout: float | None = TIMEOUT,
+    trace: Trace | None = None,
+) -> Trained:
+    """Raises NotTrained if the claims are not met, and SpecError if the spec cannot be trained at all."""
+    for name, value in (("seed", seed), ("restarts", restarts)):
+        if not isinstance(value, int | np.integer) or value < 0:
+            raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
+    obstacles.require_trainable(definition)
+    # A network that overflows has its rows counted as wrong, and loses to the others.
+    with np.errstate(all="ignore"):
+        trainer = _Trainer(definition, np.random.default_rng(seed), restarts, trace)
+        try:
+            with time_limit(timeout):
+                trained = trainer.run()
+        except OutOfTime:
+            raise trainer.failure(is_out_of_time=True) from None
+        if trained is None:
+            raise trainer.failure()
+    return trained
+
+
+class _Trainer:
+    def __init__(self, definition: Definition, random: np.random.Generator, restarts: int, trace: Trace | None) -> None:
+        self._definition, self._restarts = definition, restarts
+        self._learners = Learners(definition)
+        self._course = Course(definition, self._learners.learns_bias, random)
+        self._recorder = Recorder(definition, self._learners.learns_bias)
+        self._fitter = Fitter(self._course, self._recorder, random, trace)
+        self._failed_attempts = 0
+        self._result: Result | None = None
+        self._diagnoses: dict[int, obstacles.Diagnosis] = {}
+
+    def run(self) -> Trained | None:
+        course, fitter = self._course, self._fitter
+        units = fitter.by_rule(self._learners.learns_bias)
+        while units or self._fit():
+            has_new_rows = course.hunt(fitter.parameters)
+            if not has_new_rows and not units:
+                units, rounded = shortest(course.lesson, fitter.learners, fitter.parameters, fitter.slack)
+                has_new_rows = units is not None and course.hunt(rounded)
+            if not has_new_rows and units is not None:
+                trained = self._verified(units)
+                if trained.result.status != "refuted":
+                    return trained if trained.result.ok else None
+                has_new_rows = course.add([each.row for each in trained.result.counterexamples])
+            units = None
+            if has_new_rows:
+                fitter.take_new_rows()
+            elif self._failed_attempts < self._restarts:
+                # These rows are right in floats and there is nothing more to learn from, so only other weights can help.
+                self._failed_attempts += 1
+                fitter.start_afresh(self._failed_attempts)
+            else:
+                break
+        return None
+
+    def _fit(self) -> bool:
+        """Get the rows right in floats. False once every attempt is spent, or is known to be in vain."""
+        course, fitter = self._course, self._fitter
+        carries_on = course.is_sampled and bool(self._recorder.errors)
+        if not fitter.fits and (carries_on or course.surrogate.is_linear):
+            fitter.by_newton()
+        while not fitter.fits and self._failed_attempts <= self._restarts:
+            fitter.by_backpropagation(self._failed_attempts, carries_on)
+            if not fitter.fits:
+                self._failed_attempts, carries_on = self._failed_attempts + 1, False
+                if self._is_hopeless or (not fitter.slack and self._diagnosis().proof):
+                    break
+        if fitter.fits:
+            fitter.widen()
+        return fitter.fits
+
+    def _verified(self, units: Mapping[int, Unit]) -> Trained:
+        definition = self._definition
+        text = to_yaml(self._learners.document(units))
+        trained = load_text(text, shown=f"<trained {definition.name}>")
+        self._result = result = verify(trained.runnable(), trained.claims, path=trained.path, name=trained.name)
+        if result.status == "invalid":
+            # The claims as first read give the same error, with its line in the user's own file.
+            raise SpecError(verify(trained.network, definition.claims).diagnostics or result.diagnostics)
+        self._recorder.units(units)
+        return Trained(trained, text, result, self._recorder.history(self._course.examples))
+
+    @property
+    def _is_hopeless(self) -> bool:
+        return bool(self._course.wants.hopeless.sum() > self._fitter.slack)
+
+    def _diagnosis(self) -> obstacles.Diagnosis:
+        wants = self._course.wants
+        if self._is_hopeless:
+            return obstacles.hopeless_rows(wants)
+        if wants.row_count not in self._diagnoses:
+            self._diagnoses[wants.row_count] = obstacles.single_units(wants, self._learners.learns_bias)
+        return self._diagnoses[wants.row_count]
+
+    def failure(self, is_out_of_time: bool = False) -> NotTrained:
+        course, needed = self._course, self._definition.claims.min_accuracy
+        rows = course.lesson.row_count
+        right = rows - self._fitter.fewest_ever
+        lines = [
+            f"{self._definition.path}: not trained: {'the time ran out; ' * is_out_of_time}the best accuracy was"
+            f" {format_number(Fraction(10_000 * right // rows, 100))}%"
+            f" ({right:,} of {counted(rows, 'sampled row' if course.is_sampled else 'row')} right)"
+            + f", and min_accuracy is {format_number(needed)}"
+            * (needed < 1)
+        ]
+        result, proof = None, None
+        if right < needed * rows:
+            text, proof = self._diagnosis()
+            advice = "a longer --timeout" if is_out_of_time else "more --restarts, another --seed"
+            lines += ["a lower min_accuracy may be met, but not every row can be right:"] * bool(proof and needed < 1)
+            lines.append(text or f"try {advice}, or a network with more hidden units")
+        elif self._result is not None:
+            result = self._result
+            lines.append(f"the weights that fit those rows are {result.status}: {result.summary}")
+            lines += [f"  {found.remedy}" for found in result.diagnostics if found.remedy]
+        elif not is_out_of_time:
+            lines.append("no exact numbers near the weights found get those rows right; allow a tolerance in a table")
+        lines += [f"{check.source.location}: {obstacles.UNGUIDED}" for check in course.properties.unguided]
+        history = self._recorder.history(course.examples)
+        return NotTrained("\n".join(lines), Fraction(right, rows), history, proof, result)
