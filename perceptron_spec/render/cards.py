@@ -125,7 +125,7 @@ def _asides(wiring: Wiring, node: int, group: Group) -> list[str]:
     asides = [shortened(listing(wiring.constants[node], 3))] if node in wiring.constants else []
     loop = wiring.loops.get(node)
     if loop and group.kind == "use":
-        asides.append(shortened(f"chained by {loop.text}", 20))
+        asides.append(shortened(f"chained through {loop.text}", 20))
     elif loop and group.kind == "units":
         asides.append("chained" if loop.weight is None else f"chained by weight {number_text(loop.weight)}")
     return asides

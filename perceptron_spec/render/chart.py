@@ -164,7 +164,7 @@ class Chart:
         self.scene.add(pen._replace(outlines=[polyline(*ends)]))
         self._covers[self._along(ends)] += 1
 
-    def annotate_line(self, ends: Ends, name: str = "") -> None:
+    def annotate_line(self, ends: Ends, name: str, with_arrows: bool = True) -> None:
         """Its name, and arrows to the side on which the sum is positive, wherever they cover nothing else."""
         (x0, y0), (x1, y1) = ends
         self._covers[self._along(ends)] -= 1
@@ -173,7 +173,7 @@ class Chart:
         if name:
             self.add_label((Text(x, y, name, 8.5, bold=True) for x, y in places), is_framed=True)
         left_x, left_y = (y1 - y0) / math.dist(*ends), (x0 - x1) / math.dist(*ends)
-        for shares in ([0.22, 0.28, 0.16, 0.36], [0.78, 0.72, 0.84, 0.64]):
+        for shares in ([0.22, 0.28, 0.16, 0.36], [0.78, 0.72, 0.84, 0.64]) if with_arrows else ():
             for x, y in ((x0 + share * (x1 - x0), y0 + share * (y1 - y0)) for share in shares):
                 head = x + 8 * left_x, y + 8 * left_y
                 if self._is_clear(room := Box.around(*head, 9, 9)):

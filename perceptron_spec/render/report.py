@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, get_args
 
-from perceptron_spec import __version__
 from perceptron_spec.checking.check import guarded, load_for_check, subject_of
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.diagnostics import Problem, counted, listing
@@ -100,7 +99,6 @@ def report_html(sections: Sequence[Section], title: str, against: str | None, pa
         tag("h1", cut(title)),
         *_summary(sections, against, passed_over),
         *(_section(number, section, len(sections)) for number, section in enumerate(sections, 1)),
-        tag("p.quiet", f"Made by pspec {__version__}."),
     ]
     return f"<!DOCTYPE html>\n{tag('html', head, tag('body.pspec', *body), lang='en')}\n"
 

@@ -1,11 +1,13 @@
 """The table that a network computes, as HTML: whole where it is short, and with the wrong rows marked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 
+from perceptron_spec.engines.rows import RowSpace, counting_order
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import Port, count_rows, pack_row
-from perceptron_spec.numbers import Number, format_count
+from perceptron_spec.model.ports import count_rows, pack_row
+from perceptron_spec.numbers import format_count
 from perceptron_spec.render.marks import Mark, listed_marks, marks_at
 from perceptron_spec.render.markup import Html, joined, row, table, tag
 from perceptron_spec.render.wording import shortened, value_text
@@ -39,21 +41,12 @@ def _marks(network: Network, claims: Claims) -> tuple[list[Mark], str]:
         return marks, f"The first {count} of {listed.row_count:,} listed rows." * (count < listed.row_count)
     if total is None:
         return [], ""
-    rows = [_nth_row(network.inputs, number) for number in range(total if is_short else _FIRST_ROWS)]
+    space = RowSpace(network.input_domains, _WHOLE_ROWS, counting_order(network.inputs))
+    blocks = (space.block(number).scaled(network.input_domains) for number in range(space.block_count))
+    every = (block.row(place) for block in blocks for place in range(len(block.numerators)))
+    rows = list(islice(every, total if is_short else _FIRST_ROWS))
     note = f"From the first {len(rows)} of {format_count(total)} rows; pspec table lists them all."
     return marks_at(Goal(network, claims), rows, outputs).drawn, note * (not is_short)
-
-
-def _nth_row(ports: Sequence[Port], number: int) -> list[Number]:
-    """The last port changes fastest, and a bus of bits counts upward."""
-    values: list[Number] = []
-    for port in reversed(ports):
-        digits = []
-        for _ in port.elements:
-            number, position = divmod(number, port.domain.size)
-            digits.append(port.domain.value(position))
-        values[:0] = digits if port.is_word else digits[::-1]
-    return values
 
 
 def _cells(network: Network, mark: Mark) -> Iterator[str]:

@@ -13,11 +13,11 @@ from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart,
 from perceptron_spec.render.colours import FAINT, INK, MUTED, POSITIVE, mixed
 from perceptron_spec.render.figure import save_scene
 from perceptron_spec.render.marks import MOST_MARKS, spread
-from perceptron_spec.render.scene import MARGIN, Scene, Shape, circle, polyline
+from perceptron_spec.render.scene import MARGIN, Box, Scene, Shape, circle, polyline
 from perceptron_spec.render.wording import shortened
-from perceptron_spec.train.history import History, Plane
+from perceptron_spec.train.history import History, Line, Plane
 
-_MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS = 40, 500, 5
+_MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS, _MOST_NAMED_LINES = 40, 500, 5, 8
 _RESTART_DASHES = (2.0, 3.0)
 
 
@@ -30,6 +30,8 @@ def training_scene(history: History) -> Scene:
     subtitle = (
         f"{history.method[0].upper()}{history.method[1:]}: {outcome} after {counted(len(history.errors) - 1, 'epoch')}."
     )
+    if min(history.errors) < history.errors[-1]:
+        subtitle += f" At best {min(history.errors):,}."
     scene = Scene(f"Training {history.name}. {subtitle}")
     top = add_heading(scene, history.name, subtitle, (SIDE + 40) * (2 if history.plane else 1))
     right = _add_errors(scene, history, top)
@@ -76,30 +78,37 @@ def _axis(name: str, column: Array) -> Axis:
     return Axis.spanning(name, values[0], values[-1], values if len(values) <= _MOST_TICKS else ())
 
 
+def _form(line: Line) -> list[Fraction]:
+    return [Fraction(number) for number in (*line.weights, line.bias)]
+
+
 def _add_plane(scene: Scene, plane: Plane, left: float, top: float) -> None:
     chosen = spread(np.arange(len(plane.points)), MOST_MARKS)
     points, classes = plane.points[chosen], plane.classes[chosen]
     across, up = map(_axis, plane.input_names, points.T)
     chart = Chart(scene, left, top, across, up, "The line as it moves" if plane.lines else "The rows")
-    entries = []
-    for number, line in enumerate(plane.lines, 1):
-        is_last = number == len(plane.lines)
-        pen = Shape([], INK, 2) if is_last else Shape([], mixed(FAINT, MUTED, number / len(plane.lines)), 0.8)
-        ends = chart.crossing(*map(Fraction, (*line.weights, line.bias)))
-        if ends:
-            scene.add(pen._replace(outlines=[polyline(*ends)]))
-        if is_last:
-            if ends:
-                chart.annotate_line(ends)
-            seen = "the unit fires on the arrows' side" if ends else "no line in view"
-            entries.append(Entry(f"epoch {line.epoch:,}: {seen}", line_sample(INK, 2)))
-        elif ends and not entries:
-            entries.append(Entry("earlier lines, the palest first", line_sample(FAINT, 0.8)))
-    kinds = []
+    visible = [(line, ends) for line in plane.lines if (ends := chart.crossing(*_form(line)))]
+    for number, (line, ends) in enumerate(visible):
+        is_last = line is plane.lines[-1]
+        chart.add_line(
+            ends, Shape([], INK, 2) if is_last else Shape([], mixed(FAINT, MUTED, number / len(visible)), 0.8)
+        )
+    kinds, radius = [], charts.marker_radius(len(points))
     for number, name in enumerate(plane.class_names):
         centres = [chart.frame.place(x, y) for x, y in points[classes == number].tolist()]
-        scene.add(charts.markers(number, centres, charts.marker_radius(len(points))))
+        scene.add(charts.markers(number, centres, radius))
+        for centre in centres:
+            chart.take(Box.around(*centre, 2.4 * radius, 2.4 * radius))
         kinds.append(Entry(shortened(name), charts.marker_sample(number)))
+    entries = []
+    if plane.lines:
+        last = plane.lines[-1]
+        is_seen = bool(visible) and visible[-1][0] is last
+        text = f"epoch {last.epoch:,}: {'the unit fires where the arrows point' if is_seen else 'no line in view'}"
+        entries = [Entry(text, line_sample(INK, 2))]
+        entries += [Entry("earlier lines, numbered by epoch", line_sample(FAINT, 0.8))] * (len(visible) > is_seen)
+    for line, ends in visible[::-1][:_MOST_NAMED_LINES]:
+        chart.annotate_line(ends, f"{line.epoch:,}", with_arrows=line is plane.lines[-1])
     chart.add_axes()
     add_key(
         scene, [kinds[:24], *([entry] for entry in entries)], left, chart.box.bottom + KEY_DROP, chart.box.right - left

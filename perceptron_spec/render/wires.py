@@ -8,7 +8,7 @@ import numpy as np
 from perceptron_spec.diagnostics import listing
 from perceptron_spec.model.exact import Array, to_float
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import spans
+from perceptron_spec.model.ports import Port, spans
 from perceptron_spec.model.units import ONE, ZERO
 from perceptron_spec.numbers import Number, ratio
 from perceptron_spec.render.grouping import Group, Grouping, fed_inputs
@@ -74,7 +74,9 @@ class Wiring:
                 signals = fed_inputs(network, part)
                 for port, span in spans(part.used.inputs):
                     fed.setdefault(port.name, []).append(signals[span])
-            yield from self._unweighted(node, {name: np.concatenate(each) for name, each in fed.items()})
+            by_port = {name: np.concatenate(each) for name, each in fed.items()}
+            only = group.parts[0].used if len(group.parts) == 1 else None
+            yield from self._unweighted(node, by_port, only.inputs if only else ())
             return
         units = network.units.take(group.signals - network.first_unit)
         if group.kind == "argmax":
@@ -85,15 +87,17 @@ class Wiring:
             low, high = extremes(units.numerators[places], denominators[places])
             text = number_text(low)
             if len(places) > 1:
-                text = f"{text} each" if low == high else f"{len(places):,} weights\n{range_text(low, high)}"
+                text = f"{len(places):,} weights\n{'all ' * (low == high)}{range_text(low, high)}"
             yield Wire(source, outlet, node, np.unique(units.sources[places]), text, low if low == high else None)
 
-    def _unweighted(self, node: int, fed: Mapping[str, Array]) -> Iterator[Wire]:
+    def _unweighted(self, node: int, fed: Mapping[str, Array], ports: Sequence[Port] = ()) -> Iterator[Wire]:
         """One wire from each outlet, named for the inputs that it feeds."""
         found: dict[tuple[int, str], dict[str, Array]] = {}
+        elements = {port.name: port.elements for port in ports}
         for name, signals in fed.items():
             for source, outlet, places in self._by_outlet(signals):
-                found.setdefault((source, outlet), {})[name] = signals[places]
+                text = elements[name][places[0]] if name in elements and len(places) == 1 else name
+                found.setdefault((source, outlet), {})[text] = signals[places]
             for constant in (ZERO, ONE):
                 if len(signals) and (signals == constant).all():
                     self.constants.setdefault(node, []).append(f"{name} = {constant}" if name else f"always {constant}")
@@ -104,9 +108,11 @@ class Wiring:
 
 def extremes(numerators: Array, denominators: Array) -> Sequence[Number]:
     """The least and the greatest of some fractions."""
-    pairs = numerators.tolist(), denominators.tolist()
-    near = np.fromiter(map(to_float, *pairs), float)
+    if object in (numerators.dtype, denominators.dtype):
+        near = np.fromiter(map(to_float, numerators.tolist(), denominators.tolist()), float)
+    else:
+        near = numerators / denominators
     # Fractions that round to one float are told apart exactly.
-    ends = np.flatnonzero((near == near.min()) | (near == near.max())).tolist()
-    exact = [ratio(*pair) for pair in {(pairs[0][place], pairs[1][place]) for place in ends}]
+    ends = np.flatnonzero((near == near.min()) | (near == near.max()))
+    exact = [ratio(*pair) for pair in set(zip(numerators[ends].tolist(), denominators[ends].tolist(), strict=True))]
     return min(exact), max(exact)

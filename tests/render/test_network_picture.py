@@ -141,7 +141,7 @@ def test_a_big_layer_is_a_box_with_the_count_and_range_of_its_weights():
         "digit": {"argmax": "z"},
     }
     shown = texts(drawn({"inputs": "x[784]", "units": units, "outputs": ["digit"]}))
-    assert {"100,352 weights", "−7 to 9", "128 relu units", "2 each", "bias 0 to 9", "argmax"} <= set(shown)
+    assert {"100,352 weights", "−7 to 9", "128 relu units", "all 2", "bias 0 to 9", "argmax"} <= set(shown)
     assert "784 inputs, 138 units, 101,632 weights, argmax" in shown
 
 
