@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from perceptron_spec.model.result import Result as Result
     from perceptron_spec.synth.proof import NotSeparable as NotSeparable
     from perceptron_spec.synth.synthesis import NotSynthesized as NotSynthesized
-    from perceptron_spec.train.outcome import NotTrained as NotTrained
+    from perceptron_spec.training.outcome import NotTrained as NotTrained
 
 __version__ = "0.1.0"
 
@@ -36,7 +36,7 @@ _HOMES = {
     "MissingExtra": "extras",
     "NotSeparable": "synth.proof",
     "NotSynthesized": "synth.synthesis",
-    "NotTrained": "train.outcome",
+    "NotTrained": "training.outcome",
     "Result": "model.result",
     "Spec": "api.spec",
     "SpecError": "diagnostics",

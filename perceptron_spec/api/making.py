@@ -36,7 +36,7 @@ def train(
     trace: Callable[[str], object] | None = None,
 ) -> Spec:
     """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
-    from perceptron_spec.train import trainer
+    from perceptron_spec.training import trainer
 
     untrained = spec if isinstance(spec, Spec) else load(spec)
     return Spec(trainer.train(untrained.definition, seed, restarts, timeout, trace).definition)

@@ -9,9 +9,9 @@ from perceptron_spec.cli.options import (
 )
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.model.result import EXIT_CODES
-from perceptron_spec.train.history import History
-from perceptron_spec.train.outcome import NotTrained
-from perceptron_spec.train.trainer import RESTARTS, TIMEOUT, train
+from perceptron_spec.training.history import History
+from perceptron_spec.training.outcome import NotTrained
+from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, train
 
 
 @click.command("train")

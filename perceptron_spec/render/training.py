@@ -15,7 +15,7 @@ from perceptron_spec.render.figure import save_scene
 from perceptron_spec.render.marks import MOST_MARKS, spread
 from perceptron_spec.render.scene import MARGIN, Box, Scene, Shape, circle, polyline
 from perceptron_spec.render.wording import shortened
-from perceptron_spec.train.history import History, Line, Plane
+from perceptron_spec.training.history import History, Line, Plane
 
 _MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS, _MOST_NAMED_LINES = 40, 500, 5, 8
 _RESTART_DASHES = (2.0, 3.0)

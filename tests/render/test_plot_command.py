@@ -11,7 +11,7 @@ from perceptron_spec.render import fonts
 from perceptron_spec.render.figure import to_figure
 from perceptron_spec.render.plot import plot
 from perceptron_spec.render.training import plot_training, training_scene
-from perceptron_spec.train.history import History, Line, Plane
+from perceptron_spec.training.history import History, Line, Plane
 from tests.command import pspec
 from tests.needs import unavailable
 from tests.render.helpers import definition_of, drawn, points_of, shapes, text_faults, texts

@@ -10,15 +10,15 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import Number, format_number
 from perceptron_spec.progress import report_progress
-from perceptron_spec.train.backprop import backpropagate, first_steps, random_starts
-from perceptron_spec.train.course import Course
-from perceptron_spec.train.margin import widened
-from perceptron_spec.train.newton import polish
-from perceptron_spec.train.recorder import Recorder
-from perceptron_spec.train.rounding import Learner
-from perceptron_spec.train.rule import Rule
-from perceptron_spec.train.staging import as_float
-from perceptron_spec.train.trace import RuleTrace, Trace
+from perceptron_spec.training.backprop import backpropagate, first_steps, random_starts
+from perceptron_spec.training.course import Course
+from perceptron_spec.training.margin import widened
+from perceptron_spec.training.newton import polish
+from perceptron_spec.training.recorder import Recorder
+from perceptron_spec.training.rounding import Learner
+from perceptron_spec.training.rule import Rule
+from perceptron_spec.training.staging import as_float
+from perceptron_spec.training.trace import RuleTrace, Trace
 
 _POLISHED = 3
 _MOST_DOUBLINGS = 5

@@ -12,7 +12,7 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
 from perceptron_spec.progress import report_progress
-from perceptron_spec.train.lesson import Lesson
+from perceptron_spec.training.lesson import Lesson
 
 _BATCH_ROWS = 256
 _FIRST_STEPS, _FIRST_EPOCHS = 400, 4

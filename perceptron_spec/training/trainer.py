@@ -13,14 +13,14 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import format_number
-from perceptron_spec.train import obstacles
-from perceptron_spec.train.course import Course
-from perceptron_spec.train.fitting import Fitter
-from perceptron_spec.train.learners import Learners
-from perceptron_spec.train.outcome import NotTrained, Trained
-from perceptron_spec.train.recorder import Recorder
-from perceptron_spec.train.rounding import shortest
-from perceptron_spec.train.trace import Trace
+from perceptron_spec.training import obstacles
+from perceptron_spec.training.course import Course
+from perceptron_spec.training.fitting import Fitter
+from perceptron_spec.training.learners import Learners
+from perceptron_spec.training.outcome import NotTrained, Trained
+from perceptron_spec.training.recorder import Recorder
+from perceptron_spec.training.rounding import shortest
+from perceptron_spec.training.trace import Trace
 from perceptron_spec.verify.verifier import verify
 
 RESTARTS, TIMEOUT = 5, 60.0

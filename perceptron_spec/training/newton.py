@@ -10,7 +10,7 @@ import numpy as np
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
-from perceptron_spec.train.lesson import Lesson
+from perceptron_spec.training.lesson import Lesson
 
 _MOST_PARAMETERS = 1500
 _MOST_PRODUCTS = 3e10

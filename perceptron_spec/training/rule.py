@@ -10,8 +10,8 @@ from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation, Unit
 from perceptron_spec.numbers import ratio
-from perceptron_spec.train.staging import exact_values
-from perceptron_spec.train.wants import Wants, deciders
+from perceptron_spec.training.staging import exact_values
+from perceptron_spec.training.wants import Wants, deciders
 
 MOST_EPOCHS = 1000
 _MOST_NANOSECONDS = 2e8

@@ -15,7 +15,7 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, Unit
-from perceptron_spec.train.wants import Choice, Wants, deciders, is_discrete
+from perceptron_spec.training.wants import Choice, Wants, deciders, is_discrete
 from perceptron_spec.verify.goal import Goal
 from perceptron_spec.verify.judge import Judge
 

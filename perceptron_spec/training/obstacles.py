@@ -12,8 +12,8 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.ports import count_rows, format_row, pack_row
 from perceptron_spec.synth.proof import NotSeparable
 from perceptron_spec.synth.separation import Balance, separate
-from perceptron_spec.train.staging import exact_values
-from perceptron_spec.train.wants import Wants
+from perceptron_spec.training.staging import exact_values
+from perceptron_spec.training.wants import Wants
 from perceptron_spec.verify.verifier import verify
 
 UNGUIDED = "this property reads too many learned signals to guide training"

@@ -12,10 +12,10 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation, Unit
 from perceptron_spec.numbers import Number, simplest
 from perceptron_spec.progress import report_progress
-from perceptron_spec.train.lesson import Lesson
-from perceptron_spec.train.newton import polish
-from perceptron_spec.train.staging import as_float
-from perceptron_spec.train.surrogate import Stage, Surrogate
+from perceptron_spec.training.lesson import Lesson
+from perceptron_spec.training.newton import polish
+from perceptron_spec.training.staging import as_float
+from perceptron_spec.training.surrogate import Stage, Surrogate
 
 _SIZES = sorted({*range(1, 10), *(round(9 * 1.25**n) for n in range(40)), *(round(7e4 * 3**n) for n in range(21))})
 """How many steps of the grid the largest weight of a unit spans, from coarse to fine."""

@@ -13,7 +13,7 @@ from perceptron_spec.model.exact import Array, Scaled, to_float
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation
 from perceptron_spec.numbers import Number
-from perceptron_spec.train.surrogate import Stage, Surrogate
+from perceptron_spec.training.surrogate import Stage, Surrogate
 
 _MOST_STAGE_UNITS = 256
 """A stage is a dense matrix, so a wide level of small gates is split."""

@@ -15,11 +15,11 @@ from perceptron_spec.model.ports import count_rows
 from perceptron_spec.numbers import Number
 from perceptron_spec.synth.examples import Examples, Wanted
 from perceptron_spec.synth.separation import fingerprints
-from perceptron_spec.train.lesson import Lesson
-from perceptron_spec.train.properties import Properties
-from perceptron_spec.train.sampling import Sampler
-from perceptron_spec.train.staging import Staging, affected_by, exact_values
-from perceptron_spec.train.wants import Wants
+from perceptron_spec.training.lesson import Lesson
+from perceptron_spec.training.properties import Properties
+from perceptron_spec.training.sampling import Sampler
+from perceptron_spec.training.staging import Staging, affected_by, exact_values
+from perceptron_spec.training.wants import Wants
 from perceptron_spec.verify.judge import Judge
 from perceptron_spec.verify.search import search
 

@@ -7,8 +7,8 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.units import Activation
-from perceptron_spec.train.surrogate import TIE, Surrogate, tie_level
-from perceptron_spec.train.wants import Wants
+from perceptron_spec.training.surrogate import TIE, Surrogate, tie_level
+from perceptron_spec.training.wants import Wants
 
 _PIECE_CELLS = 2**17
 

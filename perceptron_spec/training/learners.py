@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
 from perceptron_spec import limits
-from perceptron_spec.expr.bind import Steps
+from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse_clauses
 from perceptron_spec.expr.values import Value, output_of
 from perceptron_spec.loader.dump import to_data

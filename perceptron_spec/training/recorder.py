@@ -9,8 +9,8 @@ from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import format_number
 from perceptron_spec.synth.examples import Examples
-from perceptron_spec.train.history import History, Line, Method, Plane
-from perceptron_spec.train.staging import as_float
+from perceptron_spec.training.history import History, Line, Method, Plane
+from perceptron_spec.training.staging import as_float
 
 _MOST_LINES, _MOST_CLASSES = 50, 10
 

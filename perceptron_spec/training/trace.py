@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import Number, format_number
-from perceptron_spec.train.rule import Rule, Update
+from perceptron_spec.training.rule import Rule, Update
 
 Trace = Callable[[str], None]
 
