@@ -1,43 +1,21 @@
-"""A network as a BLIF circuit of two-input gates, taken from the logic graph."""
+"""A network as a BLIF circuit."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from perceptron_spec import limits
 from perceptron_spec.interop.names import Namer, ascii_name
+from perceptron_spec.interop.netlist import netlist
 from perceptron_spec.interop.wires import Circuit, WiredPort, wired
-from perceptron_spec.logic import words
-from perceptron_spec.logic.graph import MOST_NODES, TRUE, GraphTooLarge
-from perceptron_spec.logic.lowering import Lowering, estimated_gates
+from perceptron_spec.logic.graph import TRUE
 from perceptron_spec.model.network import Network
 
 _NAMES_PER_LINE = 12
-_ESTIMATE_SLACK = 4
-"""Gates are shared, so the estimate can be this many times too high."""
 _WORD = re.compile(r"[^.\[\]]+")
+_NEGATED = {"0": "1", "1": "0", "-": "-"}
 
 
 def blif_circuit(network: Network, name: str) -> str:
-    circuit = wired(network)
-    try:
-        if estimated_gates(circuit.network, circuit.network.output_signals) > _ESTIMATE_SLACK * MOST_NODES:
-            raise GraphTooLarge
-        lowering = Lowering(circuit.network)
-        lowering.signals(circuit.network.output_signals)
-        literals = [literal for port in circuit.outputs for literal in _output_literals(lowering, port)]
-    except GraphTooLarge:
-        raise limits.too_large("this circuit", MOST_NODES, "gates", "export to .v instead").at(network.origin) from None
-    return "".join(f"{line}\n" for line in _lines(circuit, lowering, literals, ascii_name(name)))
-
-
-def _output_literals(lowering: Lowering, port: WiredPort) -> Iterator[int]:
-    coding, scales = port.coding, lowering.network.integers.scales
-    for signal, value in zip(port.signals, lowering.signals(port.signals), strict=True):
-        if coding.is_bipolar:
-            yield lowering.positive(value)
-        else:
-            word = lowering.arithmetic.word(words.combined([coding.scale // scales[signal]], [value]))
-            yield from (word + word[-1:] * coding.width)[: coding.width]
+    return "".join(f"{line}\n" for line in _lines(wired(network), ascii_name(name)))
 
 
 def _legal(name: str) -> str:
@@ -58,47 +36,42 @@ def _wire_names(ports: Sequence[WiredPort], namer: Namer) -> list[str]:
     return namer.names(wanted)
 
 
-def _lines(circuit: Circuit, lowering: Lowering, literals: list[int], name: str) -> Iterator[str]:
-    graph, namer = lowering.graph, Namer(_legal)
-    inputs = _wire_names(circuit.inputs, namer)
-    # Each node's net, and whether that net carries its negation. The graph holds an input's position in its domain,
-    # which is its two's complement with the sign negated.
-    is_sign = (
-        port.coding.is_signed and bit == port.coding.width - 1
-        for port in circuit.inputs
-        for _ in port.signals
-        for bit in range(port.coding.width)
-    )
-    nets = dict(enumerate(zip(inputs, map(int, is_sign), strict=True), 1))
-    outputs = _wire_names(circuit.outputs, Namer(_legal))
+def _lines(circuit: Circuit, name: str) -> Iterator[str]:
+    negated_inputs, covers, literals = netlist(circuit)
+    namer = Namer(_legal)
+    inputs, outputs = _wire_names(circuit.inputs, namer), _wire_names(circuit.outputs, Namer(_legal))
+    # Each node's net, and whether that net carries its negation.
+    nets: dict[int, tuple[str, int]] = dict(enumerate(zip(inputs, negated_inputs, strict=True), 1))
     for place, literal in enumerate(literals):
         if nets.get(literal >> 1) != (outputs[place], literal & 1):  # An output may be an input, under that name.
             outputs[place] = namer.name(outputs[place])
             nets.setdefault(literal >> 1, (outputs[place], literal & 1))
 
     yield f"# {name}, exported by pspec."
-    yield from (
-        f"# {_legal(port.port.name)}: {port.coding}" for port in (*circuit.inputs, *circuit.outputs) if str(port.coding)
-    )
+    for port in (*circuit.inputs, *circuit.outputs):
+        if str(port.coding):
+            yield f"# {_legal(port.port.name)}: {port.coding}"
     yield f".model {name}"
     yield _declared(".inputs", inputs)
     yield _declared(".outputs", outputs)
-    for node in graph.cone(literals):
-        if node not in nets:
-            nets[node] = namer.name(f"g{node}"), 0
-        left, right = graph.lefts[node], graph.rights[node]
-        (first, first_flip), (second, second_flip), (net, flip) = nets[left >> 1], nets[right >> 1], nets[node]
-        yield f".names {first} {second} {net}"
-        if graph.is_xor(node):
-            yield "00 1\n11 1" if first_flip ^ second_flip ^ flip else "01 1\n10 1"
-        else:
-            yield f"{~left & 1 ^ first_flip}{~right & 1 ^ second_flip} {1 ^ flip}"
+    for cover in covers:
+        if cover.node not in nets:
+            nets[cover.node] = namer.name(cover.name), 0
+        sources, (net, is_negated) = [nets[source] for source in cover.sources], nets[cover.node]
+        yield " ".join([".names", *(source for source, _ in sources), net])
+        flips = [flip for _, flip in sources]
+        for cube in cover.cubes:
+            if any(flips):
+                cube = "".join(_NEGATED[cell] if flip else cell for cell, flip in zip(cube, flips, strict=True))
+            yield f"{cube} {1 - is_negated}".lstrip()
     for output, literal in zip(outputs, literals, strict=True):
-        net, flip = nets[literal >> 1]
+        net, is_negated = nets[literal >> 1]
         if literal <= TRUE:
             yield f".names {output}" + ("\n1" if literal else "")
         elif net != output:
-            yield f".names {net} {output}\n{~literal & 1 ^ flip} 1"
+            yield f".names {net} {output}\n{~literal & 1 ^ is_negated} 1"
+    if set(outputs) <= set(inputs):
+        yield f".names {namer.name('unused')}"  # ABC takes a model with no .names for a black box.
     yield ".end"
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from perceptron_spec.diagnostics import Diagnostic, Location
-from perceptron_spec.expr.bind import Steps
+from perceptron_spec.expr.loops import Steps
 from perceptron_spec.interop.names import legal_name
 from perceptron_spec.loader.elaborate import elaborate
 from perceptron_spec.loader.fields import Fields

@@ -26,16 +26,22 @@ _EXACT_IN_PYTHON = "It computes in Python's integers and fractions, so ties fall
 _ROUNDED = "Its sums are rounded to float64, so one close to 0 may fall on the other side."
 
 _CHECKED = '''
+def exact(value):
+    try:
+        return Fraction(np.asarray(value).item())
+    except (OverflowError, ValueError):
+        raise ValueError(f"an input cannot be {{value}}") from None
+
+
 def checked(values, name, allowed, scale):
-    """An input times its scale, which must be one of `allowed`; any finite number if that is None."""
+    """An input times its scale, which must be one of `allowed`. A float such as 0.1 may stand for one tenth."""
     if allowed is None:
-        if not (abs(values) < np.inf).all():
-            raise ValueError(f"{{name}} must be a finite number")
         return {real}
     distinct, places = np.unique(values, return_inverse=True)
-    wholes = [round(Fraction(value) * scale) if abs(value) < np.inf else 0 for value in distinct.tolist()]
-    for value, whole in zip(distinct.tolist(), wholes):
-        if whole not in allowed or value not in (Fraction(whole, scale), float(value) == value and whole / scale):
+    wholes = [round(exact(value) * scale) for value in distinct]
+    for value, whole in zip(distinct, wholes):
+        is_nearest_float = isinstance(value, float) and value == whole / scale
+        if whole not in allowed or not (is_nearest_float or exact(value) * scale == whole):
             raise ValueError(f"{{name}} cannot be {{value}}")
     return {finite}[places].reshape(values.shape)
 
@@ -46,7 +52,7 @@ _CHECK_EACH = """\
 _CHECK_ALL = """\
     if not np.isin(rows, {values}).all():
         raise ValueError("every input must be one of {values}")
-    signals[: len(INPUTS)] = rows"""
+    signals[: len(INPUTS)] = rows.astype(int)"""
 _RUN = '''
 def run(inputs):
     """From an array of shape (..., {inputs}) to one of shape (..., {outputs}). Buses are flat, element 0 first."""
@@ -91,7 +97,7 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
     lines += [*(_assigned("OUTPUT_SCALES", scales) if is_scaled else ()), ""]
     text = "\n".join(lines)
     if not shared_values:
-        real = "np.frompyfunc(Fraction, 1, 1)(values)" if dtype == "object" else "values"
+        real = "np.vectorize(exact, [object])(values)" if dtype == "object" else "np.asarray_chkfinite(values)"
         text += "\n" + _CHECKED.format(
             real=real, finite="distinct" if is_rounded else f"np.array(wholes, dtype={dtype})"
         )

@@ -19,14 +19,16 @@ class _Wire(NamedTuple):
     text: str
     coding: Coding
 
-    @property
-    def signed(self) -> str:
-        """One unsigned operand would make a whole sum unsigned."""
-        if self.coding.is_bipolar:
-            return f"({self.text} ? 2'sd1 : -2'sd1)"
+    def times(self, factor: int, width: int) -> str:
+        """Always signed, since one unsigned operand would make a whole sum unsigned."""
+        constant = _constant(factor, width)
+        if self.coding.width == 1 and not self.coding.is_signed:
+            return f"({self.text} ? {constant} : {f'-{constant}' if self.coding.is_bipolar else _constant(0, width)})"
         if self.coding.is_signed:
-            return f"$signed({self.text})" if self.text.endswith("]") else self.text
-        return f"$signed({{1'b0, {self.text}}})"
+            signed = f"$signed({self.text})" if self.text.endswith("]") else self.text
+        else:
+            signed = f"$signed({{1'b0, {self.text}}})"
+        return signed if factor == 1 else f"{constant} * {signed}"
 
 
 def verilog_module(network: Network, name: str) -> str:
@@ -89,7 +91,7 @@ class _Module:
             self.namer.name(network.name(signal)), coding
         )
         total = self.namer.name(f"{_legal(network.name(signal))}_sum")
-        products = [(weight, self.wires[source].signed) for weight, source in terms]
+        products = [(weight, self.wires[source]) for weight, source in terms]
         yield from _wrapped(f"  wire signed [{width - 1}:0] {total} =", _sum_terms(products, bias, width))
         zero, low_bits = f"{width}'sd0", f"{total}[{coding.width - 1}:0]"
         value = {
@@ -105,7 +107,7 @@ class _Module:
         if wire.coding == coding:
             return wire.text
         factor = coding.scale // wire.coding.scale
-        return wire.signed if factor == 1 else f"{_constant(factor, factor.bit_length() + 1)} * {wire.signed}"
+        return wire.times(factor, max(factor.bit_length() + 1, coding.width))
 
 
 def _type(width: int, is_signed: bool) -> str:
@@ -142,10 +144,8 @@ def _constant(size: int, width: int) -> str:
     return f"{width}'sd{size}" if size.bit_length() <= 64 else f"{width}'sh{size:x}"
 
 
-def _sum_terms(products: Sequence[tuple[int, str]], bias: int, width: int) -> list[str]:
-    texts = [
-        (weight, text if abs(weight) == 1 else f"{_constant(abs(weight), width)} * {text}") for weight, text in products
-    ]
+def _sum_terms(products: Sequence[tuple[int, _Wire]], bias: int, width: int) -> list[str]:
+    texts = [(weight, wire.times(abs(weight), width)) for weight, wire in products]
     if bias or not texts:
         texts.append((bias, _constant(abs(bias), width)))
     (first_sign, first), *rest = texts
