@@ -1,32 +1,21 @@
 """The one binder: it resolves names, unrolls loops and folds constants, for indices, weights and claims alike."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Problem, did_you_mean
 from perceptron_spec.expr import build, constants, functions, operators, terms, values
 from perceptron_spec.expr import syntax as s
+from perceptron_spec.expr.loops import CLAIM_STEP, Fault, Loops
 from perceptron_spec.expr.terms import Term
-from perceptron_spec.expr.values import COLLECTIONS, Reader, Value, items_of
+from perceptron_spec.expr.values import COLLECTIONS, Value, items_of
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.names import Bus, Wire
-from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import Number, format_number
 
 _TRUTH_WORDS = {"true": True, "True": True, "false": False, "False": False}
 _FIXED = (int, bool, Fraction)
-_SYMBOLIC_STEP = limits.LOOP_STEPS // limits.CLAIM_OPERATIONS
-
-
-class Fault(NamedTuple):
-    """Where `condition` holds, the expression has no value."""
-
-    condition: Formula
-    problem: Problem
 
 
 class Let(NamedTuple):
@@ -36,25 +25,7 @@ class Let(NamedTuple):
     faults: list[Fault]
 
 
-class Steps:
-    """The loop steps that one load may still take."""
-
-    def __init__(self) -> None:
-        self.left = limits.LOOP_STEPS
-
-    def spend(self, steps: int) -> None:
-        self.left -= steps
-        if self.left < 0:
-            raise values.too_many_steps()
-
-
-class Binder:
-    def __init__(self, names: dict[str, Value], steps: Steps, network: Network | None = None) -> None:
-        self.names = names
-        self.steps = steps
-        self.reader = Reader(network)
-        self.faults: list[Fault] = []
-
+class Binder(Loops):
     def value(self, node: s.Syntax) -> Value:
         return _HANDLERS[type(node)](self, node)
 
@@ -68,65 +39,6 @@ class Binder:
 
     def whole(self, node: s.Syntax, purpose: str) -> int:
         return constants.whole(self.fixed(node), purpose)
-
-    def loop(self, clauses: Sequence[s.Clause]) -> Iterator[tuple[Formula, ...]]:
-        """Set the loop variables to each combination in turn, giving the conditions that depend on signals."""
-        clause, inner = clauses[0], clauses[1:]
-        items = items_of(self.value(clause.source))
-        self.steps.spend(len(items) * (_SYMBOLIC_STEP if self.reader.network else 1))
-        for _ in self._each(clause.variable, items):
-            open_conditions: tuple[Formula, ...] = ()
-            for node in clause.conditions:
-                with self._only_if(open_conditions):
-                    condition = self.reader.truth(self.value(node))
-                if condition is False:
-                    break
-                if condition is not True:
-                    open_conditions += (condition,)
-            else:
-                if inner:
-                    yield from (open_conditions + deeper for deeper in self.loop(inner))
-                else:
-                    yield open_conditions
-
-    def least_passes(self, clauses: Sequence[s.Clause], element: object = ()) -> int:
-        """A quick lower bound on the passes of a loop, which refuses at once one that would take too many steps."""
-        steps = passes = 1
-        varying: set[str] = set()
-        for clause in (*clauses, *_unconditional_clauses(element)):
-            if not varying.isdisjoint(s.names_in(clause.source)):
-                return 0
-            steps = passes = passes * len(items_of(self.value(clause.source)))
-            if steps > self.steps.left:
-                raise values.too_many_steps()
-            if clause.conditions or not passes:
-                return 0
-            varying.add(clause.variable)
-        return passes
-
-    def _each(self, variable: str, items: Sequence[Value]) -> Iterator[None]:
-        names = self.names
-        shadowed = names.get(variable)
-        try:
-            for names[variable] in items:
-                check_deadline()
-                yield
-        finally:
-            names.pop(variable, None)
-            if shadowed is not None:
-                names[variable] = shadowed
-
-    @contextmanager
-    def _only_if(self, conditions: Sequence[Formula]) -> Iterator[None]:
-        """Faults found in the block count only where the conditions hold."""
-        known = len(self.faults)
-        yield
-        self._guard(known, conditions)
-
-    def _guard(self, known: int, conditions: Sequence[Formula]) -> None:
-        if len(self.faults) > known and conditions:
-            guard = build.all_of(conditions)
-            self.faults[known:] = [Fault(build.all_of([guard, when]), what) for when, what in self.faults[known:]]
 
     def _fault(self, condition: Formula, problem: Problem) -> None:
         if condition.constant != 0:
@@ -220,8 +132,9 @@ class Binder:
                 last = value_node
                 break
             if condition is not False:
-                with self._only_if([*reached, condition]):
-                    choices.append((condition, self.value(value_node)))
+                known = len(self.faults)
+                choices.append((condition, self.value(value_node)))
+                self._guard(known, [*reached, condition])
                 reached = [build.all_of([*reached, build.negated(condition)])]
         known = len(self.faults)
         result = self.value(last)
@@ -259,7 +172,7 @@ class Binder:
         problem = values.out_of_range(name, "...", bus)
         if not bus.items:
             raise problem
-        self.steps.spend(len(bus.items) * _SYMBOLIC_STEP)
+        self.steps.spend(len(bus.items) * CLAIM_STEP)
         place = build.linear([(1, index)], -bus.start)
         beyond = build.is_negative(build.linear([(-1, place)], len(bus.items) - 1))
         self._fault(build.any_of([build.is_negative(place), beyond]), problem)
@@ -292,7 +205,7 @@ class Binder:
 
     def _generated(self, node: s.Generator) -> Iterator[tuple[tuple[Formula, ...], Value]]:
         if len(node.clauses) > 1 or isinstance(node.element, s.Call | s.Generator):
-            self.least_passes(node.clauses, node.element)
+            self.passes(node.clauses, node.element)
         for conditions in self.loop(node.clauses):
             known = len(self.faults)
             value = self.value(node.element)
@@ -330,13 +243,6 @@ class Binder:
         for conditions, value in self._generated(node):
             chosen = self.reader.select(build.all_of(conditions), value, skipped) if conditions else value
             yield self.reader.truth(chosen)
-
-
-def _unconditional_clauses(element: object) -> tuple[s.Clause, ...]:
-    """The loops that run in full each time this element is bound."""
-    if isinstance(element, s.Call) and element.function not in ("all", "any") and element.arguments:
-        element = element.arguments[0]
-    return (*element.clauses, *_unconditional_clauses(element.element)) if isinstance(element, s.Generator) else ()
 
 
 _HANDLERS: dict[type, Callable[[Binder, Any], Value]] = {

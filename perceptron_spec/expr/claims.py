@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 from perceptron_spec import limits
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, did_you_mean, quoted
 from perceptron_spec.expr import build, slips, terms
-from perceptron_spec.expr.bind import Binder, Let, Steps
+from perceptron_spec.expr.bind import Binder, Let
+from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import COLLECTIONS, Reader, Value, flattened

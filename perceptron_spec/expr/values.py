@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from perceptron_spec import limits
+from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Problem, did_you_mean
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.terms import Term
@@ -17,6 +18,7 @@ Value = Any
 """A Number (a bool if it is a truth value), Term, Wire, Bus, range, or the Part of a used spec."""
 
 COLLECTIONS = (Bus, Part, range)
+_COLLECTION_TYPES = frozenset(COLLECTIONS)
 
 
 def range_size(values: range) -> int:
@@ -46,15 +48,22 @@ def too_many_steps() -> limits.LimitExceeded:
 def flattened(value: Value) -> list[Value]:
     if not isinstance(value, COLLECTIONS):
         return [value]
-    flat: list[Value] = []
-    for item in items_of(value):
-        if isinstance(item, COLLECTIONS):
-            flat += flattened(item)
-            if len(flat) > limits.WEIGHTS:
-                raise limits.too_large("this list", limits.WEIGHTS, "weights")
-        else:
-            flat.append(item)
-    return flat
+    items = items_of(value)
+    if not any(map(_COLLECTION_TYPES.__contains__, map(type, items))):
+        return list(items)
+    if _flat_size(value) > limits.WEIGHTS:
+        raise limits.too_large("this list", limits.WEIGHTS, "values")
+    check_deadline()
+    return [each for item in items for each in flattened(item)]
+
+
+def _flat_size(value: Value) -> int:
+    """Lists can share their items, so a few lines can describe more values than there is time to visit."""
+    if not isinstance(value, Bus):
+        return len(items_of(value)) if isinstance(value, COLLECTIONS) else 1
+    if value.size is None:
+        value.size = max(sum(map(_flat_size, value.items)), 1)
+    return value.size
 
 
 def output_of(value: Value, name: str, owner: str) -> Value:

@@ -1,9 +1,11 @@
 """The entries under `units`. They may stand in any order, so all are declared before any is wired."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
+from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Problem, SpecError, counted, did_you_mean, error, listing, quoted
 from perceptron_spec.expr.parse import parse_clauses
@@ -13,12 +15,12 @@ from perceptron_spec.loader.argmax import argmax_size, argmax_units
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import indexed_name, key_name
 from perceptron_spec.loader.linking import Wiring
-from perceptron_spec.model.document import Entries, Items, Node, Scalar, items_of, text_of
+from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_text, items_of, text_of
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.names import Bus, Part, PartKind, Wire
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation
-from perceptron_spec.numbers import Number, format_number
+from perceptron_spec.numbers import Number, format_number, normal_name
 
 ACTIVATION_NAMES = {str(activation): activation for activation in Activation}
 _SET_ITS_PARAMS = "; if a param sizes it, set that under 'params'"
@@ -95,7 +97,8 @@ class UnitReader:
         binder = self.fields.binder
         try:
             clauses = parse_clauses(text_of(node))
-            self.wiring.check_room(binder.least_passes(clauses))
+            if binder.passes_exceed(clauses, limits.UNITS):
+                self.wiring.check_room(limits.UNITS + 1)
             for _ in binder.loop(clauses):
                 yield {clause.variable: binder.names[clause.variable] for clause in clauses}
         except Problem as problem:
@@ -124,8 +127,16 @@ class UnitReader:
 
         for loop_values in self._passes(entry):
             self._in_loop(loop_values, key, declare_copy)
+            if len(copies) == 1 and (used := copies[0].part.used) and _same_in_every_copy(entry, "params", loop_values):
+                self._check_room_for_copies(entry, used)
         self.copies.append((entry, copies))
         return True
+
+    def _check_room_for_copies(self, entry: Entries, used: Network) -> None:
+        """Refuse at the first copy what the last would be refused for."""
+        clauses = parse_clauses(entry.text("for"))
+        more = 0 if clauses[-1].conditions else self.fields.binder.passes(clauses) - 1
+        self.wiring.check_room(more * used.units.size, more * len(used.units.sources))
 
     def _declare_copy(
         self, part: Part, key: Scalar, entry: Entries, loop_values: dict[str, Value], copies: list[_Copy]
@@ -186,6 +197,9 @@ class UnitReader:
             names.update(shadowed)
 
     def _wire_all(self, entry: Entries, copies: list[_Copy]) -> None:
+        if len(copies) > 1 and "from" in entry.values and _same_in_every_copy(entry, "from", copies[0].loop_values):
+            units = sum(1 if copy.part.used else copy.part.size for copy in copies)
+            self.wiring.check_room(0, units * len(self.fields.signals(entry.values["from"])))
         for copy in copies:
             check_deadline()
             if copy.loop_values:
@@ -247,6 +261,14 @@ class UnitReader:
             remedy = f"give 'from' or 'connect' for all of {wanted}"
             raise Problem("unconnected-input", f"nothing feeds {listing(missing)} of the used spec", remedy)
         return [source for name in ports for source in connected.get(name, ())]
+
+
+def _same_in_every_copy(entry: Entries, key: str, loop_values: Mapping[str, Value]) -> bool:
+    """Whether a repeated entry's `key` names no loop variable."""
+    node = entry.values.get(key)
+    nodes = [] if node is None else node.values.values() if isinstance(node, Entries) else items_of(node)
+    words = {normal_name(word) for each in nodes for word in re.findall(r"\w+", flow_text(each))}
+    return bool(loop_values) and words.isdisjoint(loop_values)
 
 
 def _element_name(name: str, position: tuple[int, ...]) -> str:

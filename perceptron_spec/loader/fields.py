@@ -6,8 +6,9 @@ from typing import TypeVar
 from perceptron_spec import limits
 from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError, error, quoted
 from perceptron_spec.expr import slips, syntax
-from perceptron_spec.expr.bind import Binder, Steps
+from perceptron_spec.expr.bind import Binder
 from perceptron_spec.expr.claims import too_deep
+from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import COLLECTIONS, Value, flattened

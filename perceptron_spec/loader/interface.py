@@ -141,6 +141,8 @@ def read_outputs(node: Node, fields: Fields, name_of: Callable[[int], str]) -> l
 
 def _named_output(key: Scalar, node: Node, fields: Fields) -> list[Output]:
     name, numbers = fields.name(key), fields.signals(node)
+    if len(numbers) > limits.UNITS:
+        raise limits.too_large(f"the output '{name}'", limits.UNITS, "elements")
     if name in fields.names:
         same = fields.names[name]
         if _same_signals(same, numbers):

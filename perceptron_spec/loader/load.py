@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from perceptron_spec import files, limits
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, error
-from perceptron_spec.expr.bind import Steps
+from perceptron_spec.expr.loops import Steps
 from perceptron_spec.loader import interface, schema
 from perceptron_spec.loader.claims import CLAIM_KEYS, read_claims
 from perceptron_spec.loader.elaborate import elaborate

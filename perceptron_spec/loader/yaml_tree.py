@@ -12,9 +12,11 @@ from perceptron_spec.model.document import Entries, Items, Node, Scalar, items_o
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
+_ODD_SPACE = "retype its spaces: pasting left no-break or full-width ones, which YAML takes for letters"
 _SYNTAX_REMEDIES = (
     (r"^ *\t", "indent with spaces, not tabs"),
-    (r"^ *\u3000", "indent with plain spaces, not full-width ones"),
+    (r"^ *[\xa0\u3000]|:[\xa0\u3000]", _ODD_SPACE),
+    (r"^\s*```", "remove the ``` lines, which are Markdown's and not part of the spec"),
     (
         r"\[\s*\[\s*[-+.\d]+\s+[-+.\d]|\]\s+\[|^\s*\[\s*[-+.\d]+\s+[-+.\d]",
         "put commas between the numbers and the rows",
@@ -48,6 +50,10 @@ def parse_yaml(data: bytes | str, path: str, errors: list[Diagnostic]) -> Node:
     return root
 
 
+def _too_deep(location: Location) -> SpecError:
+    return limits.too_large("this", limits.NESTING, "levels of nesting", "flatten it").at(location)
+
+
 def _as_bytes(data: bytes | str) -> bytes:
     return data.encode() if isinstance(data, str) else data
 
@@ -55,7 +61,11 @@ def _as_bytes(data: bytes | str) -> bytes:
 def _syntax_error(failure: yaml.MarkedYAMLError, data: bytes | str, path: str) -> Diagnostic:
     marks = [mark for mark in (failure.problem_mark, failure.context_mark) if mark]
     lines = _as_bytes(data).decode(errors="replace").split("\n")
-    suspects = [lines[mark.line] for mark in marks if mark.line < len(lines)]
+    if marks and "nesting depth" in str(failure.problem):
+        return _too_deep(Location(path, marks[0].line + 1, marks[0].column + 1)).diagnostics[0]
+    suspects = [line for mark in marks for line in lines[mark.line : mark.line + 1]]
+    # An odd space spoils the line that it is on, and YAML often notices only on the next.
+    suspects += [line for line in lines[: marks[0].line if marks else 0][-1:] if re.search("[\xa0\u3000]", line)]
     remedies = (remedy for pattern, remedy in _SYNTAX_REMEDIES if any(re.search(pattern, s[:300]) for s in suspects))
     begun = f" {failure.context} that starts on line {marks[1].line + 1}" if len(marks) > 1 else ""
     remedy = next(remedies, "check the indentation, the brackets and the quotes")
@@ -117,7 +127,7 @@ class _TreeBuilder:
 
     def descend(self, depth: int, place: tuple[str, int, int]) -> None:
         if depth > limits.NESTING:
-            raise limits.too_large("this", limits.NESTING, "levels of nesting", "flatten it").at(Location(*place))
+            raise _too_deep(Location(*place))
         self.deepest = max(self.deepest, depth)
 
     def aliased(self, anchor: str, depth: int, location: Location) -> Node:
@@ -153,6 +163,8 @@ class _TreeBuilder:
             key, value = self.node(event, depth), self.node(next_event(), depth)
             if type(key) is not Scalar:
                 self.report("bad-key", "a key must be one name", "put it in quotes if it is an expression", key)
+            elif not key.text.isascii() and not key.style and re.search("^[\xa0\u3000]|:[\xa0\u3000]", key.text):
+                self.report("bad-key", f"{quoted(key.text)} is not a key as it looks to be", _ODD_SPACE, key)
             elif type(value) is Scalar and not value.text and not value.style:
                 self.report("empty-value", f"{quoted(key.text)} has no value", _empty_remedy(key, node), key)
             elif key.text in keys:

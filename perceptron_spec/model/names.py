@@ -48,10 +48,12 @@ class Wire:
 class Bus:
     """Elements indexed from `start`. A list or generator in an expression is a bus that is not `declared`."""
 
-    __slots__ = ("declared", "items", "start")
+    __slots__ = ("declared", "items", "size", "start")
 
     def __init__(self, items: Sequence[object], start: int = 0, declared: bool = True) -> None:
         self.items, self.start, self.declared = items, start, declared
+        self.size: int | None = None
+        """How many values it holds at any depth, once that has been counted."""
 
 
 def port_value(port: Port, numbers: Sequence[int]) -> Wire | Bus:

@@ -11,7 +11,8 @@ import perceptron_spec as ps
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
-from perceptron_spec.expr.bind import Binder, Steps
+from perceptron_spec.expr.bind import Binder
+from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
 from perceptron_spec.logic.lowering import Lowering
 from perceptron_spec.model.exact import Scaled
