@@ -1,6 +1,7 @@
 """Units that compute an `expect` expression the way it is written, however many inputs it has."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.units import FIRST_INPUT
@@ -45,23 +46,27 @@ class FormulaBuilder:
                 return self._bitwise(on_bits[formula.op], *words)
 
     def _selected(self, condition: Word, if_true: Word, if_false: Word) -> Form:
-        chosen, other = Word(condition.form, 0, 1), Word(1 - condition.form, 0, 1)
-        return self.arithmetic.product(chosen, if_true) + self.arithmetic.product(other, if_false)
+        arithmetic, chosen, other = self.arithmetic, condition.form, 1 - condition.form
+        if not (if_true.form.weights and if_false.form.weights):
+            return arithmetic.product(Word(chosen, 0, 1), if_true) + arithmetic.product(Word(other, 0, 1), if_false)
+        low = min(if_true.low, if_false.low)
+        pairs = zip_longest(*(arithmetic.bits(word._replace(low=low)) for word in (if_true, if_false)), fillvalue=ZERO)
+        digits = (arithmetic.either(arithmetic.both(chosen, one), arithmetic.both(other, two)) for one, two in pairs)
+        return Form.total(((1 << place, digit) for place, digit in enumerate(digits)), low)
 
     def _divided(self, word: Word, divisor: Word) -> tuple[Form, Form]:
         if divisor.low >= 0:
             return self.arithmetic.divided(word, Word(divisor.form, max(divisor.low, 1), max(divisor.high, 1)))
         # Both change sign where the divisor is negative, which leaves the quotient as it was.
-        sign = Word(1 - self.arithmetic.positive(0 - divisor.form) * 2, -1, 1)
+        flips = Word(self.arithmetic.positive(0 - divisor.form), 0, 1)
         size, most = max(-word.low, word.high), max(-divisor.low, divisor.high)
         quotient, remainder = self.arithmetic.divided(
-            Word(self._signed(sign, word), -size, size), Word(self._signed(sign, divisor), 1, most)
+            Word(self._negated(flips, word), -size, size), Word(self._negated(flips, divisor), 1, most)
         )
-        return quotient, self._signed(sign, Word(remainder, 0, most - 1))
+        return quotient, self._negated(flips, Word(remainder, 0, most - 1))
 
-    def _signed(self, sign: Word, word: Word) -> Form:
-        is_negative = Word(self.arithmetic.positive(0 - sign.form), 0, 1)
-        return word.form - self.arithmetic.product(is_negative, word) * 2
+    def _negated(self, where: Word, word: Word) -> Form:
+        return word.form - self.arithmetic.product(where, word) * 2
 
     def _bitwise(self, combine: Callable[[Form, Form], Form], left: Word, right: Word) -> Form:
         width = max(left.high, right.high, ~left.low, ~right.low).bit_length()
