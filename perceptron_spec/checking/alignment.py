@@ -64,12 +64,12 @@ def _places(own: Sequence[Port], wanted: Sequence[Port], match: Match) -> list[i
             places += [by_element.get(name, -1) for name in port.elements]
     if -1 in places:
         # Other formats cannot spell every name: `fa.sum` comes back from BLIF as `fa_sum`.
-        from perceptron_spec.interop.names import legal_name
+        from perceptron_spec.interop.names import ascii_name
 
         taken = set(places)
-        by_legal = {legal_name(name): place for place, name in enumerate(names) if place not in taken}
+        by_legal = {ascii_name(name): place for place, name in enumerate(names) if place not in taken}
         pairs = zip(places, element_names(wanted), strict=True)
-        places = [by_legal.get(legal_name(name), -1) if place < 0 else place for place, name in pairs]
+        places = [by_legal.get(ascii_name(name), -1) if place < 0 else place for place, name in pairs]
     return places if sorted(places) == list(range(len(names))) else None
 
 

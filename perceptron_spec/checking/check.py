@@ -126,5 +126,7 @@ def check_loaded(
         raise ValueError("match pairs ports with those of a reference, so it needs against=")
     if timeout is not None and not timeout > 0:
         raise ValueError(f"timeout is {timeout!r}, but it must be None or a number of seconds above 0")
-    options = CheckOptions(LoadOptions(), method, timeout, against, match, unlisted_rows_of(unlisted_rows), encoding)
+    options = CheckOptions(
+        LoadOptions(encoding=encoding), method, timeout, against, match, unlisted_rows_of(unlisted_rows)
+    )
     return check_definition(definition, options)

@@ -66,4 +66,4 @@ def closing_line(results: Sequence[Result]) -> str:
 def annotation(diagnostic: Diagnostic, strict: bool) -> str:
     """A GitHub annotation on the finding's own line."""
     level = "error" if strict and diagnostic.severity == "warning" else _LEVELS[diagnostic.severity]
-    return reports._annotation(level, diagnostic.location, diagnostic.code, diagnostic.message)
+    return reports.annotation(level, diagnostic.location, diagnostic.code, diagnostic.message)

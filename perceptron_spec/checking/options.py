@@ -24,8 +24,6 @@ class CheckOptions(NamedTuple):
     match: Match = "name"
     unlisted_rows: UnlistedRows = None
     """In place of what the table itself says of the rows that it leaves out."""
-    encoding: str | None = None
-    """Of table files that name none."""
 
     def applied_to(self, claims: Claims) -> Claims:
         if claims.table is None or self.unlisted_rows is None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from perceptron_spec.checking.alignment import Ports, aligned
 from perceptron_spec.checking.options import CheckOptions
-from perceptron_spec.checking.submitted_files import network_files, require_own_work
+from perceptron_spec.checking.submitted_files import network_files, require_own_work, used_specs
 from perceptron_spec.deadline import time_limit
 from perceptron_spec.diagnostics import Diagnostic, SpecError
 from perceptron_spec.expr.claims import bind_claims
@@ -15,9 +15,9 @@ from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import Number
-from perceptron_spec.tables.read import SUFFIXES
 from perceptron_spec.verify.verifier import verify
 
+_SPEC_SUFFIXES = (".yaml", ".yml", ".json", "")
 _TRIAL_SECONDS = 2
 """Faults in claims show before the proof begins, and the proof of the reference itself is not needed."""
 
@@ -28,7 +28,8 @@ class Reference(ABC):
         self.params: Mapping[str, Number] = {}
         self.files: tuple[str, ...] = (path,)
         self.answer_files: tuple[str, ...] = (path,)
-        """Those of its files that no submission may read. It may share a building block with them."""
+        """Those of its files that no submission may read: all but the specs that it uses, which may be shared parts."""
+        self.notes: list[Diagnostic] = []
 
     @abstractmethod
     def demands(self, submission: Definition) -> tuple[Ports, Claims]: ...
@@ -46,7 +47,7 @@ class Reference(ABC):
         require_own_work(submission, self.answer_files)
         ports, claims = self.demands(submission)
         network, notes = aligned(submission, ports, self.options.match)
-        return network, claims, network_files(submission), notes
+        return network, claims, network_files(submission), notes + self.notes
 
 
 class SpecReference(Reference):
@@ -57,8 +58,8 @@ class SpecReference(Reference):
         self.network = definition.network
         self.claims = options.applied_to(definition.claims)._replace(ports_only=True)
         self.params, self.files = self.claims.params, definition.files
-        if self.claims.table is not None:
-            self.answer_files += (self.claims.table.location.path,)
+        self.answer_files = (self.path, *sorted(set(self.files) - used_specs(definition)))
+        self.has_units = definition.has_units
         if not self.claims.about_outputs and definition.has_units:
             self.claims = self.claims._replace(equal_to=definition.runnable())
         try:
@@ -71,7 +72,8 @@ class SpecReference(Reference):
         return Ports(self.network.inputs, self.network.output_layout), self.claims
 
     def require_usable(self) -> None:
-        if self.claims.equal_to is None:
+        # Without units the outputs are stand-ins, of which a property can make no sense.
+        if self.claims.equal_to is None and (self.has_units or not self.claims.properties):
             with time_limit(_TRIAL_SECONDS):
                 trial = verify(self.network, self.claims)
             if trial.status == "invalid":
@@ -91,12 +93,17 @@ def reference_of(options: CheckOptions) -> Reference:
     if isinstance(against, Definition):
         return SpecReference(against, options)
     path = os.fspath(against)
-    if path.lower().endswith(SUFFIXES):
-        from perceptron_spec.checking.table_reference import TableReference
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix in _SPEC_SUFFIXES:
+        return SpecReference(load_file(path, options.load._replace(spare_params=True)), options)
+    if suffix in (".blif", ".onnx"):
+        from perceptron_spec.interop.importing import read_foreign
 
-        return TableReference(path, options)
-    if path.lower().endswith((".blif", ".onnx")):
-        from perceptron_spec.interop.importing import import_definition
+        domain = "exported" if suffix == ".onnx" else None
+        imported = read_foreign(path, domain=domain, keep_order=options.match == "position")
+        reference = SpecReference(imported.definition(), options)
+        reference.notes += imported.warnings
+        return reference
+    from perceptron_spec.checking.table_reference import TableReference
 
-        return SpecReference(import_definition(path, keep_order=options.match == "position"), options)
-    return SpecReference(load_file(path, options.load._replace(spare_params=True)), options)
+    return TableReference(path, options)

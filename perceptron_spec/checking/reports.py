@@ -33,8 +33,8 @@ def report(style: Format, results: Sequence[Result], passed_over: Sequence[str] 
     if style == "junit":
         return _junit(results, graded)
     if style == "github":
-        lines = [annotation for result in results for annotation in _annotations(result, graded)]
-        lines += [_annotation("warning", Location(path), "passed over", _NOT_A_SPEC) for path in passed_over if graded]
+        lines = [line for result in results for line in _annotations(result, graded)]
+        lines += [annotation("warning", Location(path), "passed over", _NOT_A_SPEC) for path in passed_over if graded]
         lines.append(tally(results, passed_over))
     else:
         lines = [whole_text(result, graded) for result in results] + closing_lines(results, passed_over, graded)
@@ -122,15 +122,15 @@ def _annotations(result: Result, graded: bool) -> Iterator[str]:
     if errors := errors_of(result):
         for found in errors:
             whose = "" if found.path == result.path else f" (in checking {result.path})"
-            yield _annotation("error", found.location, found.code, found.message + whose)
+            yield annotation("error", found.location, found.code, found.message + whose)
     elif not result.ok:
         # A claim in the reference would put every submission's failure on the same line.
         is_own = result.location is not None and (result.location.path == result.path or not graded)
         place = result.location if result.location and is_own else Location(result.path)
-        yield _annotation("error", place, result.status, verdict_text(result, graded))
+        yield annotation("error", place, result.status, verdict_text(result, graded))
 
 
-def _annotation(level: str, place: Location, title: str, message: str) -> str:
+def annotation(level: str, place: Location, title: str, message: str) -> str:
     path = printable(place.path.removeprefix("./")).translate(_GITHUB_PROPERTY)
     properties = f"file={path},line={place.line},col={place.column},title={title}"
     return f"::{level} {properties}::{printable(message).translate(_GITHUB_DATA)}"

@@ -1,6 +1,7 @@
 """The files that a submission's network is made from, and which of them it may not read.
 
-The loader refuses these reads as they happen. This holds a spec that was loaded beforehand to the same rules.
+The loader keeps a submission from the reference itself and within its folder. This holds a spec that was loaded
+beforehand to the same rules, and keeps any submission from the reference's table and weights.
 """
 
 import os
@@ -19,6 +20,10 @@ def network_files(definition: Definition) -> tuple[str, ...]:
     return tuple(path for path in definition.files if path in needed or table is None or path != table.location.path)
 
 
+def used_specs(definition: Definition) -> set[str]:
+    return {content.path for content in definition.attachments.values() if isinstance(content, Entries)}
+
+
 def require_own_work(submission: Definition, answer_files: Sequence[str]) -> None:
     is_file = submission.path in submission.files
     folder = os.path.realpath(os.path.dirname(submission.path))
@@ -26,7 +31,7 @@ def require_own_work(submission: Definition, answer_files: Sequence[str]) -> Non
         try:
             source = Source.named(shown)
             if any(_is_same_file(source, answer) for answer in answer_files):
-                problem = f"{shown} is the reference that this is checked against"
+                problem = f"{shown} is part of the reference that this is checked against"
                 raise Problem("reads-reference", problem, "a submission must build its own network")
             if is_file and os.path.lexists(shown) and not source.path.is_relative_to(folder):
                 raise Problem("outside-root", f"'{shown}' lies outside the submission's folder", "move it inside")

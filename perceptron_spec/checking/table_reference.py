@@ -1,7 +1,8 @@
 """A table file as the reference. It is read for each submission's ports, since only they say how wide a bus is."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from perceptron_spec import files
 from perceptron_spec.checking.alignment import Ports, declaration, key_location
@@ -16,8 +17,7 @@ from perceptron_spec.model.table import Table
 from perceptron_spec.tables.columns import Signals
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import open_table
-from perceptron_spec.tables.infer import _divider as divider
-from perceptron_spec.tables.infer import infer_ports
+from perceptron_spec.tables.infer import divider, infer_ports
 from perceptron_spec.tables.read import TableOptions, open_columns, table_from_bytes
 from perceptron_spec.tables.text import file_blocks
 
@@ -34,7 +34,7 @@ class TableReference(Reference):
         except Problem as problem:
             raise problem.at(Location(path)) from None
         self.table_options = TableOptions(
-            encoding=options.encoding, unlisted=options.unlisted_rows, by_position=options.match == "position"
+            encoding=options.load.encoding, unlisted=options.unlisted_rows, by_position=options.match == "position"
         )
         self._readings: dict[Ports, Table] = {}
 
@@ -42,7 +42,7 @@ class TableReference(Reference):
         try:
             infer_ports(self.data, self.path, encoding=self.table_options.encoding)
         except SpecError as failure:
-            if any(found.code in _FAULTS_OF_THE_FILE for found in failure.diagnostics):
+            if _faults(failure, _FAULTS_OF_THE_FILE):
                 raise
 
     def demands(self, submission: Definition) -> tuple[Ports, Claims]:
@@ -50,7 +50,7 @@ class TableReference(Reference):
         try:
             table = self._table(Ports(network.inputs, network.outputs))
         except SpecError as failure:
-            misfits = [found for found in failure.diagnostics if found.code in _FAULTS_OF_THE_PORTS]
+            misfits = _faults(failure, _FAULTS_OF_THE_PORTS)
             if not misfits:
                 raise
             raise self._misfit(submission, misfits[0].problem, misfits[0].location) from None
@@ -62,31 +62,52 @@ class TableReference(Reference):
         return ports, Claims(table.location, table=table, ports_only=True)
 
     def _table(self, own: Ports) -> Table:
-        """Read so that the submission's domains have no say. A bus holds bits if the cells allow it."""
+        """Read so that the submission's domains have little say: a bus holds bits if the cells allow it."""
         as_bits, as_declared = (Ports(*(_loosened(side, bits) for side in own)) for bits in (True, False))
         try:
             return self._reading(as_bits)
         except SpecError as failure:
+            if _faults(failure, _FAULTS_OF_THE_PORTS):
+                raise
             if as_declared != as_bits:
                 return self._reading(as_declared)
-            if not any(found.code == "outside-domain" for found in failure.diagnostics):
+            if not _faults(failure, ["outside-domain"]):
                 raise
             # So that the verdict is about the submission's narrow domain, and not about a cell of the table.
             return self._reading(Ports(tuple(port._replace(domain=REAL) for port in own.inputs), as_bits.outputs))
 
     def _reading(self, ports: Ports) -> Table:
         if ports not in self._readings:
-            table = table_from_bytes(self.data, self.path, *ports, self.table_options)
-            if not table.free_wins:
-                self._require_divider_kept(ports)
             if len(self._readings) == _MOST_READINGS_KEPT:
                 self._readings.popitem()
-            self._readings[ports] = table
+            try:
+                self._readings[ports] = self._read(ports, self.table_options)
+            except SpecError as failure:
+                if not _faults(failure, ["unknown-column"]):
+                    raise
+                names = {port.name for port in (*ports.inputs, *ports.outputs)}
+                columns = {name: headers for name, headers in self._odd_headers.items() if name in names}
+                self._readings[ports] = self._read(ports, self.table_options._replace(columns=columns))
         return self._readings[ports]
 
-    def _require_divider_kept(self, ports: Ports) -> None:
+    @cached_property
+    def _odd_headers(self) -> Mapping[str, Sequence[str]]:
+        """Headers such as `carry in`, which no port can have, by the name that `pspec synth` gives them."""
+        try:
+            columns = infer_ports(self.data, self.path, encoding=self.table_options.encoding)[2].columns
+        except SpecError:
+            return {}
+        return {name: headers for name, headers in columns.items() if not headers[0].isidentifier()}
+
+    def _read(self, ports: Ports, options: TableOptions) -> Table:
+        table = table_from_bytes(self.data, self.path, *ports, options)
+        if not table.free_wins:  # A PLA says for itself which columns are outputs.
+            self._require_divider_kept(ports, options)
+        return table
+
+    def _require_divider_kept(self, ports: Ports, options: TableOptions) -> None:
         """A submission may not take an answer as one of its inputs."""
-        errors, options = Errors(Location(self.path)), self.table_options
+        errors = Errors(Location(self.path))
         signals = Signals(*ports, options, errors)
         first, second = (file_blocks(io.BytesIO(self.data), self.path, options.encoding) for _ in range(2))
         opening = open_table(first, errors, None if options.by_position else signals.known)
@@ -104,6 +125,10 @@ class TableReference(Reference):
         if self.options.match == "name":
             remedy += ", or pair them in order with --match position"
         return SpecError([Diagnostic("ports-differ", problem, remedy, key_location(submission, "inputs"))])
+
+
+def _faults(failure: SpecError, codes: Sequence[str]) -> list[Diagnostic]:
+    return [found for found in failure.diagnostics if found.code in codes]
 
 
 def _loosened(ports: Sequence[Port], buses_as_bits: bool) -> tuple[Port, ...]:

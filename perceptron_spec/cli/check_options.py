@@ -13,14 +13,14 @@ from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.verify.findings import Method
 
 
-def _seconds(text: str) -> float:
+def seconds_of(text: str) -> float:
     seconds = float(text)
     if math.isnan(seconds) or seconds <= 0:
         raise ValueError(f"{text} is not a number of seconds above 0")
     return seconds
 
 
-def _encoding(name: str) -> str:
+def encoding_of(name: str) -> str:
     try:
         codecs.lookup(name)
     except LookupError:
@@ -47,7 +47,7 @@ _OPTIONS = (
         metavar="skip|N",
         help="Leave the rows that a table lacks unchecked, or require every output to be N there.",
     ),
-    click.option("--encoding", type=_encoding, metavar="NAME", help="Of table files that are not UTF-8."),
+    click.option("--encoding", type=encoding_of, metavar="NAME", help="Of table files that are not UTF-8."),
     click.option(
         "--method",
         type=click.Choice(get_args(Method)),
@@ -57,7 +57,7 @@ _OPTIONS = (
     ),
     click.option(
         "--timeout",
-        type=_seconds,
+        type=seconds_of,
         default="60",
         show_default=True,
         metavar="SECONDS",
@@ -74,9 +74,9 @@ def check_options(command: Command) -> Command:
     """Adds the options that load and verify a spec, and hands them to the command as one, `options`."""
 
     @wraps(command)
-    def with_options(params: dict[str, str], root: str | None, **given: Any) -> Any:
+    def with_options(params: dict[str, str], root: str | None, encoding: str | None, **given: Any) -> Any:
         chosen = {name: given.pop(name) for name in CheckOptions._fields if name != "load"}
-        options = CheckOptions(LoadOptions(params, root), **chosen)
+        options = CheckOptions(LoadOptions(params, root, encoding=encoding), **chosen)
         if options.match != "name" and options.against is None:
             raise click.UsageError("--match pairs ports with those of a reference, so it needs --against")
         return command(options=options, **given)

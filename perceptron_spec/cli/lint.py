@@ -6,7 +6,7 @@ import click
 from perceptron_spec.checking import linting, reports
 from perceptron_spec.checking.many import plan_checks
 from perceptron_spec.checking.options import CheckOptions
-from perceptron_spec.cli.check_options import _seconds
+from perceptron_spec.cli.check_options import seconds_of
 from perceptron_spec.cli.options import progress_bar, spec_options
 from perceptron_spec.diagnostics import Diagnostic, Problem, listing
 from perceptron_spec.lint.linter import DEFAULT_TIMEOUT
@@ -20,7 +20,7 @@ from perceptron_spec.model.result import Result
 @click.option("--strict", is_flag=True, help="Exit 1 on any finding, and 3 if a check was not finished.")
 @click.option(
     "--timeout",
-    type=_seconds,
+    type=seconds_of,
     metavar="SECONDS",
     default=DEFAULT_TIMEOUT,
     show_default=True,

@@ -49,7 +49,7 @@ def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, en
     opening = open_table(blocks, errors)
     layout, line = opening.layout(), opening.first.number
     count = len(layout.used)
-    first_output = _divider(opening) or count - 1
+    first_output = divider(opening) or count - 1
     headers = opening.first.filled
     if not opening.has_header:
         output_names = default_names(True, count - first_output) if count - first_output > 1 else ["y"]
@@ -87,7 +87,7 @@ def _distinct_cells(grids: Iterable[Grid], columns: int) -> list[frozenset[str]]
     return [frozenset(found) for found in texts]
 
 
-def _divider(opening: Opening) -> int | None:
+def divider(opening: Opening) -> int | None:
     """How many columns stand before the divider, if there is just one."""
     line = opening.first
     if line.separator in (SPACES, "|"):
