@@ -22,7 +22,7 @@ from perceptron_spec.verify.goal import Goal
 from perceptron_spec.verify.judge import Judge, Replay
 from perceptron_spec.verify.listed_rows import check_listed, spelled_out
 
-MOST_MARKS = 1100
+MOST_MARKS, _LEAST_WRONG = 1100, 20
 
 
 class Mark(NamedTuple):
@@ -131,7 +131,8 @@ def listed_marks(goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
         rows = Rows.of(table.inputs, goal.network.input_domains)
         is_wrong = is_wrong | (Judge(goal.network, [goal.wrong(with_table=False)])(rows)[0] != 0)
     wrong, right = np.flatnonzero(is_wrong), np.flatnonzero(found.checked & ~is_wrong)
-    chosen = spread(wrong, max(MOST_MARKS // 2, MOST_MARKS - len(right)))
+    # Wrong rows keep their share, so that a sample looks as good or as bad as the whole.
+    chosen = spread(wrong, max(MOST_MARKS * len(wrong) // (len(wrong) + len(right) or 1), _LEAST_WRONG))
     chosen = np.concatenate([spread(right, MOST_MARKS - len(chosen)), chosen])
     actual = exact_values(
         goal.network, [goal.network.output_signals[place] for place in shown], table.inputs.take(chosen)

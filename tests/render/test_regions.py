@@ -118,6 +118,22 @@ def test_rows_of_real_data_are_marked_and_only_those_in_the_plane():
     assert np.allclose(ringed(scene), [scene.frames[0].place(3, 1)])
 
 
+def test_a_long_table_is_counted_whole_and_sampled_in_proportion():
+    rows = [[number % 100, number // 100, int(number % 10 != 0)] for number in range(5000)]
+    units = {"y": {"weights": {"a": 1, "b": 1}, "bias": 1}}
+    scene = drawn({"inputs": "a, b", "domain": "real", "units": units, "outputs": "y", "truth_table": rows}, "regions")
+    assert "5,000 rows, 500 wrong; 1,100 are drawn." in texts(scene)
+    assert len(ringed(scene)) == 110
+
+
+def test_an_unclear_plane_is_refused():
+    layer = {"from": "a, b", "weights_by_unit": [[k, 5 - k] for k in range(-6, 7)], "bias": [k * k for k in range(13)]}
+    with pytest.raises(ValueError, match="more than 24 different values"):
+        drawn({"inputs": "a, b", "domain": "real", "units": {"z": layer}, "outputs": "z"}, "regions")
+    with pytest.raises(ValueError, match="too large"):
+        drawn({"inputs": "a, b", "domain": [0, 10**400], "units": {"z": layer}, "outputs": "z"}, "regions")
+
+
 def test_each_one_hot_class_has_a_colour_of_its_own():
     scene = plane_scene(definition_of("std/classifier_hidden"), {"x3": 1, "x4": 0}, pixels=21)
     for x1, x2, meaning in meanings(scene):
