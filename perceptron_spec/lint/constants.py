@@ -98,7 +98,7 @@ class Constants(Inquiry[int]):
                     problem += f", because {listing(each, 4)}"
                     at = network.location(causes[0])
                     remedy = f"check the weights and bias of '{network.name(causes[0])}' ({at.path}:{at.line})"
-                yield Finding("constant-output", subject.place(signal), name, problem, remedy)
+                yield Finding("constant-output", network.part(signal)[0].location, name, problem, remedy)
         for signal in sorted((subject.constants.keys() & subject.own) - set(network.output_signals)):
             name = network.name(signal)
             problem = f"'{name}' is {short_number(subject.constants[signal])} {always}{self._reason(signal)}"

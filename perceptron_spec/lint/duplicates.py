@@ -53,8 +53,8 @@ class Duplicates(Inquiry[_Pair]):
     def observe(self, sample: Sample) -> None:
         """Equal units have equal sums over the rows, whatever weight each row is given."""
         factors = self._chance.standard_normal(sample.values.shape[1])
-        classes, self._classes = list(self._open_classes()), []
-        for members in map(np.array, classes):
+        refined = []
+        for members in map(np.array, self._open_classes()):
             check_deadline()
             values = sample.values[members]
             keys = values @ factors
@@ -62,7 +62,8 @@ class Duplicates(Inquiry[_Pair]):
             slack = share * (abs(values) @ abs(factors)).max() + TINY
             order = np.argsort(keys)
             parts = np.split(members[order], np.flatnonzero(np.diff(keys[order]) > slack) + 1)
-            self._classes += [sorted(part.tolist()) for part in parts if len(part) > 1]
+            refined += [sorted(part.tolist()) for part in parts if len(part) > 1]
+        self._classes = refined
 
     def deduce(self) -> None:
         for members in list(self._open_classes()):

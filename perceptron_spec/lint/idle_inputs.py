@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.values import Reader
 from perceptron_spec.lint.findings import Finding
@@ -19,7 +20,9 @@ from perceptron_spec.verify.findings import Row
 
 _ROWS_AT_ONCE = 1024
 _CELLS_AT_ONCE = 2**22
-_NANOSECONDS_PER_SAMPLE = 2e8
+_NANOSECONDS_OF_MOVES = 1e8
+_FIRST_ROWS = 2
+_BOUNDARY_STEPS, _BOUNDARY_ROUNDS = 32, 4
 
 
 class IdleInputs(Inquiry[int]):
@@ -42,24 +45,52 @@ class IdleInputs(Inquiry[int]):
         return question
 
     def observe(self, sample: Sample) -> None:
-        """Each row again, with one open input moved to the furthest value that it has in the sample."""
-        rows, width = sample.rows, len(self.network.input_names)
-        lows, highs = rows.values.min(axis=0), rows.values.max(axis=0)
+        ends = sample.rows.values.min(axis=0), sample.rows.values.max(axis=0)
+        outputs = sample.values[self._outputs]
+        self._move_inputs(sample.rows.take(slice(_FIRST_ROWS)), ends)
+        differing = np.flatnonzero(self.simulation.differ(self._outputs, outputs, outputs[:, -1:]).any(axis=0))
+        if self._open and len(differing):
+            self._move_inputs(self._boundary(sample.rows.take(np.array([differing[-1], -1]))), ends)
+        self._move_inputs(sample.rows.take(slice(_FIRST_ROWS, None)), ends)
+
+    def _outputs_on(self, rows: Rows) -> Array:
+        outputs = np.empty((len(self._outputs), len(rows.values)))
+        self._layered.values(rows, outputs)
+        return outputs
+
+    def _boundary(self, pair: Rows) -> Rows:
+        """From two rows whose outputs differ, two that are nearly the same. There, most inputs tip a vote."""
+        for _ in range(_BOUNDARY_ROUNDS):
+            first, last = pair.values
+            places = np.flatnonzero(first != last)
+            steps = np.tile(first, (_BOUNDARY_STEPS + 1, 1))
+            for step, changed in enumerate(np.array_split(places, _BOUNDARY_STEPS), 1):
+                steps[step:, changed] = last[changed]
+            outputs = self._outputs_on(pair._replace(values=steps))
+            step = int(self.simulation.differ(self._outputs, outputs[:, :-1], outputs[:, 1:]).any(axis=0).argmax())
+            pair = pair._replace(values=steps[step : step + 2])
+            if len(places) <= _BOUNDARY_STEPS:
+                break
+        return pair
+
+    def _move_inputs(self, rows: Rows, ends: tuple[Array, Array]) -> None:
+        """Each row again with one open input at an end of its range, for as many rows as are affordable."""
+        (lows, highs), width = ends, len(self.network.input_names)
         at_once = max(min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // width), 1)
-        affordable = _NANOSECONDS_PER_SAMPLE / (3 * self._layered.schedule.cost + 4 * width)
+        affordable = _NANOSECONDS_OF_MOVES / (3 * self._layered.schedule.cost + 4 * width)
         done = 0
-        while self._open and done < len(rows.values) and affordable > 0:
+        while self._open and done < len(rows.values) and (affordable > 0 or done < _FIRST_ROWS):
             places = np.array(sorted(self._open)) - FIRST_INPUT
-            chosen = np.arange(done, min(done + max(at_once // len(places), 1), len(rows.values)))
-            done += len(chosen)
+            chosen = rows.take(slice(done, done + max(at_once // len(places), 1)))
+            before = self._outputs_on(chosen)
+            done += len(chosen.values)
             for start in range(0, len(places), at_once):
-                bases, moved = (grid.ravel() for grid in np.meshgrid(chosen, places[start : start + at_once]))
-                changed, each = rows.take(bases), np.arange(len(bases))
+                grids = np.meshgrid(np.arange(len(chosen.values)), places[start : start + at_once])
+                bases, moved = (grid.ravel() for grid in grids)
+                changed, each = chosen.take(bases), np.arange(len(bases))
                 is_high = changed.values[each, moved] == highs[moved]
                 changed.values[each, moved] = np.where(is_high, lows[moved], highs[moved])
-                after: Array = np.empty((len(self._outputs), len(bases)))
-                self._layered.values(changed, after)
-                differs = self.simulation.differ(self._outputs, sample.values[np.ix_(self._outputs, bases)], after)
+                differs = self.simulation.differ(self._outputs, before[:, bases], self._outputs_on(changed))
                 self._open.difference_update((FIRST_INPUT + moved[differs.any(axis=0)]).tolist())
                 affordable -= len(bases)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec.deadline import OutOfTime, no_time_limit, time_limit
+from perceptron_spec.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
 from perceptron_spec.diagnostics import Diagnostic, Problem, counted, listing
 from perceptron_spec.lint.constants import Constants
 from perceptron_spec.lint.duplicates import Duplicates
@@ -79,8 +79,9 @@ class _Report:
             settler.simulate()
             for edge in edges if settler.saw_every_row else ():
                 edge.clear_all()
-            for inquiry in inquiries:
-                with suppress(OutOfTime):
+            for place, inquiry in enumerate(inquiries):
+                is_last = not any(later.pending() for later in inquiries[place + 1 :])
+                with suppress(OutOfTime), time_limit(None if is_last else seconds_left() / 2):
                     settler.prove(inquiry)
         finally:
             with no_time_limit():

@@ -1,5 +1,7 @@
 """Closing the inquiries' questions: by simulation first, and what is left by search."""
 
+import math
+import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -29,6 +31,8 @@ _TOO_MANY_NEAR = "no row tried shows it, but some lie near enough to a threshold
 
 _SEARCH_SHARE = 0.1
 """Of the time limit, what one search may take. A question that needs more seldom yields to the rest."""
+_RANDOM_SHARE = 0.5
+"""Of the time for a search, what random rows may take."""
 _WEIGHT_BITS_PER_SECOND = 500
 """A solver is not started on a unit whose weights have more set bits than this for each second that it is given."""
 _ENUMERABLE = 2**24
@@ -57,7 +61,9 @@ class Settler:
         if (table := sampler.table()) is not None:
             self._observe(sampler.listed(table))
             self.listed_rows = table.row_count
-        self._observe(takewhile(lambda _: self._open_count(), sampler.broad()), is_invented=is_real)
+        end = math.inf if sampler.covers_domain else time.monotonic() + _RANDOM_SHARE * self._search_seconds
+        chunks = takewhile(lambda _: self._open_count() and time.monotonic() < end, sampler.broad())
+        self._observe(chunks, is_invented=is_real)
         self.saw_every_row = sampler.covers_domain
         self._steer(sampler)
 
