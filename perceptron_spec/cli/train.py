@@ -1,5 +1,8 @@
+from contextlib import nullcontext
+
 import click
 
+from perceptron_spec.cli.check_options import encoding_of, seconds_of
 from perceptron_spec.cli.options import (
     output_stream,
     progress_bar,
@@ -23,8 +26,9 @@ from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, train
     "--restarts", type=click.IntRange(0), default=RESTARTS, show_default=True, help="Further tries, each twice as long."
 )
 @click.option(
-    "--timeout", type=click.FloatRange(0, min_open=True), default=TIMEOUT, show_default=True, help="Seconds allowed."
+    "--timeout", type=seconds_of, default=TIMEOUT, show_default=True, metavar="SECONDS", help="For all of it."
 )
+@click.option("--encoding", type=encoding_of, metavar="NAME", help="Of table files that are not UTF-8.")
 @click.option("--trace", is_flag=True, help="Show each update of the perceptron rule, and how each try ends.")
 @click.option("--plot", metavar="FILE", help="Draw the errors by epoch, as .svg, .png or .pdf.")
 @spec_options
@@ -35,6 +39,7 @@ def command(
     seed: int,
     restarts: int,
     timeout: float,
+    encoding: str | None,
     trace: bool,
     plot: str | None,
     params: dict[str, str],
@@ -42,7 +47,7 @@ def command(
 ) -> None:
     """Learn the weights marked `learn` from the spec's claims, and write it once it verifies."""
     refuse_to_replace(output, force)
-    definition = load_file(spec, LoadOptions(params, root))
+    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
     # With --force a spec may be trained in place, but never over its table or a spec that it uses.
     refuse_to_overwrite_inputs(output, definition.files[1:])
     if plot:
@@ -55,14 +60,15 @@ def command(
         click.echo(line, err=output in (None, "-"))
 
     try:
-        with progress_bar():
-            trained = train(definition, seed, restarts, timeout, say if trace else None)
+        # Opened first, so that a folder that is not there costs no work.
+        with output_stream(output) as stream:
+            with nullcontext() if trace else progress_bar():
+                trained = train(definition, seed, restarts, timeout, say if trace else None)
+            stream.write(trained.text.encode())
     except NotTrained as failure:
         click.echo(failure, err=True)
         _draw(failure.history, plot)
         raise SystemExit(EXIT_CODES["undecided" if failure.is_undecided else "refuted"]) from None
-    with output_stream(output) as stream:
-        stream.write(trained.text.encode())
     say(f"{spec if output in (None, '-') else output}: trained and verified: {trained.result.summary}")
     _draw(trained.history, plot)
 

@@ -69,7 +69,7 @@ class Course:
 
     def _first_sample(self, listed: Examples | None) -> Examples:
         goal = self.goal
-        self._sampler = Sampler(self._network.input_domains, self._random)
+        self._sampler = Sampler(self._network.inputs, self._random)
         sample = self._labelled(_distinct(self._sampler.anywhere(_FIRST_SAMPLE)))
         if len(sample.cares):
             return _joined(listed, sample) if listed else sample

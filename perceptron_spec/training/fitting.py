@@ -27,7 +27,7 @@ _MOST_DOUBLINGS = 5
 class Fitter:
     def __init__(self, course: Course, recorder: Recorder, random: np.random.Generator, trace: Trace | None) -> None:
         self._course, self._recorder, self._random, self._trace = course, recorder, random, trace
-        self.learners = Learner.every(course.goal.network, course.surrogate)
+        self.learners = Learner.every(course.goal.network, course.lesson)
         self.parameters = np.zeros(course.surrogate.parameter_count)
         self.slack = math.floor((1 - course.goal.claims.min_accuracy) * course.lesson.row_count)
         """How many rows may be wrong."""
@@ -48,9 +48,12 @@ class Fitter:
         self.fewest = self._course.lesson.row_count
         self.by_backpropagation(attempt, keeps_best=False)
 
-    def widen(self) -> None:
+    def widen(self) -> bool:
+        """Whether the parameters changed."""
+        before = self.parameters
         wide = widened(self._course.lesson, self.parameters)
         self._offer(wide, self._course.lesson.errors(wide))
+        return self.parameters is not before
 
     def _offer(self, parameters: Array, errors: int) -> None:
         if errors <= self.fewest:

@@ -63,7 +63,7 @@ class Learners:
             for copy in self._copies.get(key, ()):
                 numbers = self._numbers(copy, "threshold" in entry, learned)
                 if "for" in entry:
-                    wiring = {"from": ", ".join(references[number] for number in copy.sources) or []}
+                    wiring: dict[str, Any] = {"from": ", ".join(references[number] for number in copy.sources) or []}
                     units[copy.part.name] = _with_numbers(entry | wiring, numbers, "for", "bias", "threshold")
                 else:
                     units[key] = _with_numbers(entry, numbers)

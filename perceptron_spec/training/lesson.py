@@ -7,10 +7,12 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.units import Activation
-from perceptron_spec.training.surrogate import TIE, Surrogate, tie_level
+from perceptron_spec.training.surrogate import TIE, Surrogate
 from perceptron_spec.training.wants import Wants
 
 _PIECE_CELLS = 2**17
+_CLEAR = 100 * TIE
+"""A sum that must not be 0 keeps this far from it; else tiny weights could use TIE as a bias that they do not have."""
 
 
 class Lesson(NamedTuple):
@@ -24,8 +26,9 @@ class Lesson(NamedTuple):
     insets: Array
     """How far inside the bounds training aims, so that the weights can be rounded."""
     is_step: Array
-    """Shape (targets, 1), as is `levels`: the sum above which a threshold unit fires."""
+    """Shape (targets, 1)."""
     levels: Array
+    """Shape (2, targets, 1). The least sum at which a threshold unit surely fires, and the greatest at which it rests."""
     choices: list[tuple[Array, Array, Array]]
     """For each Choice: its targets, its patterns, and the ways that each row allows."""
     hopeless: Array
@@ -34,14 +37,14 @@ class Lesson(NamedTuple):
     def of(cls, surrogate: Surrogate, known: Array, wants: Wants) -> "Lesson":
         signals = wants.signals
         shape = len(signals), wants.row_count
-        low, high, insets, levels = np.empty(shape), np.empty(shape), np.ones(shape), np.zeros((len(signals), 1))
+        low, high, insets, levels = np.empty(shape), np.empty(shape), np.ones(shape), np.zeros((2, len(signals), 1))
         stage_of = {signal: stage for stage in surrogate.stages for signal in stage.signals}
         for target, signal in enumerate(signals):
             stage = stage_of[signal]
             if signal in wants.signs:
-                levels[target] = level = tie_level(stage.activation)
-                low[target] = np.where(wants.signs[signal] > 0, level, -np.inf)
-                high[target] = np.where(wants.signs[signal] < 0, level, np.inf)
+                levels[:, target, 0] = (_CLEAR, TIE) if stage.activation is Activation.STEP else (-TIE, -_CLEAR)
+                low[target] = np.where(wants.signs[signal] > 0, levels[0, target], -np.inf)
+                high[target] = np.where(wants.signs[signal] < 0, levels[1, target], np.inf)
                 continue
             least, most = wants.ranges[signal]
             offset, gain = (each[stage.signals.index(signal)] for each in (stage.offsets, stage.gains))
@@ -83,12 +86,12 @@ class Lesson(NamedTuple):
             return self.low, self.high
         low, high = (np.repeat(bound[None], len(sums), axis=0) for bound in (self.low, self.high))
         for targets, patterns, allowed in self.choices:
-            level = self.levels[targets]
-            above = sums[:, targets] - level
-            costs = (patterns > 0) @ ((1 - above) * (above < 0)) + (patterns < 0) @ ((1 + above) * (above > 0))
+            firing, resting = self.levels[:, targets]
+            short, over = firing - sums[:, targets], sums[:, targets] - resting
+            costs = (patterns > 0) @ ((1 + short) * (short > 0)) + (patterns < 0) @ ((1 + over) * (over > 0))
             signs = patterns[np.where(allowed, costs, np.inf).argmin(axis=1)].transpose(0, 2, 1) * ~self.hopeless
-            low[:, targets] = np.where(signs > 0, level, low[:, targets])
-            high[:, targets] = np.where(signs < 0, level, high[:, targets])
+            low[:, targets] = np.where(signs > 0, firing, low[:, targets])
+            high[:, targets] = np.where(signs < 0, resting, high[:, targets])
         return low, high
 
     def signs(self, sums: Array) -> Array:

@@ -32,7 +32,8 @@ def _least_norm(sides: Array, likely_margin: float) -> Array:
     """The shortest `w` with `sides @ w >= 1`, by Lawson and Hanson's reduction to non-negative least squares."""
     columns = np.column_stack([sides, np.full(len(sides), likely_margin)])
     goal = np.eye(columns.shape[1])[-1]
-    tight, shares, weights = np.zeros(0, dtype=int), np.zeros(0), np.zeros(sides.shape[1])
+    tight, shares = np.zeros(0, dtype=int), np.zeros(0)
+    weights: Array = np.zeros(sides.shape[1])
     for _ in range(20 * columns.shape[1]):
         check_deadline()
         margins = sides @ weights

@@ -31,7 +31,7 @@ class Properties:
     def __init__(self, goal: Goal, affected: set[int]) -> None:
         self._network = network = goal.network
         self._groups: list[tuple[list[int], Formula]] = []
-        self._ranged: list[tuple[int, int]] = []
+        self._ranged: dict[int, list[int]] = {}
         self.unguided: list[Check] = []
         self.is_empty = all(check.port for check in goal.checks)
         for place, check in enumerate(goal.checks):
@@ -41,12 +41,12 @@ class Properties:
             if all(is_discrete(network, signal) for signal in read) and self._ways(read) <= _MOST_WAYS:
                 self._group(read, check.holds)
             elif len(read) == 1:
-                self._ranged.append((read[0], place))
+                self._ranged.setdefault(read[0], []).append(place)
             else:
                 self.unguided.append(check)
         if self._ranged:
             # A formula is bound to the range and the grain of each signal, and the stand-in weights give narrow ones.
-            widened = {signal: _wide_unit(network, signal) for signal, _ in self._ranged}
+            widened = {signal: _wide_unit(network, signal) for signal in self._ranged}
             self._wide = Goal(network.with_units(widened), goal.claims)
 
     def _ways(self, signals: Sequence[int]) -> int:
@@ -64,8 +64,8 @@ class Properties:
     def add_to(self, wants: Wants) -> None:
         for signals, holds in self._groups:
             self._add_ways(wants, signals, holds)
-        for signal, place in self._ranged:
-            self._add_range(wants, signal, self._wide.checks[place].holds)
+        for signal, places in self._ranged.items():
+            self._add_range(wants, signal, build.all_of([self._wide.checks[place].holds for place in places]))
 
     def _add_ways(self, wants: Wants, signals: list[int], holds: Formula) -> None:
         decided = [deciders(self._network, signal) for signal in signals]
@@ -109,7 +109,9 @@ class Properties:
         low, high = values[first // 2, rows], values[(last + 1) // 2, rows]
         # A stretch that begins or ends on a midpoint leaves out the bound beside it.
         low, high = low + first % 2 * 1e-6 * (1 + abs(low)), high - last % 2 * 1e-6 * (1 + abs(high))
-        is_met = passes.any(axis=0)
+        # A value that a table or `expect` gives may lie in another stretch.
+        given_low, given_high = wants.ranges.get(signal, (low, high))
+        is_met = passes.any(axis=0) & (low <= given_high) & (given_low <= high)
         wants.want_range(
             signal, np.where(is_met & (low > -_FAR), low, -np.inf), np.where(is_met & (high < _FAR), high, np.inf)
         )

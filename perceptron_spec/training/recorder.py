@@ -40,7 +40,7 @@ class Recorder:
         self._lines.append(Line(len(self.errors) - 1 if epoch is None else epoch, (float(across), float(up)), bias))
 
     def units(self, units: Mapping[int, Unit], epoch: int | None = None) -> None:
-        if self.line_unit in units:
+        if self.line_unit and self.line_unit in units:
             unit = units[self.line_unit]
             self.line(map(as_float, unit.weights), as_float(unit.bias), epoch)
 

@@ -15,7 +15,7 @@ from perceptron_spec.progress import report_progress
 from perceptron_spec.training.lesson import Lesson
 from perceptron_spec.training.newton import polish
 from perceptron_spec.training.staging import as_float
-from perceptron_spec.training.surrogate import Stage, Surrogate
+from perceptron_spec.training.surrogate import Stage
 
 _SIZES = sorted({*range(1, 10), *(round(9 * 1.25**n) for n in range(40)), *(round(7e4 * 3**n) for n in range(21))})
 """How many steps of the grid the largest weight of a unit spans, from coarse to fine."""
@@ -35,24 +35,27 @@ class Learner(NamedTuple):
     """Where its weights lie among the parameters, in the order of its sources; then its bias, if it learns that."""
     centres: Array
     spreads: Array
+    reaches: Array
+    """How far each source strays from its centre, which is how much an error in its weight can matter."""
     offset: float
     gain: float
 
     @classmethod
-    def every(cls, network: Network, surrogate: Surrogate) -> list["Learner"]:
-        return [learner for stage in surrogate.stages if stage.learned.any() for learner in cls._of(network, stage)]
+    def every(cls, network: Network, lesson: Lesson) -> list["Learner"]:
+        stages = zip(lesson.surrogate.stages, lesson.known, strict=True)
+        return [learner for stage, known in stages if stage.learned.any() for learner in cls._of(network, stage, known)]
 
     @classmethod
-    def _of(cls, network: Network, stage: Stage) -> Iterator["Learner"]:
+    def _of(cls, network: Network, stage: Stage, known: Array) -> Iterator["Learner"]:
         places = stage.span.start + np.cumsum(stage.learned).reshape(stage.learned.shape) - 1
         column_of = {source: column for column, source in enumerate(stage.sources)}
+        reaches = stage.spreads * np.append(abs(known).max(axis=0, initial=1), np.ones(len(stage.source_slots)))
         for row, signal in enumerate(stage.signals):
             unit = network.unit(signal)
             columns = [column_of[source] for source in unit.sources]
             own = places[row, columns + [-1] * int(stage.learned[row, -1])]
-            yield cls(
-                signal, unit, own, stage.centres[columns], stage.spreads[columns], stage.offsets[row], stage.gains[row]
-            )
+            scales = stage.centres[columns], stage.spreads[columns], reaches[columns]
+            yield cls(signal, unit, own, *scales, stage.offsets[row], stage.gains[row])
 
     @property
     def learns_bias(self) -> bool:
@@ -72,22 +75,33 @@ class Learner(NamedTuple):
 
     def standard(self, weights: Array, bias: float) -> Array:
         """Its parameters, given the weights and the bias."""
-        own = np.append(weights * self.spreads, bias + weights @ self.centres - self.offset) / self.gain
+        own: Array = np.append(weights * self.spreads, bias + weights @ self.centres - self.offset) / self.gain
         return own[: len(self.places)]
 
-    def rounded(self, parameters: Array, size: int, nudge: int = 0) -> "_Rounded":
-        """Each weight on a decimal grid as fine as its source's spread calls for, and the bias moved to make up."""
+    def own_size(self, parameters: Array) -> list[float]:
+        """If every weight is close to a multiple of the smallest, the size of the grid on which that is one step."""
+        sizes = abs(self.real(parameters)[0])
+        sizes = sizes[sizes > 1e-12 * sizes.max(initial=0)]
+        multiples = sizes / float(f"{sizes.min(initial=np.inf):.5g}")
+        is_whole = self.is_scale_free and len(sizes) > 0 and (abs(multiples - multiples.round()) < 0.1).all()
+        return [float(multiples.max())] if is_whole else []
+
+    def rounded(self, parameters: Array, size: float, nudge: int = 0) -> "_Rounded":
+        """Each weight on a decimal grid as fine as its source's reach calls for, and the bias moved to make up.
+
+        A `nudge` of 1 or -1 moves the bias one step further; one of 2 gives it another decimal place.
+        """
         weights, bias = self.real(parameters)
-        effects = abs(weights) * self.spreads
+        effects = abs(weights) * self.reaches
         centre = bias + float(weights @ self.centres)
         grain = (float(effects.max(initial=0)) or abs(centre) or 1.0) / size
         factor = 1.0
         if self.is_scale_free:
-            # Make the weight with the greatest effect a whole number of steps, and a step of the widest source 1.
-            spread = self.spreads[effects.argmax()] if len(effects) else 1.0
-            factor = float(spread / grain)
-            grain = spread
-        powers = np.floor(np.log10(grain / self.spreads) + (0.5 if self.is_scale_free else 1e-9)).astype(int)
+            # Make the weight with the greatest effect a whole number of steps of 1.
+            reach = self.reaches[effects.argmax()] if len(effects) else 1.0
+            factor = float(reach / grain)
+            grain = reach
+        powers = np.floor(np.log10(grain / self.reaches) + (0.5 if self.is_scale_free else 1e-9)).astype(int)
         steps = np.rint(weights * factor / 10.0**powers)
         weights = steps * 10.0**powers
         bias_power, bias_steps = math.floor(math.log10(grain) + 0.5), 0
@@ -137,7 +151,7 @@ def shortest(
 class _Rounding:
     def __init__(self, lesson: Lesson, learners: list[Learner], floats: Array, slack: int) -> None:
         self._lesson, self._learners, self._floats, self._slack = lesson, learners, floats, slack
-        self.parameters, self._size = floats, 1
+        self.parameters, self._size = floats, 1.0
         self.chosen: list[_Rounded] = []
 
     def _accepts(self, changes: list[tuple[Learner, _Rounded]]) -> bool:
@@ -151,8 +165,12 @@ class _Rounding:
 
     def round_all(self, largest: int) -> bool:
         """Find the coarsest grid that will do for every unit at once."""
-        for self._size in (size for size in _SIZES if size <= largest):
-            self.chosen = [learner.rounded(self._floats, self._size) for learner in self._learners]
+        own = [size for learner in self._learners for size in learner.own_size(self._floats)]
+        # On a unit's own grid the bias falls midway between two steps, and only one of them suits the tie rule.
+        grids = [(size, 0) for size in _SIZES] + [(size, nudge) for size in own for nudge in (0, 1, -1)]
+        for size, nudge in sorted((grid for grid in grids if grid[0] <= largest), key=lambda grid: grid[0]):
+            self._size = size
+            self.chosen = [learner.rounded(self._floats, size, nudge) for learner in self._learners]
             if self._accepts(list(zip(self._learners, self.chosen, strict=True))):
                 return True
         return False
@@ -192,8 +210,8 @@ def _pinned(
             frozen[learner.places[column]] = True
             # The first weight of a hidden ReLU only sets its scale.
             may_be_one = column in by_effect[:1] and learner.stand_in.activation is Activation.RELU
-            for numbers[column] in _short_values(float(real[column]), may_be_one):
-                real[column] = as_float(numbers[column])
+            for value in _short_values(float(real[column]), may_be_one):
+                numbers[column], real[column] = value, as_float(value)
                 trial = parameters.copy()
                 trial[learner.places[column]] = learner.standard(real[:-1], real[-1])[column]
                 trial, errors = polish(lesson, trial, slack, frozen, most_steps=30)

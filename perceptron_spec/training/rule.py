@@ -82,7 +82,7 @@ class Rule:
         return cls(wants, learns_bias, signals, index) if applies else None
 
     def updates(self, slack: int) -> Iterator[Update]:
-        """Ends when at most `slack` rows are wrong, when the weights go round in a circle, or when the work is spent."""
+        """Ends when at most `slack` rows are wrong, the weights go round in a circle, or the work is spent."""
         seen: dict[tuple[int, ...], int] = {}
         spent, total = 0.0, len(self._rows)
         for epoch in range(MOST_EPOCHS + 1):

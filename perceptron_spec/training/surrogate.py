@@ -145,11 +145,6 @@ class Surrogate:
         return learning
 
 
-def tie_level(activation: Activation) -> float:
-    """A threshold unit fires when its sum is above this."""
-    return TIE if activation is Activation.STEP else -TIE
-
-
 def _activated(stage: Stage, sums: Array, softness: float | None) -> tuple[Array, Array | float]:
     """The units' values, and their derivative by the sums."""
     if not stage.activation.is_threshold:
@@ -158,7 +153,7 @@ def _activated(stage: Stage, sums: Array, softness: float | None) -> tuple[Array
             return values, stage.gains[:, None]
         return np.maximum(values, 0), (values > 0) * stage.gains[:, None]
     low = -1 if stage.activation is Activation.SIGN else 0
-    share: Array = sums > tie_level(stage.activation)
+    share: Array = sums > (TIE if stage.activation is Activation.STEP else -TIE)
     slope: Array | float = 0.0
     if softness is not None:
         smooth = np.tanh(sums)

@@ -6,7 +6,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import Number, format_number
 from perceptron_spec.training.rule import Rule, Update
 
-Trace = Callable[[str], None]
+Trace = Callable[[str], object]
 
 
 class RuleTrace:

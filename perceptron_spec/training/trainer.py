@@ -67,6 +67,8 @@ class _Trainer:
         units = fitter.by_rule(self._learners.learns_bias)
         while units or self._fit():
             has_new_rows = course.hunt(fitter.parameters)
+            if not has_new_rows and not units and fitter.widen():
+                has_new_rows = course.hunt(fitter.parameters)
             if not has_new_rows and not units:
                 units, rounded = shortest(course.lesson, fitter.learners, fitter.parameters, fitter.slack)
                 has_new_rows = units is not None and course.hunt(rounded)
@@ -79,7 +81,7 @@ class _Trainer:
             if has_new_rows:
                 fitter.take_new_rows()
             elif self._failed_attempts < self._restarts:
-                # These rows are right in floats and there is nothing more to learn from, so only other weights can help.
+                # The rows are right in floats and there are no more to learn from, so only other weights can help.
                 self._failed_attempts += 1
                 fitter.start_afresh(self._failed_attempts)
             else:
@@ -98,8 +100,6 @@ class _Trainer:
                 self._failed_attempts, carries_on = self._failed_attempts + 1, False
                 if self._is_hopeless or (not fitter.slack and self._diagnosis().proof):
                     break
-        if fitter.fits:
-            fitter.widen()
         return fitter.fits
 
     def _verified(self, units: Mapping[int, Unit]) -> Trained:
