@@ -38,7 +38,10 @@ def import_onnx(data: bytes, path: str, domain: object, until: Sequence[str]) ->
         model = onnx.load_model_from_string(data)
     except (DecodeError, UnicodeDecodeError):
         model = onnx.ModelProto()
-    if not model.graph.output:
+    # protobuf gives a name that is not UTF-8 as bytes.
+    if not model.graph.output or any(
+        isinstance(port.name, bytes) for port in (*model.graph.input, *model.graph.output)
+    ):
         raise Problem("bad-onnx", f"{path} is not a whole ONNX model", "export it again, in the binary format")
     return _Importer(model, path, domain, until).imported()
 

@@ -27,6 +27,14 @@ def _shape(call: Call) -> Array:
     return np.array(call.input(0).shape[call.attributes.get("start") : call.attributes.get("end")], dtype=np.int64)
 
 
+def _size_product(call: Call) -> Array:
+    """TensorFlow multiplies the sizes of axes to flatten them."""
+    axes, keeps = call.integers("axes", 1), bool(call.attributes.get("keepdims", 1))
+    if not axes and call.attributes.get("noop_with_empty_axes"):
+        return call.fixed(0)
+    return np.asarray(np.prod(call.fixed(0), tuple(axes) if axes else None, keepdims=keeps))
+
+
 def _reshape(call: Call) -> Array:
     tensor, shape = call.input(0), call.integers("shape", 1) or []
     if not call.attributes.get("allowzero"):
@@ -101,6 +109,7 @@ SHAPE_NODES: dict[str, Handler] = {
     "Flatten": _flatten,
     "Gather": lambda call: taken(call, call.input(0), call.input(1), call.attributes.get("axis", 0)),
     "Identity": lambda call: call.input(0),
+    "ReduceProd": _size_product,
     "Reshape": _reshape,
     "Shape": _shape,
     "Slice": _slice,

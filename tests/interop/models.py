@@ -79,6 +79,14 @@ def torch_heads(g):
     ]
 
 
+def keras_dense_on_a_sequence(g):
+    sequence = g.Reshape("x", [-1, 2, 2])
+    leading = g.Gather(g.Cast(g.Shape(sequence), to=6), [0, 1])
+    rows = g.Cast(g.Unsqueeze(g.ReduceProd(leading, keepdims=0), [0]), to=7)
+    sums = g.MatMul(g.Reshape(sequence, g.Concat(rows, [2], axis=0)), g.weights(2, 3))
+    return g.Relu(g.Add(g.Reshape(sums, g.Concat(g.Cast(leading, to=7), [3], axis=0)), g.weights(3)))
+
+
 def gemm_with_every_attribute(g):
     columns = g.Gemm(g.weights(4, 3), "x", g.weights(3, 1), transA=1, transB=1, alpha=0.75, beta=-1.5)
     return g.Gemm(g.Relu(columns), g.weights(3, 2), g.weights(2), transA=1, alpha=-2.0)
@@ -137,6 +145,7 @@ def sklearn_linear_models(g):
 EXACT = [
     torch_view_and_normalise,
     torch_heads,
+    keras_dense_on_a_sequence,
     gemm_with_every_attribute,
     comparisons,
     skip_connection_and_bottleneck,

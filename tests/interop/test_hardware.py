@@ -90,7 +90,7 @@ def test_abc_proves_the_blif_equal_to_what_yosys_makes_of_the_verilog(tmp_path):
         modules.append(exported(network, f"m{number}", "verilog").data)
         (tmp_path / f"m{number}.blif").write_bytes(exported(network, f"m{number}", "blif").data)
     (tmp_path / "all.v").write_bytes(b"".join(modules))
-    script = "read_verilog all.v; opt_expr; wreduce; techmap; opt_clean; write_blif all.blif"
+    script = "read_verilog all.v; opt_expr; alumacc; opt_clean; maccmap; aigmap; techmap; write_blif all.blif"
     assert run(tool("yosys"), "-q", "-p", script, folder=tmp_path) == ""
     for model in re.finditer(r"^\.model m(\d+)$.*?^\.end\n", (tmp_path / "all.blif").read_text(), re.S | re.M):
         (tmp_path / f"y{model[1]}.blif").write_text(model[0])
