@@ -1,6 +1,6 @@
 """Verifying many files: each gets one result, in order."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -76,9 +76,9 @@ def _plan_grading(paths: list[PathLike], options: CheckOptions) -> Plan:
     return planned
 
 
-def require_params_known(params: Iterable[str], specs: Sequence[str], known_elsewhere: Iterable[str] = ()) -> None:
+def require_params_known(params: Mapping[str, object], specs: Sequence[str], known_too: Iterable[str] = ()) -> None:
     """A param that nothing takes is a slip, which would leave every spec checked at its default."""
-    wanted, known = exact_params(dict.fromkeys(params, 0)), dict.fromkeys(known_elsewhere)
+    wanted, known = exact_params(params), dict.fromkeys(known_too)
     for path in specs:
         if wanted.keys() <= known.keys():
             return

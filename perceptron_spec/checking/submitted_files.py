@@ -15,7 +15,7 @@ from perceptron_spec.model.document import Entries, Scalar
 
 def network_files(definition: Definition) -> tuple[str, ...]:
     """Every file that was read, but for a table that only the spec's own claims needed."""
-    needed = {definition.path, *(shown for shown, _ in _named_files(definition))}
+    needed = {definition.path, *(os.path.normpath(shown) for shown, _ in _named_files(definition))}
     table = definition.claims.table
     return tuple(path for path in definition.files if path in needed or table is None or path != table.location.path)
 
@@ -44,8 +44,8 @@ def _named_files(definition: Definition) -> Iterator[tuple[str, Location]]:
         if isinstance(node, Scalar) and isinstance(content, Entries):
             yield content.path, node.location
         elif isinstance(node, Entries) and not isinstance(content, Entries):
-            name = node.text("file").replace("\\", "/")
-            yield os.path.normpath(os.path.join(os.path.dirname(node.path), name)), node.location
+            # Not normalised, since `link/..` is not the folder that holds the link.
+            yield os.path.join(os.path.dirname(node.path), node.text("file").replace("\\", "/")), node.location
 
 
 def _is_same_file(source: Source, other: str) -> bool:

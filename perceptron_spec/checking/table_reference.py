@@ -21,7 +21,7 @@ from perceptron_spec.tables.infer import divider, infer_ports
 from perceptron_spec.tables.read import TableOptions, open_columns, table_from_bytes
 from perceptron_spec.tables.text import file_blocks
 
-_FAULTS_OF_THE_FILE = ("encoding", "empty-table", "row-length", "bad-pla")
+_FAULTS_OF_THE_FILE = ("encoding", "empty-table", "empty-cell", "row-length", "bad-pla")
 _FAULTS_OF_THE_PORTS = ("unknown-column", "missing-column", "duplicate-column", "column-count", "cell-too-wide")
 _MOST_READINGS_KEPT = 4
 
@@ -39,8 +39,10 @@ class TableReference(Reference):
         self._readings: dict[Ports, Table] = {}
 
     def require_usable(self) -> None:
+        """The ports are only a guess here, so only faults that no ports could mend count."""
         try:
-            infer_ports(self.data, self.path, encoding=self.table_options.encoding)
+            inferred = infer_ports(self.data, self.path, encoding=self.table_options.encoding)
+            table_from_bytes(self.data, self.path, *inferred)
         except SpecError as failure:
             if _faults(failure, _FAULTS_OF_THE_FILE):
                 raise

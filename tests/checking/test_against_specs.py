@@ -173,7 +173,10 @@ def test_a_submission_cannot_read_the_references_table():
 def test_a_submission_cannot_read_the_references_weights():
     save("class/w.csv", "1,1\n")
     layer = "inputs: [a, b]\nunits:\n  y: {from: [a, b], weights_by_unit: {file: w.csv, header: false}}\noutputs: y\n"
-    assert error_of(graded(layer, layer, "class/ref.yaml")) == ("reads-reference", 3)
+    os.makedirs("class/a/b")
+    os.symlink("a/b", "class/link")
+    for path in ("w.csv", "link/../../w.csv"):
+        assert error_of(graded(layer.replace("w.csv", path), layer, "class/ref.yaml")) == ("reads-reference", 3)
 
 
 def test_a_part_may_be_shared_with_the_reference():
@@ -208,6 +211,7 @@ def test_the_files_that_a_submission_used_are_listed():
         ("ref.yaml", "inputs: [x1, x2]\noutputs: [y]\n", ("no-claim", 1)),
         ("ref.yaml", "inputs: [x1, x2]\noutputs: [y]\ntruth_table: [[0, 0, 0]]\n", ("missing-row", 3)),
         ("t.csv", XOR_TABLE + "1,1\n", ("row-length", 6)),
+        ("t.csv", XOR_TABLE + "1,,0\n", ("empty-cell", 6)),
         ("t.csv", b"x1,x2,y\n\xff", ("encoding", 2)),
         ("t.pla", ".i 2\n.o 1\n0 1\n", ("bad-pla", 3)),
     ],

@@ -167,7 +167,7 @@ PAST_A_LIMIT = {
     "repeat-that-grows": repeated("i in range(10**5) for j in range(i)", "h[i][j]"),
     "repeat-with-a-condition": repeated("i in range(10**7) if i >= 0"),
     "repeated-uses": repeated("i in range(10**6)", body="use: std/full_adder, from: [x, x, x]"),
-    "huge-output": spec(outputs="\n  y: x for i in range(4 * 10**7)"),
+    "huge-output": spec(outputs="\n  y: x for i in range(10**8)"),
     "huge-claim": expecting("sum(a * (b + i) for i in range(10**7))", "x, a[8], b[8]"),
     "doubling-lets": doubling_lets,
     "doubling-uses": doubling_uses,

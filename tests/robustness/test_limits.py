@@ -12,7 +12,7 @@ from tests.robustness.past_limits import CASES, write_case
 resource = pytest.importorskip("resource")
 
 MEMORY_BYTES, PROCESSOR_SECONDS = 2 * 2**30, 30
-SLOW_TO_REFUSE = {"doubling-uses-with-new-params", "repeat-past-the-weights", "repeated-uses"}
+SLOW_TO_REFUSE = {"doubling-uses-with-new-params", "repeat-with-a-condition"}
 
 
 def cap():
@@ -32,10 +32,8 @@ def verified_under_the_cap(names, folder):
 
 def assert_refused(name, result):
     first = result["diagnostics"][0]
-    # libyaml's own check on nesting comes first in some versions.
-    is_libyaml_limit = first["code"] == "yaml-syntax" and "nesting" in first["message"]
     assert result["status"] == "invalid"
-    assert first["code"] == CASES[name][1] or is_libyaml_limit
+    assert first["code"] == CASES[name][1]
     assert first["code"] != "limit" or "past the limit of" in first["message"]
     assert first["remedy"]
 
