@@ -1,15 +1,12 @@
-"""Reading and verifying a CSV table, against `numpy.loadtxt` only reading it: the best of three, in CPU seconds."""
+"""Reading and verifying a CSV table, against `numpy.loadtxt` only reading it."""
 
 import tempfile
-import time
-import tracemalloc
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import perceptron_spec as ps
+from benchmarks.measure import Comparison, measured
 
 SIZES = (18, 20)
 """Each table has 2 to this power of rows."""
@@ -47,40 +44,13 @@ def decimal_columns(size: int, table: Path) -> str:
     )
 
 
-def cpu_seconds(job: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        job()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def peak_megabytes(job: Callable[[], object]) -> float:
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
-
-
-def verify(spec: Path) -> None:
-    result = ps.load(spec).verify()
-    assert result.ok, result
-
-
-def main() -> None:
-    print(f"{'table':16}{'rows':>10}{'loadtxt':>9}{'load':>8}{'+ verify':>10}{'ratio':>7}{'peak MB':>9}")
+def tables():
     with tempfile.TemporaryDirectory() as folder:
         spec, table = Path(folder, "spec.yaml"), Path(folder, "table.csv")
         for make in (bit_columns, bus_columns, decimal_columns):
             for size in SIZES:
                 spec.write_text(make(size, table) + "truth_table: {file: table.csv}\n")
-                baseline = cpu_seconds(partial(np.loadtxt, table, delimiter=",", skiprows=1))
-                load, whole = cpu_seconds(partial(ps.load, spec)), cpu_seconds(partial(verify, spec))
-                figures = f"{baseline:9.3f}{load:8.3f}{whole:10.3f}{whole / baseline:7.2f}"
-                print(f"{make.__name__:16}{2**size:10,}{figures}{peak_megabytes(partial(verify, spec)):9.0f}")
-
-
-if __name__ == "__main__":
-    main()
+                ours = measured(lambda: ps.load(spec).verify())
+                assert ours.result.rows_checked == 2**size and ours.result.ok
+                peer = measured(lambda: np.loadtxt(table, delimiter=",", skiprows=1))
+                yield Comparison(f"{make.__name__.replace('_', ' ')}, {2**size:,} rows", ours, peer)

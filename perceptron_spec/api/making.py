@@ -33,7 +33,7 @@ def train(
     *,
     restarts: int = 4,
     timeout: float | None = 60,
-    trace: Callable[[str], object] | None = None,
+    trace: Callable[[str], None] | None = None,
 ) -> Spec:
     """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
     from perceptron_spec.training import trainer

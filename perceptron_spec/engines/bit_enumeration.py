@@ -12,6 +12,7 @@ from perceptron_spec.engines import bit_program
 from perceptron_spec.engines.bit_program import FIRST_INPUT_REGISTER, BitProgram
 from perceptron_spec.engines.threads import core_count
 from perceptron_spec.logic.graph import Graph
+from perceptron_spec.logic.patterns import variable_tables
 from perceptron_spec.model.exact import Array
 
 _WORD_BITS = 6
@@ -20,7 +21,6 @@ _ALL_REGISTERS_BYTES = 2**28
 _BLOCK_WORD_STEPS = 2**25
 """The work between two looks at the clock: about 10 ms."""
 _NANOSECONDS_PER_WORD, _NANOSECONDS_PER_CALL = 0.25, 400
-_IN_WORD = [sum(1 << row for row in range(64) if row >> place & 1) for place in range(_WORD_BITS)]
 
 
 class Hits(NamedTuple):
@@ -96,7 +96,7 @@ class _Machine:
         self._outer = [self.registers[FIRST_INPUT_REGISTER + index] for index in outer]
         for place, index in enumerate(inner):
             if place < _WORD_BITS:
-                self.registers[FIRST_INPUT_REGISTER + index] = _IN_WORD[place]
+                self.registers[FIRST_INPUT_REGISTER + index] = variable_tables(_WORD_BITS)[place]
             else:
                 halves = self.registers[FIRST_INPUT_REGISTER + index].reshape(-1, 2, 1 << (place - _WORD_BITS))
                 halves[:, 0], halves[:, 1] = 0, ~np.uint64(0)

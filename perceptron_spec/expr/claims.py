@@ -9,6 +9,7 @@ from perceptron_spec.expr import build, slips, terms
 from perceptron_spec.expr.bind import Binder, Let
 from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
+from perceptron_spec.expr.syntax import names_in
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import COLLECTIONS, Reader, Value, flattened
 from perceptron_spec.model.claims import Claims, Expression
@@ -132,7 +133,21 @@ class _ClaimBinder:
 
     def _property(self, expression: Expression) -> Check | None:
         holds = self._bound(expression, self._formula, is_condition=True)
-        return None if holds is None else Check(holds, expression, signals_read([holds]))
+        if holds is None:
+            return None
+        read = signals_read([holds])
+        if self.claims.ports_only:
+            # A submission may wire an output so that the property folds away, and that property still holds it.
+            named = self._names_behind(expression)
+            ports = (span for port, span in spans(self.network.output_layout) if port.name in named)
+            read = sorted({*read, *(signal for span in ports for signal in self.network.output_signals[span])})
+        return Check(holds, expression, read)
+
+    def _names_behind(self, expression: Expression) -> set[str]:
+        names = names_in(parse(expression.text))
+        for name, let in reversed(list(self.claims.lets.items())):
+            names |= names_in(parse(let.text)) if name in names else set()
+        return names
 
     def _expectation(self, name: str, expression: Expression) -> Check | None:
         def check(value: Value) -> Check:

@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -67,6 +68,13 @@ def load_data(data: object, options: LoadOptions = _DEFAULTS, shown: str = "<dic
     with placed(Location(shown)):
         source = Source.of_text(shown, options.root)
         return _Load(options).definition(source, lambda _: python_tree(data, shown))
+
+
+def _reloaded(source: Source, document: Entries, options: LoadOptions, params: Mapping[str, Number]) -> Definition:
+    with placed(Location(source.shown)):
+        load = _Load(options._replace(params=params, spare_params=True))
+        load.files_read[source.shown] = None
+        return load.definition(source, lambda _: document)
 
 
 @contextmanager
@@ -133,8 +141,8 @@ class _Load:
 
     def read(self, source: Source, limit: int) -> bytes:
         data = files.read_bytes(source.path, limit, source.shown)
-        reference = self.options.reference
-        if reference is not None and os.path.samefile(source.path, Source.named(reference).path):
+        reference = None if self.options.reference is None else Source.named(self.options.reference).path
+        if reference is not None and os.path.exists(reference) and os.path.samefile(source.path, reference):
             remedy = "a submission must build its own network"
             raise Problem("reads-reference", f"{source.shown} is the reference that this is checked against", remedy)
         self.files_read[source.shown] = None
@@ -158,9 +166,8 @@ class _Load:
         fields.stop_if_errors()
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
         description, read = document.text("description").strip(), tuple(self.files_read)
-        return Definition(
-            source.shown, name, description, network, claims, labels or {}, document, self.attachments, read
-        )
+        found = source.shown, name, description, network, claims, labels or {}, document, self.attachments, read
+        return Definition(*found, chosen, partial(_reloaded, source, document, self.options._replace(params={})))
 
     def _data_file(self, node: Node) -> tuple[bytes, str]:
         try:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 
 
 def random_patterns(inputs: int, rows: int, chance: random.Random) -> list[int]:
@@ -27,3 +28,10 @@ def near_patterns(row: Sequence[int], rows: int, chance: random.Random) -> list[
 
 def row_of(patterns: Sequence[int], row: int) -> list[int]:
     return [pattern >> row & 1 for pattern in patterns]
+
+
+@cache
+def variable_tables(count: int) -> list[int]:
+    """The truth table of each of `count` variables: bit `row` of a table is its value on that row."""
+    every = (1 << (1 << count)) - 1
+    return [every // ((1 << (1 << place)) + 1) << (1 << place) for place in range(count)]

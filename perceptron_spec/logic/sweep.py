@@ -4,11 +4,12 @@ import random
 from collections.abc import Sequence
 
 from perceptron_spec.logic.graph import Graph
-from perceptron_spec.logic.patterns import near_patterns, random_patterns
+from perceptron_spec.logic.patterns import near_patterns, random_patterns, variable_tables
 from perceptron_spec.logic.solver import Solver
 
 _ROWS = 2048
 _NEAR_ROWS = 128
+_WINDOW_LEAVES, _WINDOW_GATES = 12, 120
 
 
 def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Random) -> tuple[Solver, list[int]]:
@@ -41,12 +42,35 @@ def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Ran
 
 
 def _can_differ(solver: Solver, first: int, second: int, conflicts: int) -> bool | None:
+    if _equal_nearby(solver.graph, first, second):
+        return False
     for pair in ([first, second ^ 1], [first ^ 1, second]):
         answer = solver.solve(pair, conflicts)
         if answer is not False:
             return answer
         solver.rule_out(pair)
     return False
+
+
+def _equal_nearby(graph: Graph, first: int, second: int) -> bool:
+    """Whether the two have one truth table over a few nodes just below them. Most twins do, and need no solver."""
+    frontier, expanded = {first >> 1, second >> 1}, []
+    leaves, inside = sorted(frontier), 0
+    while (
+        len(expanded) < _WINDOW_GATES and len(frontier) <= 2 * _WINDOW_LEAVES and graph.is_gate(node := max(frontier))
+    ):
+        frontier.remove(node)
+        frontier.update((graph.lefts[node] >> 1, graph.rights[node] >> 1))
+        expanded.append(node)
+        if len(frontier) <= _WINDOW_LEAVES:
+            leaves, inside = list(frontier), len(expanded)
+    # XOR with -1 negates a table. The bits above its last row then repeat row 0, where every leaf is 0.
+    tables = dict(zip(leaves, variable_tables(_WINDOW_LEAVES), strict=False)) | {0: 0}
+    for node in reversed(expanded[:inside]):
+        left, right = graph.lefts[node], graph.rights[node]
+        a, b = tables[left >> 1] ^ -(left & 1), tables[right >> 1] ^ -(right & 1)
+        tables[node] = a ^ b if left > right else a & b
+    return tables[first >> 1] ^ -(first & 1) == tables[second >> 1] ^ -(second & 1)
 
 
 class _Classes:

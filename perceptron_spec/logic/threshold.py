@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import accumulate, product
 
 from perceptron_spec.logic.graph import FALSE, TRUE, Graph
+from perceptron_spec.logic.patterns import variable_tables
 from perceptron_spec.logic.words import Arithmetic, Linear
 
 _MOST_TABLE_INPUTS = 5
@@ -78,7 +79,7 @@ def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
     ones = (1 << (1 << len(leaves))) - 1
     tables = {
         literal >> 1: column ^ ones * (literal & 1)
-        for literal, column in zip(leaves, _columns(len(leaves)), strict=True)
+        for literal, column in zip(leaves, variable_tables(len(leaves)), strict=True)
     }
 
     def table_of(literal: int, depth: int) -> int | None:
@@ -99,12 +100,6 @@ def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
         return None
     weights = tuple(value.weights[literal] for literal in (*leaves, last))
     return from_table(graph, _table(weights, value.constant, last_table), leaves)
-
-
-@cache
-def _columns(count: int) -> list[int]:
-    """The truth table of each of `count` variables: bit `row` of a table is its value on that row."""
-    return [sum(1 << row for row in range(1 << count) if row >> place & 1) for place in range(count)]
 
 
 @lru_cache(maxsize=4096)
@@ -129,7 +124,7 @@ def from_table(graph: Graph, table: int, leaves: Sequence[int]) -> int:
 
 
 def _majority(flips: tuple[int, ...]) -> int:
-    a, b, c = (column ^ 0xFF * flip for column, flip in zip(_columns(3), flips, strict=True))
+    a, b, c = (column ^ 0xFF * flip for column, flip in zip(variable_tables(3), flips, strict=True))
     return a & b | a & c | b & c
 
 

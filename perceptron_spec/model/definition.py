@@ -1,6 +1,6 @@
 """Everything that loading a spec gives."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from perceptron_spec.diagnostics import error
@@ -30,6 +30,10 @@ class Definition(NamedTuple):
     """What each reference to a used file or an array file, at any depth, was found to hold."""
     files: tuple[str, ...]
     """Every file that was read, this one first."""
+    chosen: Mapping[str, Number] = {}
+    """The params that the caller set."""
+    reloaded: "Callable[[Mapping[str, Number]], Definition] | None" = None
+    """Gives the same document at other params, passing over those that it does not have."""
 
     @property
     def has_units(self) -> bool:

@@ -1,0 +1,81 @@
+"""pspec beside its peers: `python -m benchmarks [GROUP...]`. Exits 1 if a group misses its mark."""
+
+import compileall
+import statistics
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import perceptron_spec
+
+
+class Group(NamedTuple):
+    module: str
+    peer: str
+    must_reach: float | None = None
+    """How many times faster than the peer pspec must be in every case."""
+    by_mean: bool = False
+    """Whether the geometric mean is held to that instead."""
+
+
+GROUPS = {
+    "startup": Group("loading", "only importing numpy, yaml, jsonschema and click", 1 / 1.3),
+    "loading": Group("loading", "CSafeLoader plus jsonschema", 2),
+    "one_row": Group("running", "onnxruntime", 2),
+    "gate_batches": Group("running", "onnxruntime", 5),
+    "step_batches": Group("running", "onnxruntime in float32", 1),
+    "relu_batches": Group("running", "onnxruntime in float32", 0.8),
+    "real_batches": Group("running", "onnxruntime in float32"),
+    "against_numpy": Group("running", "plain float64 numpy", 4),
+    "gate_enumeration": Group("running", "onnxruntime, the network alone", 40),
+    "dense_enumeration": Group("running", "onnxruntime, the network alone", 1.3),
+    "adder_proofs": Group("proving", "the quicker of Z3 and yosys with ABC", 5, by_mean=True),
+    "other_proofs": Group("proving", "the quicker of Z3 and yosys with ABC", 5, by_mean=True),
+    "equivalence": Group("proving", "ABC's cec"),
+    "tables": Group("tables", "numpy.loadtxt, only reading", 1 / 3),
+    "growth": Group("growth", ""),
+}
+
+
+def _time(run):
+    scale, unit = (1, "s") if run.seconds >= 1 else (1e3, "ms") if run.seconds >= 1e-3 else (1e6, "µs")
+    return f"{'gave up, ' * run.gave_up}{run.seconds * scale:.3g} {unit}"
+
+
+def run_group(name):
+    """Prints the group as a Markdown table, and gives whether it met its mark."""
+    group, ratios = GROUPS[name], []
+    sides = "usual size | ten times that" if name == "growth" else f"pspec | {group.peer}"
+    print(f"\n### {name}\n\n| case | {sides} | ratio | MB | note |\n| --- | --- | --- | --- | --- | --- |", flush=True)
+    for row in getattr(import_module(f"benchmarks.{group.module}"), name)():
+        ratios.append(row.ratio)
+        memory = f"{max(row.ours.megabytes, 0):.0f} / {max(row.peer.megabytes, 0):.0f}"
+        ratio = "none" if row.ours.gave_up else f"{'> ' * row.peer.gave_up}{row.ratio:.{0 if row.ratio > 20 else 2}f}"
+        print(f"| {row.case} | {_time(row.ours)} | {_time(row.peer)} | {ratio} | {memory} | {row.note} |", flush=True)
+    if group.must_reach is None:
+        return True
+    label, reached = ("Geometric mean", statistics.geometric_mean(ratios)) if group.by_mean else ("Lowest", min(ratios))
+    verdict = "met" if reached >= group.must_reach else "MISSED"
+    print(f"\n{label} {reached:.2f}; must reach {group.must_reach:.2g}: {verdict}.", flush=True)
+    return reached >= group.must_reach
+
+
+def main():
+    names = sys.argv[1:] or list(GROUPS)
+    if not set(names) <= set(GROUPS):
+        sys.exit(f"the groups are: {' '.join(GROUPS)}")
+    # As pip does on install; an editable one may have no bytecode.
+    compileall.compile_dir(Path(perceptron_spec.__file__).parent, quiet=1)
+    # A process for each group, so that no peer's threads or memory linger into the next.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        met = list(pool.map(run_group, names))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    from benchmarks.__main__ import main as importable_main
+
+    importable_main()
