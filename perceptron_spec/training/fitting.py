@@ -121,10 +121,14 @@ class Fitter:
                 if errors < self.fewest:
                     self._record(polished, errors)
                     self._offer(polished, errors)
+        self._record_line(self.parameters)
         self._say(f"backpropagation, attempt {attempt + 1}, {counted(len(run.errors) - 1, 'epoch')}")
 
     def _record(self, parameters: Array, errors: int) -> None:
         self._recorder.errors.append(errors)
+        self._record_line(parameters)
+
+    def _record_line(self, parameters: Array) -> None:
         if self._recorder.line_unit:
             self._recorder.line(*self.learners[0].real(parameters))
 
