@@ -1,6 +1,7 @@
 import click
 
 from perceptron_spec.checking.options import unlisted_rows_of
+from perceptron_spec.cli.check_options import encoding_of, seconds_of
 from perceptron_spec.cli.options import (
     output_stream,
     progress_bar,
@@ -22,9 +23,11 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 @click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 @click.option("--single", is_flag=True, help="One unit for each output, or the proof that there is none.")
 @click.option("--outputs", metavar="Y,Z", help="The outputs.  [default: the columns after the divider, or the last]")
-@click.option("--timeout", type=click.FloatRange(0, min_open=True), default=60, show_default=True, help="In seconds.")
+@click.option(
+    "--timeout", type=seconds_of, default="60", show_default=True, metavar="SECONDS", help="Then write the best found."
+)
 @click.option("--unlisted-rows", type=unlisted_rows_of, metavar="skip|N", help="What holds where a table has no row.")
-@click.option("--encoding", help="Of a table file that is not UTF-8.")
+@click.option("--encoding", type=encoding_of, metavar="NAME", help="Of a table file that is not UTF-8.")
 @spec_options
 def command(
     table: str,
@@ -39,8 +42,6 @@ def command(
     root: str | None,
 ) -> None:
     """Find a small verified network for a table file, or for a spec's claims."""
-    if timeout != timeout:
-        raise click.BadParameter("nan is not a number of seconds", param_hint="--timeout")
     refuse_to_overwrite_inputs(output, [table])
     refuse_to_replace(output, force)
     chosen = None if outputs is None else [name.strip() for name in outputs.split(",")]

@@ -6,12 +6,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from perceptron_spec import limits
+from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.numbers import Number, simplest
 from perceptron_spec.synth.netlist import Form, Netlist, signal_form
 
 ZERO, ONE = Form({}), Form({}, 1)
-_MOST_WEIGHTS = 5_000_000
+_MOST_WEIGHTS = 2_000_000
 
 
 class Word(NamedTuple):
@@ -47,6 +48,8 @@ class Arithmetic:
         if self._weights > _MOST_WEIGHTS:
             raise limits.too_large("the network for this claim", _MOST_WEIGHTS, "weights")
         low, high = self.bounds(form)
+        limits.check_bits(int(high - low).bit_length(), "a sum in the network for this claim")
+        check_deadline()
         if low > 0 or high <= 0:
             return ONE if low > 0 else ZERO
         for signal, weight in form.weights.items():

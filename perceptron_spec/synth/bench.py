@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.model.exact import Array, Scaled, magnitude
-from perceptron_spec.synth.effort import Effort
+from perceptron_spec.synth.effort import Effort, work_to_read
 from perceptron_spec.synth.netlist import Form, Netlist, signal_form
 from perceptron_spec.synth.separation import Halfspace, fingerprints, weighted_sums
 
@@ -76,7 +76,7 @@ class Bench:
         if not signals:
             return np.zeros((self.row_count, 0), dtype=np.int8)[rows]
         stacked = np.array([self._columns[signal][rows] for signal in signals]).T
-        self.effort.spend(30 + 2 * len(signals) + stacked.size / 1000)
+        self.effort.spend(30 + 2 * len(signals) + work_to_read(stacked))
         return stacked
 
     def _evaluated(self, form: Form) -> Array:

@@ -13,6 +13,8 @@ from perceptron_spec.synth.separation import Halfspace, weighted_sums
 
 _PATIENCE = 8
 """A unit stops growing once this many rows in a row would not fit in it."""
+_COLUMNS_PER_STRIDE = 24
+"""With many columns a unit has room for many rows, so it takes in several at a time."""
 _RECENT = 5
 
 
@@ -76,17 +78,17 @@ def _grown(task: Task, side: bool, promise: Array, effort: Effort) -> _Cut | Non
     wanted = task.fires == side
     fit = Fit(task.points, wanted, effort)
     fit.required = ~wanted
-    untried, failures, has_grown = wanted.copy(), 0, False
-    while untried.any() and failures < _PATIENCE:
-        nearness = fit.margins + 1e-3 * promise if has_grown else promise
-        row = int(np.where(untried, nearness, -np.inf).argmax())
-        untried[row], fit.required[row] = False, True
-        if fit.solve():
-            fit.required |= untried & (fit.margins >= 0.5)
-            untried &= ~fit.required
-            failures, has_grown = 0, True
+    untried, failures, has_grown, stride = np.flatnonzero(wanted), 0, False, 1
+    while len(untried) and failures < _PATIENCE:
+        nearness = (fit.margins + 1e-3 * promise if has_grown else promise)[untried]
+        nearest = untried[np.argpartition(-nearness, min(stride, len(untried)) - 1)[:stride]]
+        if fit.take_in(nearest):
+            fit.keep_right(untried)
+            untried, failures, has_grown = untried[~fit.required[untried]], 0, True
+            stride = min(2 * stride, 1 + len(task.forms) // _COLUMNS_PER_STRIDE)
+        elif len(nearest) > 1:
+            stride = 1
         else:
-            fit.withdraw(row)
-            failures += 1
+            untried, failures = untried[untried != nearest[0]], failures + 1
     halfspace = fit.halfspace() if has_grown else None
     return halfspace and _Cut(halfspace, side, (fit.required & wanted).sum() / wanted.sum())

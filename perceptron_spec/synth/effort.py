@@ -5,9 +5,14 @@ import threading
 from collections.abc import Callable
 
 from perceptron_spec.deadline import OutOfTime, check_deadline, seconds_left
+from perceptron_spec.model.exact import Array
 
 SECOND = 1e6
 _LONGEST_WAIT = 0.2
+
+
+def work_to_read(array: Array) -> float:
+    return array.size / (30 if array.dtype == object else 1000)
 
 
 class Spent(Exception):

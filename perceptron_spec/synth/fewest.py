@@ -16,7 +16,7 @@ from perceptron_spec.synth.effort import Effort
 from perceptron_spec.synth.netlist import Netlist, signal_form
 from perceptron_spec.synth.separation import Halfspace, separate
 
-_MOST_ROWS = 128
+MOST_ROWS = 128
 MOST_COLUMNS = 12
 _LARGEST_WEIGHTS = (0, 1, 1, 2, 3, 5)
 """By number of inputs, weights that are enough for every function of bits that one unit computes."""
@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
 
 
 def is_small(task: Task) -> bool:
-    return len(task.fires) <= _MOST_ROWS and len(task.forms) <= MOST_COLUMNS and task.points.dtype == np.int8
+    return len(task.fires) <= MOST_ROWS and len(task.forms) <= MOST_COLUMNS and task.points.dtype == np.int8
 
 
 def _distinct_rows(bits: Array) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from perceptron_spec import limits
 from perceptron_spec.diagnostics import counted, error
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import count_rows
@@ -40,7 +41,13 @@ class Job:
         self.wanted = Wanted(source.definition)
         self.network, self.effort = self.wanted.network, Effort()
         _check_provable(self.wanted.goal)
+        if len(source.data.get("truth_table", "")) > limits.YAML_BYTES:
+            raise limits.too_large("a spec that holds this table", limits.YAML_BYTES // 2**20, "MB", "use fewer rows")
         examples = self.wanted.every(MOST_ROWS)
+        self.is_data = self.claims.min_accuracy < 1 or count_rows(self.network.inputs) is None
+        if examples is None and self.is_data:
+            problem = "this table's wildcards stand for too many rows to list"
+            raise error("not-synthesizable", problem, "list each row on its own", self.claims.location)
         self.examples = _by_vote(examples) if examples and self.claims.min_accuracy < 1 else examples
         self.netlist = Netlist(len(self.network.input_names))
         self.arithmetic = Arithmetic(self.netlist, self.network.input_domains)
@@ -81,9 +88,8 @@ class Job:
 
     def _offer_as_written(self) -> None:
         table = self.claims.table
-        if self.examples is None or (
-            table and table.wild is not None and table.row_count <= _MOST_FACTORED_ROWS and not self.wanted.expectations
-        ):
+        has_cubes = table is not None and table.wild is not None and table.row_count <= _MOST_FACTORED_ROWS
+        if self.examples is None or (has_cubes and not self.is_data and not self.wanted.expectations):
             self.best.offer_each(self._as_written(CubeBuilder.two_level))
             self.best.offer_each(self._as_written(CubeBuilder.factored))
         else:
@@ -125,8 +131,8 @@ class Job:
         else:
             verdict = "not known to be the least" if ended else "not known to be the least: the time ran out"
         sentences = [f"Synthesized with {counted(size, 'unit')}, {verdict}."]
-        if size == len(gates) and self.outputs.are_gates and all(map(self.reads_only_inputs, gates)):
-            is_lightest = self.best.lightest.issuperset(gates)
+        if 0 < size == len(gates) and self.outputs.are_gates and all(map(self.reads_only_inputs, gates)):
+            is_lightest = self.best.lightest.issuperset(gates) and self.claims.min_accuracy == 1
             sentences.append(
                 f"The weights {'have' if is_lightest else 'are not known to have'} the least sum of magnitudes."
             )

@@ -8,6 +8,7 @@ import numpy as np
 
 from perceptron_spec.diagnostics import error
 from perceptron_spec.expr.terms import Term
+from perceptron_spec.limits import LimitExceeded
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
@@ -63,7 +64,12 @@ class Outputs:
         network = wanted.network
         inputs = {port.name for port in network.inputs}
         is_input = [base_name(port) in inputs for port in network.output_layout for _ in port.elements]
-        expected = self._expected()
+        try:
+            expected = self._expected()
+        except LimitExceeded:
+            if examples is None:
+                raise
+            expected = {}
         for place, name in enumerate(wanted.goal.output_names):
             if not is_input[place]:
                 self.readouts.append(self._readout(place, name, expected.get(place)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from perceptron_spec.deadline import seconds_left
 from perceptron_spec.model.exact import Array, Scaled, magnitude
-from perceptron_spec.synth.effort import Effort
+from perceptron_spec.synth.effort import Effort, work_to_read
 from perceptron_spec.synth.separation import Halfspace, rounded, with_bias
 
 _OPTIONS: dict[str, str | float] = {
@@ -16,6 +16,12 @@ _OPTIONS: dict[str, str | float] = {
     "presolve": "off",
     "simplex_scale_strategy": 0,
     "mip_rel_gap": 0.0,
+    # These do work that the limit on nodes does not count, at times for many seconds.
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
 }
 _LONGEST_SOLVE = 1e6
 _MANY_ROWS = 4096
@@ -47,7 +53,7 @@ class _Program:
         self.highs.addVars(2 * width + 1, np.append(np.zeros(2 * width), -np.inf), np.full(2 * width + 1, np.inf))
         self.weight_columns = np.arange(2 * width, dtype=np.int32)
         self.highs.changeColsCost(2 * width, self.weight_columns, np.ones(2 * width))
-        effort.spend(300 + points.size / 200)
+        effort.spend(300 + work_to_read(points) * 2)
 
     def send(self, rows: Array) -> None:
         signed = self._signed[:, rows].T
@@ -60,19 +66,31 @@ class _Program:
         self._places.update(zip(rows.tolist(), range(first, first + count), strict=True))
         self._unsent[rows] = False
 
-    def withdraw(self, row: int) -> None:
-        self.required[row] = False
-        if row in self._places:
-            self.highs.changeRowBounds(self._places[row], -np.inf, np.inf)
+    def _require(self, rows: Array, is_required: bool) -> None:
+        self.required[rows] = is_required
+        for row in rows[~self._unsent[rows]].tolist():
+            self.highs.changeRowBounds(self._places[row], 1 if is_required else -np.inf, np.inf)
+
+    def take_in(self, rows: Array) -> bool:
+        """Require these rows as well, if that can be done."""
+        self._require(rows, True)
+        if self.solve(has_changed=not self._unsent[rows].all()):
+            return True
+        self._require(rows, False)
+        return False
+
+    def keep_right(self, rows: Array) -> None:
+        """Require those of these rows that are right as it is."""
+        self._require(rows[self.margins[rows] >= self._enough], True)
 
     @property
     def sent(self) -> Array:
         return np.flatnonzero(~self._unsent)
 
-    def solve(self) -> bool:
+    def solve(self, has_changed: bool = False) -> bool:
         """On failure `weights` and `margins` stay as they were."""
         weights, margins, batch = self.weights, self.margins, 8 + self._width // 2
-        is_current = not self._places or bool(weights.any())
+        is_current = not has_changed
         while True:
             wrong = np.flatnonzero(self.required & self._unsent & (margins < self._enough))
             if len(wrong) > batch:
@@ -128,6 +146,7 @@ class Fit(_Program):
             scaled = (points - lows.astype(np.float32)) / np.array(self._spans, dtype=np.float32)
         else:
             scaled = ((points - lows.astype(points.dtype)) / np.array(self._spans, points.dtype)).astype(np.float64)
+        effort.spend(work_to_read(points) * 5)
         super().__init__(scaled, fires, effort, enough=0.5)
 
     def halfspace(self) -> Halfspace | None:
@@ -136,7 +155,7 @@ class Fit(_Program):
         pairs = zip(self.weights[:-1].tolist(), self._spans, strict=True)
         weights = [round(weight * 2**20) * (common // span) for weight, span in pairs]
         points = self._points[self.required]
-        self.effort.spend(300 + points.size / 100)
+        self.effort.spend(300 + work_to_read(points) * 10)
         return rounded(points, self._fires[self.required], weights)
 
 
@@ -167,13 +186,12 @@ def smallest_weights(points: Array, fires: Array, known: list[int], nodes: int, 
     found = rounded(points, fires, [round(weight * 2**20) for weight in program.weights[:-1].tolist()])
     best = min(known, found.weights if found else known, key=lambda weights: sum(map(abs, weights)))
     most = sum(map(abs, best))
-    if most > bound and nodes and most < _TRUSTED**2:
+    if most > bound and nodes and max(map(abs, best)) < _TRUSTED:
         columns, count = program.weight_columns, len(program.weight_columns)
         program.highs.changeColsBounds(count, columns, np.zeros(count), np.full(count, float(most)))
         program.highs.changeColsIntegrality(count, columns, np.ones(count, dtype=np.uint8))
-        program.highs.setOptionValue("mip_max_nodes", nodes)
-        program.weights = np.zeros_like(program.weights)
-        if program.solve():
+        program.highs.setOptionValue("mip_max_nodes", min(nodes, 10 * nodes // len(known)))
+        if program.solve(has_changed=True):
             weights = [round(weight) for weight in program.weights[:-1].tolist()]
             if sum(map(abs, weights)) <= most and with_bias(points, fires, weights):
                 best, most = weights, sum(map(abs, weights))

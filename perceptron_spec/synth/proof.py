@@ -10,6 +10,13 @@ from perceptron_spec.synth.separation import Balance
 
 Row = tuple[Number, ...]
 
+_WIDTH = 100
+_MANY_INPUTS = 16
+_ARGUMENT = """\
+Both groups have as many rows and the same totals, so whatever the weights and the bias, a unit's
+sums over the first group add up to the same as its sums over the second. But each sum in the first
+group would have to be greater than each sum in the second."""
+
 
 class CountedRow(NamedTuple):
     inputs: Row
@@ -39,32 +46,34 @@ class NotSeparable(Exception):
         return cls(output, inputs, firing, resting)
 
     def __str__(self) -> str:
-        # An input that is 0 on every row shown adds nothing, and would bury the others in a wide table.
-        rows = [row.inputs for row in (*self.must_fire, *self.must_not_fire)]
-        is_wide = len(self.inputs) > 16 and any(map(any, rows))
-        shown = [place for place in range(len(self.inputs)) if not is_wide or any(row[place] for row in rows)]
-        grid = [["", *(self.inputs[place] for place in shown)]]
+        labels, rows = [""], []
         for title, side in (("must fire", self.must_fire), ("must not fire", self.must_not_fire)):
-            lines = [(title + f", {times} times" * (times > 1), row) for row, times in side]
-            lines.append((f"  total of {self.count}", self.totals))
-            grid += [[label, *(format_number(row[place]) for place in shown)] for label, row in lines]
-            grid.append([])
-        widths = [max(len(line[column]) for line in grid if line) for column in range(len(shown) + 1)]
-        table = [
-            "  ".join(["", line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) if line else ""
-            for line in grid
+            labels += [*(title + f", {times} times" * (times > 1) for _, times in side), f"  total of {self.count}"]
+            rows += [*(row.inputs for row in side), self.totals]
+        # An input that is 0 on every row adds nothing, and in a wide table it would bury the others.
+        is_wide = len(self.inputs) > _MANY_INPUTS and any(map(any, rows))
+        columns = [
+            [name, *map(format_number, values)]
+            for name, *values in zip(self.inputs, *rows, strict=True)
+            if any(values) or not is_wide
         ]
-        return "\n".join(
-            [
-                f"no single unit computes '{self.output}'",
-                "",
-                *table,
-                *["Every other input is 0 on these rows."] * (len(shown) < len(self.inputs)),
-                "Both groups have as many rows and the same totals, so whatever the weights and the bias, a unit's",
-                "sums over the first group add up to the same as its sums over the second. But each sum in the first",
-                "group would have to be greater than each sum in the second.",
-            ]
-        )
+        lines, second = [f"no single unit computes '{self.output}'", ""], len(self.must_fire) + 2
+        for panel in _panels(labels, columns):
+            lines += [*panel[:second], "", *panel[second:], ""]
+        lines += ["Every other input is 0 on these rows."] * (len(columns) < len(self.inputs))
+        return "\n".join([*lines, _ARGUMENT])
+
+
+def _panels(labels: list[str], columns: list[list[str]]) -> list[list[str]]:
+    """The columns beside the labels, in as many panels as it takes to keep the lines short."""
+    margin = [f"  {label:{max(map(len, labels))}}" for label in labels]
+    panels = [margin]
+    for column in columns:
+        width = 2 + max(map(len, column))
+        if panels[-1] is not margin and len(panels[-1][0]) + width > _WIDTH:
+            panels.append(margin)
+        panels[-1] = [line + cell.rjust(width) for line, cell in zip(panels[-1], column, strict=True)]
+    return panels
 
 
 def _added(rows: Sequence[CountedRow]) -> tuple[int, Row]:

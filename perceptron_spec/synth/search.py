@@ -16,14 +16,15 @@ from perceptron_spec.synth.effort import SECOND
 from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.programs import Fit, fitted
 from perceptron_spec.synth.separation import Balance, Halfspace, separate
-from perceptron_spec.synth.structure import condensed, needed_columns
+from perceptron_spec.synth.structure import condensed, useful_columns
 from perceptron_spec.synth.tidy import MOST_SOURCES, Tidier
 
 _MOST_FIRST_WORK = 20 * SECOND
 _MOST_WORK = 6 * SECOND
 """For each later stage. A small table gets less: `_LEAST_WORK`, and `_WORK_PER_CELL` for each value that it fixes."""
-_LEAST_WORK, _WORK_PER_CELL = 0.15 * SECOND, 1500
+_LEAST_WORK, _WORK_PER_CELL = 0.3 * SECOND, 1500
 _FRUITLESS_PASSES = 4
+"""After so many in a row the search ends; with few rows, after four times as many."""
 _NODES = 2000
 _MOST_EXACT_COLUMNS = 64
 _FEW_ROWS = 1024
@@ -82,7 +83,8 @@ class Search:
 
     def _more_passes(self) -> None:
         number = fruitless = 0
-        while fruitless < _FRUITLESS_PASSES and not self.best.is_least:
+        patience = _FRUITLESS_PASSES * (4 if self.bench.row_count <= fewest.MOST_ROWS else 1)
+        while fruitless < patience and not self.best.is_least:
             number, size = number + 1, self.best.size
             self._build(number)
             fruitless = fruitless + 1 if self.best.size == size else 0
@@ -130,7 +132,7 @@ class Search:
         """For each target, inputs that are enough to compute it."""
         inputs = self.bench.inputs
         tasks = (self.bench.task(target, inputs) for target in self.targets)
-        return [[inputs[column] for column in needed_columns(task, self.effort)] for task in tasks]
+        return [[inputs[column] for column in useful_columns(task, self.effort)] for task in tasks]
 
     def _build(self, number: int) -> None:
         """One pass: the outputs one after another, each free to read all that the earlier ones use."""

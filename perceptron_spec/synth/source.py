@@ -19,7 +19,7 @@ from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, count_row
 from perceptron_spec.model.table import Table
 from perceptron_spec.numbers import Number, normal_name
 from perceptron_spec.tables.infer import infer_ports
-from perceptron_spec.tables.read import SUFFIXES, table_from_bytes
+from perceptron_spec.tables.read import table_from_bytes
 from perceptron_spec.tables.write import table_to_text
 from perceptron_spec.verify import soundness
 from perceptron_spec.verify.goal import Goal
@@ -44,12 +44,17 @@ class Source(NamedTuple):
 
 
 def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> Source:
-    if not isinstance(source, Definition) and os.fspath(source).lower().endswith(SUFFIXES):
+    if not isinstance(source, Definition) and not _is_spec(os.fspath(source)):
         return _from_table(os.fspath(source), outputs, options)
     if options.encoding or options.unlisted is not None:
         remedy = "a spec says so itself, with 'unlisted_rows', or 'encoding' beside its table's file"
         raise Problem("bad-option", "the encoding and the unlisted rows can be set only for a table file", remedy)
     return _from_spec(source if isinstance(source, Definition) else load_file(source, options.load), outputs)
+
+
+def _is_spec(path: str) -> bool:
+    is_shipped = path.startswith(files.LIBRARY_PREFIX) and not os.path.lexists(path)
+    return is_shipped or path.lower().endswith((".yaml", ".yml", ".json"))
 
 
 def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -> Source:
@@ -66,17 +71,20 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
         is_shared = len({port.domain for port in inputs}) == 1
         data["domain"] = domains[inputs[0].name] if is_shared else domains
     stub = load_data(data | {"outputs": declared(outputs)}, shown=path)
-    claims, notes = Claims(table.location, table=table), []
-    if table.unlisted == "error" and count_rows(inputs) is not None and _has_gaps(Goal(stub.network, claims)):
+    notes = []
+    if table.unlisted == "error" and _has_gaps(stub.network, table):
         table = table._replace(unlisted="skip")
         notes.append("The outputs are free on the rows that the table does not list.")
     data |= _table_keys(table, inputs, outputs)
-    return Source(stub._replace(claims=claims._replace(table=table), files=(path,)), data, notes)
+    return Source(stub._replace(claims=Claims(table.location, table=table), files=(path,)), data, notes)
 
 
-def _has_gaps(goal: Goal) -> bool:
+def _has_gaps(network: Network, table: Table) -> bool:
+    total = count_rows(network.inputs)
+    if total is None or (table.wild is None and table.row_count < total):
+        return total is not None
     try:
-        soundness.require_every_row(goal, "auto")
+        soundness.require_every_row(Goal(network, Claims(table.location, table=table)), "auto")
     except SpecError:
         return True
     return False

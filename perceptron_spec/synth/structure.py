@@ -13,6 +13,8 @@ from perceptron_spec.synth.separation import fingerprints, hash_factors
 _WIDEST = 40
 _LONGEST_SUM = 64
 _PERIODS = (2, 3, 4)
+_SCATTERED = 0.8
+"""The share of rows that stay distinct without some columns, above which that says nothing of those columns."""
 
 
 class _Sieve:
@@ -47,6 +49,13 @@ def needed_columns(task: Task, effort: Effort) -> list[int]:
         else:
             needed.append(column)
     return needed
+
+
+def useful_columns(task: Task, effort: Effort) -> list[int]:
+    """Among scattered rows, as in measured data, a few columns tell all apart by luck, and the rest still help."""
+    needed = needed_columns(task, effort)
+    is_scattered = len(task.keeping(needed).distinct().fires) > _SCATTERED * len(task.fires)
+    return list(range(len(task.forms))) if is_scattered else needed
 
 
 def condensed(task: Task, netlist: Netlist, effort: Effort) -> Task:

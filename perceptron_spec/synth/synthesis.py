@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from perceptron_spec.deadline import OutOfTime, time_limit
-from perceptron_spec.diagnostics import InternalError, Problem
+from perceptron_spec.diagnostics import InternalError, Problem, SpecError
 from perceptron_spec.extras import require_extra
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import PathLike, load_text
+from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.result import Result
@@ -19,6 +20,7 @@ from perceptron_spec.verify.verifier import verify
 
 GRACE = 5.0
 """Reading the claims and verifying the result cannot be skipped, so each may take this long whatever the timeout."""
+_DEFAULTS = ReadOptions()
 
 
 class NotSynthesized(Exception):
@@ -31,7 +33,7 @@ def synthesize(
     single: bool = False,
     outputs: Sequence[str] | None = None,
     timeout: float | None = 60,
-    reading: ReadOptions = ReadOptions(),  # noqa: B008 - a tuple
+    reading: ReadOptions = _DEFAULTS,
 ) -> Definition:
     """A verified spec that carries the claims of a table file or a spec.
 
@@ -78,11 +80,12 @@ def _synthesized(source: Source, single: bool, end: float) -> Definition:
     if result.counterexamples:
         # This raises if no network at all could pass on those rows.
         job.wanted.at(Scaled.of([counterexample.row for counterexample in result.counterexamples]))
-    raise _failure(result, definition)
+    raise _failure(result, source.definition.claims)
 
 
-def _failure(result: Result, definition: Definition) -> Exception:
-    claims = definition.claims
+def _failure(result: Result, claims: Claims) -> Exception:
+    if result.status == "invalid":
+        return SpecError(found._replace(location=claims.location) for found in result.diagnostics)
     if result.status == "undecided":
         reason = result.diagnostics[0].message
         return NotSynthesized(f"a network of {result.units:,} units was built, but not verified: {reason}")
