@@ -75,6 +75,8 @@ def command(
 
 def _draw(history: History, path: str | None) -> None:
     if path:
+        from perceptron_spec.cli.plot import one_line_warnings
         from perceptron_spec.render.training import plot_training
 
-        plot_training(history, path)
+        with one_line_warnings():
+            plot_training(history, path)

@@ -28,7 +28,7 @@ class Lesson(NamedTuple):
     is_step: Array
     """Shape (targets, 1)."""
     levels: Array
-    """Shape (2, targets, 1). The least sum at which a threshold unit surely fires, and the greatest at which it rests."""
+    """Shape (2, targets, 1). The least sum at which a threshold unit fires, and the greatest at which it rests."""
     choices: list[tuple[Array, Array, Array]]
     """For each Choice: its targets, its patterns, and the ways that each row allows."""
     hopeless: Array

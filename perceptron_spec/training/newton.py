@@ -11,14 +11,15 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
 from perceptron_spec.training.lesson import Lesson
+from perceptron_spec.training.surrogate import TIE
 
 _MOST_PARAMETERS = 1500
 _MOST_PRODUCTS = 3e10
 """A polish stops once it has spent about this many multiplications."""
 _MOST_STEPS = 150
 _PIECE_CELLS = 2**19
-_AIMS = (1.0, 1e-2, 1e-5)
-"""A fixed bias or a tight fit may leave no room for the full inset, so less is tried in turn."""
+_AIMS = (1.0, 1e-2, 1e-5, TIE / 2)
+"""A fixed bias or a tight fit may leave no room for the full inset, or none at all, so less is tried in turn."""
 _STALLED = 1 - 1e-3
 
 

@@ -15,7 +15,7 @@ from perceptron_spec.progress import report_progress
 from perceptron_spec.training.lesson import Lesson
 from perceptron_spec.training.newton import polish
 from perceptron_spec.training.staging import as_float
-from perceptron_spec.training.surrogate import Stage
+from perceptron_spec.training.surrogate import TIE, Stage
 
 _SIZES = sorted({*range(1, 10), *(round(9 * 1.25**n) for n in range(40)), *(round(7e4 * 3**n) for n in range(21))})
 """How many steps of the grid the largest weight of a unit spans, from coarse to fine."""
@@ -91,7 +91,8 @@ class Learner(NamedTuple):
 
         A `nudge` of 1 or -1 moves the bias one step further; one of 2 gives it another decimal place.
         """
-        weights, bias = self.real(parameters)
+        # What is left of a weight that had to be 0 must not be scaled up into one that is not.
+        weights, bias = self.real(np.where(abs(parameters) < 5 * TIE, 0, parameters))
         effects = abs(weights) * self.reaches
         centre = bias + float(weights @ self.centres)
         grain = (float(effects.max(initial=0)) or abs(centre) or 1.0) / size

@@ -46,7 +46,7 @@ class Sampler:
         return self._rows(positions)
 
     def _change_words(self, positions: Array) -> None:
-        """Arithmetic goes wrong where numbers are nearly equal and carries are long, which single flips seldom reach."""
+        """Arithmetic goes wrong where numbers are nearly equal and carries are long, which bit flips seldom reach."""
         random, count = self._random, len(positions)
         for turn in random.permutation(len(self._words)).tolist():
             word = positions[:, self._words[turn]]
