@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from perceptron_spec import __version__
 from perceptron_spec.diagnostics import Diagnostic, SpecError
 from perceptron_spec.interop import onnx_ports
 from perceptron_spec.interop.blocks import (
@@ -47,7 +46,6 @@ def onnx_model(network: Network, name: str, inexact: bool, dtype: str | None) ->
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="pspec",
-        producer_version=__version__,
     )
     helper.set_model_props(model, onnx_ports.recorded(network))
     remedy = "a sum close to 0 may fall on the other side"
