@@ -1,5 +1,6 @@
 """Exact numbers and names, read from text and written back."""
 
+import math
 import re
 import unicodedata
 from decimal import Decimal
@@ -109,7 +110,7 @@ def format_count(count: int) -> str:
     """A number of rows, as a power of two once the digits stop meaning anything."""
     if count < 10**13:
         return f"{count:,}"
-    return f"{'' if count.bit_count() == 1 else 'over '}2^{count.bit_length() - 1}"
+    return f"2^{count.bit_length() - 1}" if count.bit_count() == 1 else f"2^{math.log2(count):.1f}"
 
 
 def _integer_text(value: int) -> str:

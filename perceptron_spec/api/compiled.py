@@ -9,7 +9,7 @@ import numpy as np
 
 from perceptron_spec.api.layers import Layer, layers_of
 from perceptron_spec.api.trace import Trace
-from perceptron_spec.diagnostics import counted, listing
+from perceptron_spec.diagnostics import counted
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.inputs import as_matrix, from_ports
 from perceptron_spec.model.exact import Array, Scaled, integer_array
@@ -102,7 +102,10 @@ class CompiledNetwork:
         """Every unit's sum and value on one input, as Fractions."""
         matrix, shape = from_ports(self.network, inputs)
         if shape:
-            raise ValueError(f"a trace takes one value for each of {listing(inputs)}, not arrays")
+            wanted = (f"{port.name} has {counted(port.width, 'element')}" for port in self.network.inputs if port.shape)
+            raise ValueError(
+                ", and ".join(["each input takes one value here, or a bus a list of its elements", *wanted])
+            )
         return Trace(self.network, self.batches.checker.rows(matrix).row(0, self.network.input_domains))
 
     def _repr_html_(self) -> str:

@@ -17,7 +17,7 @@ Answer = str | list[str]
 
 def parsed_value(text: str) -> Answer:
     """One value, or a list of them."""
-    return [item.strip() for item in text.strip("[]").split(",")] if text.startswith("[") or "," in text else text
+    return [item.strip("[] ") for item in text.split(",")] if text.startswith("[") or "," in text else text
 
 
 def ask_for_missing(definition: Definition, given: Mapping[str, Answer]) -> dict[str, Answer]:

@@ -13,7 +13,7 @@ from perceptron_spec.progress import report_progress
 from perceptron_spec.tables.write import FORMATS, write_rows
 
 _BLOCK_CELLS = 2**21
-_SUFFIX_FORMATS = {"csv": "csv", "tsv": "tsv", "md": "markdown", "pla": "pla"}
+_SUFFIX_FORMATS = {"csv": "csv", "tsv": "tsv", "md": "markdown", "pla": "pla", "txt": "text"}
 
 
 @click.command("table")
@@ -35,6 +35,8 @@ def command(spec: str, params: dict[str, str], root: str | None, style: str | No
 
 
 def format_for(output: str | None, default: str) -> str:
+    if (output or "").lower().endswith((".npy", ".npz", ".json", ".xlsx", ".yaml", ".yml")):
+        raise click.UsageError(f"a table cannot be written as {output}; name a .csv, .tsv, .md, .pla or .txt file")
     return _SUFFIX_FORMATS.get((output or "").rpartition(".")[2].lower(), default)
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec.diagnostics import did_you_mean, listing
+from perceptron_spec.diagnostics import Problem, did_you_mean, listing, quoted
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.model.exact import Array, Scaled, integer_array, to_float
+from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, to_float
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port
 from perceptron_spec.numbers import Number, format_number, normal_name, parse_number, simplest
@@ -24,11 +24,11 @@ def exact_input(value: Any, name: str, domain: Domain) -> Number:
     number: Number | None = None
     if isinstance(value, str):
         number = _TRUTH_WORDS.get(value.strip().lower())
-        number = parse_number(value) if number is None else -1 if (number, domain) == (0, BIPOLAR) else number
-    elif isinstance(value, int | np.integer | np.bool_):
+        number = _parsed(value, name) if number is None else -1 if (number, domain) == (0, BIPOLAR) else number
+    elif isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
         number = int(value)
     elif isinstance(value, Fraction | Decimal):
-        number = simplest(value) if isinstance(value, Fraction) else parse_number(str(value))
+        number = simplest(value) if isinstance(value, Fraction) else _parsed(str(value), name)
     elif isinstance(value, float | np.floating) and math.isfinite(value):
         number = simplest(Fraction(*value.as_integer_ratio()))
         nearest = simplest(Fraction(round(number * domain.scale), domain.scale))
@@ -39,10 +39,19 @@ def exact_input(value: Any, name: str, domain: Domain) -> Number:
     return number
 
 
+def _parsed(text: str, name: str) -> Number | None:
+    try:
+        return parse_number(text)
+    except Problem as problem:
+        raise ValueError(f"{name} is {quoted(text)}: {problem.problem}") from None
+
+
 def as_matrix(network: Network, inputs: Any) -> tuple[Array, tuple[int, ...]]:
     """The inputs with shape (rows, flat inputs), and the shape that the rows had."""
     if hasattr(inputs, "columns") and hasattr(inputs, "to_numpy"):
         return from_ports(network, _frame_columns(network, inputs))
+    if hasattr(inputs, "to_frame") and any(isinstance(label, str) for label in inputs.index):
+        return as_matrix(network, inputs.to_frame().T)[0], ()  # A row of a data frame keeps its column names.
     width = len(network.input_names)
     try:
         array = _lossless_array(inputs)
@@ -120,7 +129,7 @@ def _elements(port: Port, value: Any) -> list[Array]:
     )
     if port.is_word and not is_bits:
         if array.dtype.kind not in "biu":
-            whole = Domain(range(-(1 << port.width), 1 << port.width))
+            whole = Domain(range(-((1 << port.width) // 2), 1 << port.width))
             array = integer_array([_word(each, port, whole) for each in array.flat]).reshape(array.shape)
         for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
             if not -((1 << port.width) // 2) <= extreme < 1 << port.width:
@@ -160,6 +169,8 @@ class Checker:
         self._is_scaled = any(domain.scale != 1 for domain in places)
 
     def rows(self, matrix: Array) -> Rows:
+        if matrix.dtype.kind == "u" and matrix.dtype.itemsize == 8 and int(matrix.max(initial=0)) >= INT64_SAFE:
+            matrix = matrix.astype(object)
         is_plain = matrix.dtype.kind in "biuf" and matrix.dtype.itemsize <= 8 and not self._is_scaled
         if is_plain and all(_all_within(matrix[:, places], domain) for domain, places in self._groups.items()):
             return Rows(matrix.view(np.int8) if matrix.dtype == bool else matrix)

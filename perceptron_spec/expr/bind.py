@@ -147,10 +147,8 @@ class Binder(Loops):
         target = self.value(node)
         if type(target) is Bus:
             return target
-        if isinstance(target, COLLECTIONS):
+        if isinstance(target, COLLECTIONS) or (isinstance(target, Term) and target.width is not None):
             return Bus(items_of(target), 0, not isinstance(target, range))
-        if isinstance(target, Term) and target.width is not None:
-            return Bus([terms.truth(build.bit(target.top, place)) for place in range(target.width)])
         name = s.root_name(node)
         if isinstance(target, Wire):
             raise Problem("not-a-bus", f"'{name}' is one signal, not a bus", f"write {name} with no index")
@@ -188,6 +186,10 @@ class Binder(Loops):
         start, stop, step = (None if end is None else self.whole(end, "a slice") for end in node[1:])
         if step == 0:
             raise Problem("bad-expression", "this slice has a step of 0", "leave the step out")
+        if isinstance(node.stop, s.Literal) and start is not None and start > node.stop.value and (step or 1) > 0:
+            name = s.root_name(node.target)
+            remedy = f"a slice runs from low to high and leaves out its end, so write {name}[{stop}:{start + 1}]"
+            raise Problem("bad-expression", f"{name}[{start}:{stop}] runs backwards", remedy)
         ends = [None if end is None else end - bus.start for end in (start, stop)]
         if any(end is not None and not 0 <= end <= len(bus.items) for end in ends):
             written = ":".join("" if end is None else format_number(end) for end in (start, stop))
@@ -236,9 +238,7 @@ class Binder(Loops):
 
     def _truths(self, node: s.Syntax, skipped: bool) -> Iterator[bool | Formula]:
         if not isinstance(node, s.Generator):
-            value = self.value(node)
-            is_list = isinstance(value, Bus) and not value.declared
-            yield from map(self.reader.truth, value.items if is_list else values.flattened(value))
+            yield from map(self.reader.truth, values.elements_of(self.value(node)))
             return
         for conditions, value in self._generated(node):
             chosen = self.reader.select(build.all_of(conditions), value, skipped) if conditions else value

@@ -107,6 +107,8 @@ class _ClaimBinder:
             result = use(self.binder.value(tree))
         except (Problem, RecursionError) as failure:
             problem = failure if isinstance(failure, Problem) else too_deep()
+            if problem.code == "unknown-name" and (names_in(tree) & self.claims.lets.keys()) - self.binder.names.keys():
+                problem = Problem(problem.code, problem.problem, "a 'let' can use only those above it")
             self.errors += problem.at(expression.location).diagnostics
             if isinstance(problem, limits.LimitExceeded):
                 raise SpecError(self.errors) from None

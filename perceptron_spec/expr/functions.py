@@ -6,8 +6,7 @@ from functools import reduce
 from perceptron_spec.diagnostics import Problem, counted, did_you_mean
 from perceptron_spec.expr import build, constants, terms
 from perceptron_spec.expr.terms import Term
-from perceptron_spec.expr.values import Reader, Value, flattened, items_of, range_size
-from perceptron_spec.model.names import Bus
+from perceptron_spec.expr.values import Reader, Value, elements_of, items_of, range_size
 from perceptron_spec.numbers import Number
 
 _OTHER_NAMES = {"log2": "bit_length", "clog2": "bit_length", "popcount": "sum", "count": "sum", "size": "len"}
@@ -26,9 +25,10 @@ def call(name: str, arguments: Sequence[Value], reader: Reader) -> Value:
 def check_known(name: str) -> None:
     known = sorted([*_OF_ONE, "range", "all", "any"])
     if name not in known:
-        raise Problem(
-            "unknown-function", f"'{name}' is not a function", did_you_mean(_OTHER_NAMES.get(name, name), known)
-        )
+        remedy = did_you_mean(_OTHER_NAMES.get(name, name), known)
+        if name in ("int", "bool", "floor"):
+            remedy = "a truth value is already 0 or 1, and x // 1 rounds down"
+        raise Problem("unknown-function", f"'{name}' is not a function", remedy)
 
 
 def _usage(name: str) -> str:
@@ -45,9 +45,7 @@ def _range(bounds: list[Number | Term]) -> range:
 
 
 def _elements(value: Value, reader: Reader) -> list[Number | Term]:
-    """A declared bus gives its signals, however it is nested; a list gives each item as a number."""
-    is_list = isinstance(value, Bus) and not value.declared
-    return [reader.number(item) for item in (value.items if is_list else flattened(Bus(items_of(value))))]
+    return [reader.number(item) for item in elements_of(value)]
 
 
 def _split(numbers: Sequence[Number | Term]) -> tuple[list[Number], list[Term]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from perceptron_spec import limits
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.expr import build, constants, terms
 from perceptron_spec.expr.terms import Term
@@ -11,6 +12,7 @@ OnFault = Callable[[Formula, Problem], None]
 """Told of the inputs on which an operation has no value."""
 
 _BITWISE = {"&": Op.AND, "|": Op.OR, "^": Op.XOR}
+_WIDEST_GUARDED_SHIFT = 1023
 _ONE, _TWO = terms.of_number(1), terms.of_number(2)
 
 
@@ -27,12 +29,24 @@ def apply(symbol: str, left: Term, right: Term, on_fault: OnFault) -> Term:
         amount = build.absolute(amount)
         if symbol == ">>":
             return terms.shifted_right(left, amount)
-        return terms.times_power(Term(left.integer("a shift")), _TWO, amount)
+        return terms.times_power(Term(left.integer("a shift")), _TWO, _within_reach(amount, on_fault))
     on_fault(terms.is_zero(right), constants.division_by_zero())
     divisor = terms.nonzero(right)
     if symbol == "/":
         return terms.multiply(left, terms.reciprocal(divisor))
     return terms.floor_divide(left, divisor) if symbol == "//" else terms.modulo(left, divisor)
+
+
+def _within_reach(amount: Formula, on_fault: OnFault) -> Formula:
+    """A shift by a wide bus is fine under a guard such as `if b < 32`, and a fault only where it would be huge."""
+    if amount.constant is not None or amount.high < limits.NUMBER_BITS:
+        return amount
+    most = build.constant(_WIDEST_GUARDED_SHIFT)
+    remedy = "bound the amount, as in a << min(b, 32)"
+    on_fault(
+        build.compare(Op.LESS, most, amount), limits.too_large("this shift", _WIDEST_GUARDED_SHIFT, "places", remedy)
+    )
+    return build.bitwise(Op.AND, amount, most)
 
 
 def _power(base: Term, exponent: Formula, on_fault: OnFault) -> Term:

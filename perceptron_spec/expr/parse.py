@@ -79,6 +79,8 @@ class _Parser:
         found, shown = self.texts[self.position], quoted(self.source)
         if any(self.texts.count(opener) != self.texts.count(closer) for opener, closer in _CLOSERS.items()):
             return Problem("unbalanced", f"{shown} has unbalanced brackets", _UNBALANCED)
+        if found == _END and self.source.rstrip().endswith("%"):
+            return Problem("bad-expression", f"{shown} is a percentage", "write it as a share, such as 0.95")
         if found == _END:
             return Problem("bad-expression", f"{shown} ends too soon", f"write {wanted} next")
         remedy = _FOREIGN.get(found, f"write {wanted} there")

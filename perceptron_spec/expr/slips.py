@@ -7,7 +7,7 @@ from perceptron_spec.diagnostics import Problem, quoted
 from perceptron_spec.expr import syntax as s
 from perceptron_spec.numbers import UNSIGNED_NUMBER, plain_text
 
-_NUMBER = rf"(?>{UNSIGNED_NUMBER})"
+_NUMBER = rf"(?>{UNSIGNED_NUMBER})(?:/[0-9]+)?+"
 _NO_COMMA = re.compile(rf"(?:^|[,\[(])\s*+[-+]?{_NUMBER}\s++[-+]?{_NUMBER}(?:$|[,\])]|\s++[-+]?[0-9.])")
 _TIGHT_POWER = re.compile(r"(?<![\w.])2\^")
 

@@ -45,7 +45,7 @@ class Term(NamedTuple):
 
 
 def not_whole(purpose: str) -> Problem:
-    return Problem("not-whole", f"{purpose} needs whole numbers", "divide with // rather than /")
+    return Problem("not-whole", f"{purpose} needs whole numbers", "give it one: to divide and round down, write //")
 
 
 def of_number(value: Number) -> Term:

@@ -26,7 +26,7 @@ def range_size(values: range) -> int:
 
 
 def items_of(value: Value) -> Sequence[Value]:
-    """What a loop over the value goes through. A lone signal is a bus of one."""
+    """What a loop over the value goes through. A lone signal is a bus of one, and `a & b` a bus of its bits."""
     if isinstance(value, Bus):
         return value.items
     if isinstance(value, Part):
@@ -38,7 +38,14 @@ def items_of(value: Value) -> Sequence[Value]:
         return value
     if isinstance(value, Wire):
         return [value]
+    if isinstance(value, Term) and value.width is not None:
+        return [terms.truth(build.bit(value.top, place)) for place in range(value.width)]
     raise Problem("not-a-bus", "a number stands where a bus, a list or a range is needed", "write range(n) or a list")
+
+
+def elements_of(value: Value) -> Sequence[Value]:
+    """What `sum` and its like go through: a list's items, or a bus's signals however it is nested."""
+    return value.items if isinstance(value, Bus) and not value.declared else flattened(Bus(items_of(value)))
 
 
 def too_many_steps() -> limits.LimitExceeded:
@@ -109,7 +116,7 @@ class Reader:
             return value
         if isinstance(value, Wire):
             if self.network is None:
-                remedy = "weights, indices and loops may use only params and loop variables"
+                remedy = "use only params and loop variables here; to invert a source, negate its weight"
                 raise Problem("not-constant", "a signal stands where a fixed number is needed", remedy)
             return self.signal(int(self.network.names.signal_of[value.number]))
         return self.word(value) if isinstance(value, COLLECTIONS) else value
@@ -148,7 +155,7 @@ class Reader:
         if isinstance(number, Term):
             if number.is_bit:
                 return number.top
-            problem = "this condition can be something other than 0 or 1"
+            problem = "this condition is not sure to be 0 or 1"
         elif number in (0, 1):
             return bool(number)
         else:

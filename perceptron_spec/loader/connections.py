@@ -24,22 +24,23 @@ def mismatches(network: Network, connections: Sequence[tuple[Part, list[int]]]) 
             signal = signal_of[number]
             if part.location in reported or covers(domain, network.domain(signal)):
                 continue
-            carried = _values_taken(network, signal)
+            taken = _values_taken(network, signal)
+            carried, verb = (taken, "can be") if taken else (network.domain(signal), "is only known to be one of")
             if not domain.covers(carried):
                 reported.add(part.location)
-                problem = f"'{network.name(signal)}' can be {carried}, but '{part.name}.{name}' takes only {domain}"
+                problem = f"'{network.name(signal)}' {verb} {carried}, but '{part.name}.{name}' takes only {domain}"
                 remedy = "put a unit between them that gives those values, or widen the used spec's domain"
                 yield Diagnostic("domain-mismatch", problem, remedy, part.location)
 
 
-def _values_taken(network: Network, signal: int) -> Domain:
-    """Exactly the values of a ReLU or identity unit, where its inputs are few enough to try; else its bounds."""
+def _values_taken(network: Network, signal: int) -> Domain | None:
+    """Exactly the values of a signal; None for a ReLU or identity unit whose inputs are too many to try."""
     if signal < network.first_unit or network.unit(signal).activation.is_threshold:
         return network.domain(signal)
     cone = network.cone([signal])
     domains = {source: network.domain(source) for source in cone if source < network.first_unit}
     is_finite = not any(domain.is_real for domain in domains.values())
     if not is_finite or math.prod(domain.size for domain in domains.values()) * len(cone) > _MOST_EVALUATIONS:
-        return network.domain(signal)
+        return None
     rows = product(*([domain.value(place) for place in range(domain.size)] for domain in domains.values()))
     return Domain.of(evaluate_cone(network, dict(zip(domains, row, strict=True)), cone).values[signal] for row in rows)

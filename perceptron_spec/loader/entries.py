@@ -97,6 +97,9 @@ class UnitReader:
         binder = self.fields.binder
         try:
             clauses = parse_clauses(text_of(node))
+            for clause in clauses:
+                if isinstance(binder.names.get(clause.variable), Wire | Bus):
+                    raise Problem("duplicate-name", f"the loop variable '{clause.variable}' is an input", "rename one")
             if binder.passes_exceed(clauses, limits.UNITS):
                 self.wiring.check_room(limits.UNITS + 1)
             for _ in binder.loop(clauses):
@@ -213,6 +216,7 @@ class UnitReader:
             wiring.connect(part, self._connections(entry, part.used))
         elif part.kind == "argmax":
             for place, unit in enumerate(argmax_units(fields.signals(entry.values["argmax"]), part.first)):
+                check_deadline()
                 wiring.add(part.first + place, *unit)
         else:
             activation = ACTIVATION_NAMES.get(entry.text("activation"), self.default)

@@ -193,7 +193,7 @@ def _empty_remedy(key: Scalar, parent: Entries) -> str:
     before = next(reversed(parent.values.values()), None)
     if ":" in key.text or "：" in key.text:
         return f"put a space after the colon: {re.sub('[:：] *', ': ', key.text, count=1)}"
-    if not isinstance(before, Scalar) or before.line != key.line:
+    if not isinstance(before, Scalar) or before.line != key.line or key.text in ("bias", "threshold", "activation"):
         return "give it a value, or remove it"
     if key.text[:1].isdigit() and before.text[-1:].isdigit():
         return f"write a decimal point, not a decimal comma: {before.text}.{key.text}"

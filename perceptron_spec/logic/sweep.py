@@ -54,7 +54,7 @@ def _can_differ(solver: Solver, first: int, second: int, conflicts: int) -> bool
 
 def _equal_nearby(graph: Graph, first: int, second: int) -> bool:
     """Whether the two have one truth table over a few nodes just below them. Most twins do, and need no solver."""
-    frontier, expanded = {first >> 1, second >> 1}, []
+    frontier, expanded = {first >> 1, second >> 1}, list[int]()
     leaves, inside = sorted(frontier), 0
     while (
         len(expanded) < _WINDOW_GATES and len(frontier) <= 2 * _WINDOW_LEAVES and graph.is_gate(node := max(frontier))

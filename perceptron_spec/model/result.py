@@ -8,9 +8,10 @@ from perceptron_spec.diagnostics import Diagnostic, Location
 from perceptron_spec.model.ports import PortValue, format_row
 from perceptron_spec.numbers import Number, format_number
 
-Status = Literal["verified", "refuted", "invalid", "undecided"]
+Status = Literal["verified", "refuted", "invalid", "undecided", "linted"]
+"""`linted` is what only lint gives in place of `verified`, since it checks no claim."""
 
-EXIT_CODES = {"verified": 0, "refuted": 1, "invalid": 2, "undecided": 3}
+EXIT_CODES = {"verified": 0, "refuted": 1, "invalid": 2, "undecided": 3, "linted": 0}
 EXIT_BUG = 70
 
 

@@ -94,10 +94,10 @@ class Wanted:
         if table is None or count_rows(self.network.inputs) is None:
             return []
         demands = [(place, demand) for place, each in enumerate(self.goal.demands) for demand in each]
-        matches = Judge(self.network, [demand.where for _, demand in demands])(rows)
+        found = Judge(self.network, [part for _, (where, value) in demands for part in (where, value.top)])(rows)
         return [
-            _Wish(place, where != 0, Scaled(integer_array([value.numerator]), value.denominator), table.location)
-            for (place, (_, value)), where in zip(demands, matches, strict=True)
+            _Wish(place, where != 0, Scaled(integer_array(tops), demand.value.scale), table.location)
+            for (place, demand), where, tops in zip(demands, found[::2], found[1::2], strict=True)
         ]
 
     def places(self, check: Check) -> list[int]:

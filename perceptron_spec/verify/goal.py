@@ -63,9 +63,9 @@ class Goal:
         pairs = zip(self.output_names, self.network.output_signals, strict=True)
         return [place for place, (name, signal) in enumerate(pairs) if name not in fixed and signal not in read]
 
-    def unclaimed(self) -> list[int]:
-        """The flat outputs that nothing is said of."""
-        table, outside = self.table, self.outputs_outside(self.checks)
+    def unclaimed(self, checks: Sequence[Check] | None = None) -> list[int]:
+        """The flat outputs that neither the table nor any check (or any of these) says anything of."""
+        table, outside = self.table, self.outputs_outside(self.checks if checks is None else checks)
         if table is None:
             return outside
         has_default = not isinstance(table.unlisted, str)

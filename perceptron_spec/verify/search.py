@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
+
 from perceptron_spec.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
 from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.expr import build
@@ -25,6 +27,7 @@ _QUICK_SECONDS = 0.15
 _COUNTING_SECONDS = 1.0
 """Once the answer is known, enumeration goes on only if it can finish the count in this time."""
 _SOLVER_SHARE = 0.25
+_SAMPLED_ROWS = 64
 _TRIAL_SHARE = 0.04
 _MOST_ENUMERATED_BITS = 48
 _GATE_SECONDS = 1.5e-6
@@ -112,6 +115,12 @@ class _Search:
 
         findings = self.findings
         gates = estimated_gates(self.network, signals_read([*self.wanted, self.tallied]), self.wanted)
+        if gates * _GATE_SECONDS > _QUICK_SECONDS:
+            self.sample()
+            if findings.is_decided:
+                if exact:
+                    self.finish(exact)
+                return True
         if gates > _MOST_ESTIMATED_GATES or gates * _GATE_SECONDS > exact_seconds:
             return False
         try:
@@ -141,6 +150,17 @@ class _Search:
         ):
             graph.cross_check()
         return True
+
+    def sample(self) -> None:
+        """A plainly false claim should not wait for a large graph, or go unnoticed for want of one."""
+        from perceptron_spec.verify.random_rows import random_rows
+
+        domains, judge = self.network.input_domains, Judge(self.network, self.wanted)
+        count = min(max(int(_QUICK_SECONDS * 1e9 / judge.cost), 8), _SAMPLED_ROWS)
+        rows = random_rows(domains, count, np.random.default_rng(0))
+        for finding, truths in zip(self.findings.each, judge(rows), strict=True):
+            places = np.flatnonzero(truths)[: self.examples].tolist()
+            finding.rows += dict.fromkeys(rows.row(place, domains) for place in places)
 
     def fits(self, enumeration: Enumeration) -> bool:
         """Whether it would finish in time, going by trial runs where the estimate leaves any doubt."""

@@ -1,15 +1,22 @@
 """Refusing claims that have no meaning somewhere, or that could not fail."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
 
+from perceptron_spec.deadline import time_limit
 from perceptron_spec.diagnostics import Diagnostic, SpecError, error, listing
 from perceptron_spec.expr import build
-from perceptron_spec.model.formula import Formula
-from perceptron_spec.model.ports import format_row, pack_row
+from perceptron_spec.model.formula import Formula, reading
+from perceptron_spec.model.ports import Port, format_row, pack_row
+from perceptron_spec.model.units import UnitTable
 from perceptron_spec.verify.findings import Findings, Method, Row
 from perceptron_spec.verify.goal import Goal
 from perceptron_spec.verify.judge import Replay
 from perceptron_spec.verify.search import search
+
+_SECONDS_FOR_TAUTOLOGIES = 2
+_GUARD = "guard it with 'if', or leave that input out with 'assume'"
 
 
 class Undecided(Exception):
@@ -53,9 +60,7 @@ def undefined_at(goal: Goal, row: Row) -> SpecError:
     applies = Replay(goal.network, row)([each.condition for each in goal.undefined])
     _, problem, location = goal.undefined[applies.index(1)]
     shown = f"{problem.problem} on the input {format_row(pack_row(goal.network.inputs, row))}"
-    return SpecError(
-        [Diagnostic(problem.code, shown, "guard it with 'if', or leave that input out with 'assume'", location)]
-    )
+    return SpecError([Diagnostic(problem.code, shown, _GUARD, location)])
 
 
 def _found(goal: Goal, formulas: Sequence[Formula], method: Method) -> list[Row | None]:
@@ -74,6 +79,29 @@ def require_defined(goal: Goal, method: Method) -> None:
 def require_something_allowed(goal: Goal, method: Method) -> None:
     if goal.allowed.constant != 1 and not _found(goal, [goal.allowed], method)[0]:
         raise nothing_allowed(goal)
+
+
+def require_properties_that_can_fail(goal: Goal) -> None:
+    """A property that is true whatever the units give, such as `y >= 0` of a step, is no claim about an output."""
+    network = goal.network
+    resting = set(goal.unclaimed([check for check in goal.checks if check.port]))
+    if not resting or goal.claims.ports_only:
+        return
+    of_bits = [
+        check
+        for check in goal.checks
+        if not check.port
+        and all(s < network.first_unit or network.unit(s).activation.is_threshold for s in check.signals)
+    ]
+    units = sorted({signal for check in of_bits for signal in check.signals if signal >= network.first_unit})
+    free = tuple(Port.declared(network.name(signal), (), network.domain(signal)) for signal in units)
+    unwired = replace(network, inputs=network.inputs + free, units=UnitTable.of([]), output_signals=())
+    failing = [build.all_of([goal.allowed, build.negated(check.holds)]) for check in of_bits]
+    with time_limit(_SECONDS_FOR_TAUTOLOGIES):
+        findings = search(unwired, reading(failing, dict(zip(units, count(network.first_unit), strict=False))))
+    hollow = [check for check, finding in zip(of_bits, findings.each, strict=True) if finding.is_ruled_out]
+    if places := goal.unclaimed([check for check in goal.checks if all(check is not each for each in hollow)]):
+        raise unchecked(goal, places)
 
 
 def require_every_row(goal: Goal, method: Method) -> None:

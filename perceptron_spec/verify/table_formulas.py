@@ -14,14 +14,16 @@ from perceptron_spec.model.exact import INT64_SAFE, Array, integer_array
 from perceptron_spec.model.formula import Formula, Patterns
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
-from perceptron_spec.numbers import Number, ratio
+from perceptron_spec.numbers import Number
+
+_MOST_SEPARATE_VALUES = 8
 
 
 class Demand(NamedTuple):
     """On the inputs `where`, the table wants an output to have this value."""
 
     where: Formula
-    value: Number
+    value: Term
 
 
 class TableFormulas:
@@ -64,15 +66,19 @@ class TableFormulas:
             return []
         says, cells = table.says[:, output], table.outputs.numerators[:, output]
         stands = build.negated(self.listed(says == FREE)) if table.free_wins else build.TRUE
-        demands = [
-            Demand(
-                build.all_of([self.listed((says == GIVEN) & (cells == cell)), stands]),
-                ratio(cell, table.outputs.denominator),
-            )
-            for cell in sorted(set(cells[says == GIVEN].tolist()))
-        ]
+        is_given, denominator = says == GIVEN, table.outputs.denominator
+        values = sorted(set(cells[is_given].tolist()))
+        if len(values) <= _MOST_SEPARATE_VALUES:
+            wanted = [(is_given & (cells == value), Term(build.constant(value), denominator)) for value in values]
+        else:
+            # Rows that overlap agree, so each bit of the value is set just where some row that has it matches.
+            above = integer_array(cells) - values[0]
+            places = range((values[-1] - values[0]).bit_length())
+            bits = [(1 << place, self.listed(is_given & (above >> place & 1 == 1))) for place in places]
+            wanted = [(is_given, Term(build.linear(bits, values[0]), denominator))]
+        demands = [Demand(build.all_of([self.listed(rows), stands]), value) for rows, value in wanted]
         if not isinstance(table.unlisted, str):
-            demands.append(Demand(build.negated(self.listed(says != SILENT)), table.unlisted))
+            demands.append(Demand(build.negated(self.listed(says != SILENT)), terms.of_number(table.unlisted)))
         return demands
 
 
@@ -81,9 +87,9 @@ def breaks(demands: Sequence[Demand], actual: Term, tolerance: Number) -> Formul
     broken = []
     for where, value in demands:
         if tolerance:
-            low, high = terms.of_number(value - tolerance), terms.of_number(value + tolerance)
+            low, high = (terms.linear([1, sign], [value, terms.of_number(tolerance)]) for sign in (-1, 1))
             differs = build.any_of([terms.compare("<", actual, low), terms.compare(">", actual, high)])
         else:
-            differs = terms.compare("!=", actual, terms.of_number(value))
+            differs = terms.compare("!=", actual, value)
         broken.append(build.all_of([where, differs]))
     return build.any_of(broken)

@@ -104,6 +104,7 @@ class _Verifier:
             return self.over_reals(points)
         soundness.require_defined(goal, self.method)
         soundness.require_something_allowed(goal, self.method)
+        soundness.require_properties_that_can_fail(goal)
         if goal.needs_every_row and (points is None or len(self.distinct(points)) < self.total):
             soundness.require_every_row(goal, self.method)
         in_one_search = self.has_default or self.method == "sat" or (goal.checks and self.total <= SMALL_DOMAIN)
@@ -167,11 +168,12 @@ class _Verifier:
         if self.total is None:
             return f"{_rows(checked or 0, 'listed ')}; other values of the real inputs are not checked"
         if checked == self.total:
-            return f"all {_rows(self.total)}"
+            return "its one row" if checked == 1 else f"all {_rows(self.total)}"
         reasons = ["outside 'assume'"] * bool(self.claims.assume)
         reasons += ["not given by the table"] * (self.goal.table is not None and not self.goal.checks)
-        count = "every claimed row" if checked is None else format_count(checked)
-        return f"{count} of {_rows(self.total)}; the rest are {' or '.join(reasons)}"
+        if checked is None:
+            return f"all {_rows(self.total)} but those {' or '.join(reasons)}"
+        return f"{format_count(checked)} of {_rows(self.total)}; the rest are {' or '.join(reasons)}"
 
     def searched(self, with_table: bool) -> _Verdict:
         goal = self.goal

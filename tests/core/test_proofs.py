@@ -220,3 +220,22 @@ def test_fractional_domains_are_proved_like_any_other(solver_in_this_process):
     assert ps.from_dict(spec | {"expect": {"y": "max(p, q) - q"}}).verify(method="sat")
     (example,) = ps.from_dict(spec | {"properties": ["y != 5/6"]}).verify(method="sat").counterexamples
     assert [example.row] == [(p, q) for p, q in itertools.product(values, values) if p - q == Fraction(5, 6)]
+
+
+@pytest.mark.parametrize(
+    ("extra", "status"), [({}, "verified"), ({"tolerance": 0.5}, "verified"), ({"expect": {"y": 0}}, "refuted")]
+)
+def test_a_table_with_a_different_value_on_every_row(extra, status):
+    rows = [[p, q, Fraction(64 * p + q - 99, 10)] for p in range(64) for q in range(64)]
+    unit = {"weights": {"p": 6.4, "q": 0.1}, "bias": -9.9, "activation": "identity"}
+    spec = {"inputs": "p, q", "domain": "range(64)", "units": {"y": unit}, "outputs": "y", "unlisted_rows": 0} | extra
+    assert ps.from_dict(spec | {"truth_table": rows}).verify().status == status
+    rows[3000][2] += Fraction(3, 5)
+    result = ps.from_dict(spec | {"truth_table": rows}).verify()
+    assert result.rows_wrong == (1 if status == "verified" else 4095)
+
+
+def test_a_plainly_false_claim_is_refuted_though_the_graph_would_be_too_large():
+    text = "inputs: a[3000]\nunits:\n  y:\n    from: a\n    weights: 1/(i+1) for i in range(3000)\noutputs: y\nexpect: {y: 'a[0]'}"
+    example = ps.loads(text).verify().counterexamples[0]
+    assert example.inputs["a"] % 2 == 0 and example.actual == {"y": 1}

@@ -71,6 +71,7 @@ def test_a_data_frame_is_matched_by_name(adder):
         {"note": ["p", "q"], "cin": [True, False], "b": [100, 3]} | {f"a[{i}]": [1, 0] for i in range(8)}
     )
     assert (adder(frame) @ 2 ** np.arange(9)).tolist() == [356, 3]
+    assert adder(frame.iloc[0]) @ 2 ** np.arange(9) == 356
 
 
 def test_evaluate_takes_numbers_bits_and_arrays(adder):
