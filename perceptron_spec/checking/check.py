@@ -127,6 +127,11 @@ def check_loaded(
     if timeout is not None and not timeout > 0:
         raise ValueError(f"timeout is {timeout!r}, but it must be None or a number of seconds above 0")
     options = CheckOptions(
-        LoadOptions(encoding=encoding), method, timeout, against, match, unlisted_rows_of(unlisted_rows)
+        LoadOptions(definition.chosen, encoding=encoding),
+        method,
+        timeout,
+        against,
+        match,
+        unlisted_rows_of(unlisted_rows),
     )
     return check_definition(definition, options)

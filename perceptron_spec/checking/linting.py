@@ -23,7 +23,7 @@ def lint_file(path: str, options: LoadOptions, timeout: float | None, strict: bo
         definition = load_file(path, options)
         network, diagnostics = definition.network, lint(definition, timeout)
         findings, unfinished = _counts(diagnostics)
-        status: Status = "refuted" if strict and findings else "undecided" if strict and unfinished else "verified"
+        status: Status = "refuted" if strict and findings else "undecided" if strict and unfinished else "linted"
         return Result(
             definition.path,
             definition.name,

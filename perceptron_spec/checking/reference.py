@@ -9,12 +9,13 @@ from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.checking.submitted_files import network_files, require_own_work, used_specs
 from perceptron_spec.deadline import time_limit
 from perceptron_spec.diagnostics import Diagnostic, SpecError
-from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_file
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import Number
+from perceptron_spec.verify.goal import Goal
+from perceptron_spec.verify.soundness import require_claims, require_properties_that_can_fail
 from perceptron_spec.verify.verifier import verify
 
 _SPEC_SUFFIXES = (".yaml", ".yml", ".json", "")
@@ -43,6 +44,9 @@ class Reference(ABC):
 
     def hold(self, submission: Definition) -> tuple[Network, Claims, tuple[str, ...], list[Diagnostic]]:
         """The network and claims to verify, the files that the network was made from, and notes."""
+        own = submission.claims.params
+        if submission.reloaded and any(own.get(name, value) != value for name, value in self.params.items()):
+            submission = submission.reloaded({**submission.chosen, **self.params})
         submission.runnable()
         require_own_work(submission, self.answer_files)
         ports, claims = self.demands(submission)
@@ -62,11 +66,21 @@ class SpecReference(Reference):
         self.has_units = definition.has_units
         if not self.claims.about_outputs and definition.has_units:
             self.claims = self.claims._replace(equal_to=definition.runnable())
+        else:
+            self._require_every_output_claimed()
+
+    def _require_every_output_claimed(self) -> None:
+        """This is settled on the reference alone, since a submission's wiring can make a property fold away."""
         try:
-            bind_claims(self.network, self.claims)
+            by_name = Goal(self.network, self.claims)
         except SpecError as failure:
             reason = "a reference's claims can name only inputs and outputs, since each submission has its own units"
             raise SpecError(found._replace(remedy=reason) for found in failure.diagnostics) from None
+        # Stand-in outputs are bits. A property that no bit can meet is about a number, and no longer reads them.
+        is_about_numbers = not self.has_units and any(check.holds.constant == 0 for check in by_name.checks)
+        goal = by_name if is_about_numbers else Goal(self.network, self.claims._replace(ports_only=False))
+        require_claims(goal)
+        require_properties_that_can_fail(goal)
 
     def demands(self, submission: Definition) -> tuple[Ports, Claims]:
         return Ports(self.network.inputs, self.network.output_layout), self.claims

@@ -107,7 +107,7 @@ def _junit(results: Sequence[Result], graded: bool) -> str:
         path = printable(result.path)
         case = ElementTree.SubElement(suite, "testcase", classname="pspec", name=path, file=path)
         case.set("time", f"{result.seconds:.3f}")
-        if result.ok:
+        if result.exit_code == 0:
             detail = ElementTree.SubElement(case, "system-out")
         else:
             # An undecided spec is not "skipped", which CI systems show as harmless.
@@ -123,7 +123,7 @@ def _annotations(result: Result, graded: bool) -> Iterator[str]:
         for found in errors:
             whose = "" if found.path == result.path else f" (in checking {result.path})"
             yield annotation("error", found.location, found.code, found.message + whose)
-    elif not result.ok:
+    elif result.exit_code:
         # A claim in the reference would put every submission's failure on the same line.
         is_own = result.location is not None and (result.location.path == result.path or not graded)
         place = result.location if result.location and is_own else Location(result.path)

@@ -2,13 +2,16 @@
 
 import codecs
 import math
+from collections.abc import Sequence
 from functools import wraps
 from typing import Any, get_args
 
 import click
 
 from perceptron_spec.checking.options import CheckOptions, Match, unlisted_rows_of
+from perceptron_spec.checking.reports import Format
 from perceptron_spec.cli.options import Command, spec_options
+from perceptron_spec.diagnostics import Problem, listing
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.verify.findings import Method
 
@@ -68,6 +71,19 @@ _OPTIONS = (
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Check this many specs at once."
 )
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(get_args(Format)),
+    default="text",
+    show_default=True,
+    help="The form of the report.",
+)
+
+
+def no_specs(paths: Sequence[str], graded: bool = False) -> Problem:
+    problem = f"there is no .yaml or .yml file{' but the reference' * graded} in {listing(paths)}"
+    return Problem("no-specs", problem, "name a spec, or a folder that holds some")
 
 
 def check_options(command: Command) -> Command:

@@ -1,14 +1,13 @@
 from collections.abc import Iterator
-from typing import get_args
 
 import click
 
 from perceptron_spec.checking import linting, reports
 from perceptron_spec.checking.many import plan_checks
 from perceptron_spec.checking.options import CheckOptions
-from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.check_options import format_option, no_specs, seconds_of
 from perceptron_spec.cli.options import progress_bar, spec_options
-from perceptron_spec.diagnostics import Diagnostic, Problem, listing
+from perceptron_spec.diagnostics import Diagnostic
 from perceptron_spec.lint.linter import DEFAULT_TIMEOUT
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import Result
@@ -26,14 +25,7 @@ from perceptron_spec.model.result import Result
     show_default=True,
     help="For each spec, loading included.",
 )
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(get_args(reports.Format)),
-    default="text",
-    show_default=True,
-    help="The form of the report.",
-)
+@format_option
 def command(
     paths: tuple[str, ...],
     params: dict[str, str],
@@ -47,9 +39,6 @@ def command(
     PATHS are files, std/NAME, or folders to search for .yaml and .yml files.
     """
     plan = plan_checks(paths, CheckOptions(LoadOptions(params, root)))
-    if not plan.specs:
-        problem = f"there is no .yaml or .yml file in {listing(paths)}"
-        raise Problem("no-specs", problem, "name a spec, or a folder that holds some")
 
     def linted() -> Iterator[Result]:
         for path in plan.specs:
@@ -62,6 +51,8 @@ def command(
         click.echo(reports.report(style, results, plan.passed_over).encode(), nl=False)
     else:
         results = _shown_as_they_come(linted(), style, strict)
+    if not results:
+        raise no_specs(paths)
     raise SystemExit(reports.exit_code(results))
 
 
@@ -76,5 +67,6 @@ def _shown_as_they_come(coming: Iterator[Result], style: reports.Format, strict:
                 click.echo(linting.annotation(diagnostic, strict))
             else:
                 click.echo(reports.error_text(diagnostic), err=diagnostic.severity == "error")
-    click.echo(linting.closing_line(results))
+    if results:
+        click.echo(linting.closing_line(results))
     return results

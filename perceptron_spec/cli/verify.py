@@ -1,16 +1,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
-from typing import get_args
 
 import click
 
 from perceptron_spec.checking import reports
 from perceptron_spec.checking.many import Plan, plan_checks
 from perceptron_spec.checking.options import CheckOptions
-from perceptron_spec.cli.check_options import check_options, jobs_option
+from perceptron_spec.cli.check_options import check_options, format_option, jobs_option, no_specs
 from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs
-from perceptron_spec.diagnostics import Diagnostic, Problem, listing
+from perceptron_spec.diagnostics import Diagnostic
 from perceptron_spec.model.result import Result
 
 _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided": "yellow"}
@@ -20,14 +19,7 @@ _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided"
 @click.argument("paths", nargs=-1, required=True)
 @check_options
 @jobs_option
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(get_args(reports.Format)),
-    default="text",
-    show_default=True,
-    help="The form of the report.",
-)
+@format_option
 @click.option("-o", "--output", metavar="FILE", help="Write the report here.")
 def command(
     paths: tuple[str, ...], options: CheckOptions, jobs: int, style: reports.Format, output: str | None
@@ -50,9 +42,7 @@ def command(
         if is_saved and results:
             click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {output}", err=True)
     if not results:
-        besides = " but the reference" * graded
-        problem = f"there is no .yaml or .yml file{besides} in {listing(paths)}"
-        raise Problem("no-specs", problem, "name a spec, or a folder that holds some")
+        raise no_specs(paths, graded)
     raise SystemExit(reports.exit_code(results))
 
 

@@ -122,6 +122,20 @@ def test_a_property_holds_an_output_that_is_only_a_wire(wire, status):
     assert graded(submission, claims)["status"] == status
 
 
+@pytest.mark.parametrize("claim", ["y[0] == a", "sum(y) >= 0"])
+def test_a_reference_must_hold_every_element_to_something(claim):
+    result = graded(
+        "inputs: a\nunits: {u: {weights: {a: 1}}}\noutputs: {y: [u, a]}\n",
+        f"inputs: a\noutputs: y[2]\nproperties:\n  - {claim}\n",
+    )
+    assert (result["path"], error_of(result)) == ("ref.yaml", ("unchecked-output", 3))
+
+
+def test_a_file_of_claims_may_be_about_numbers():
+    submission = "inputs: a\nunits:\n  m: {weights: {a: 1}, bias: 20, activation: identity}\noutputs: m\n"
+    assert graded(submission, "inputs: a\noutputs: m\nproperties: [m == a + 20]\n")["status"] == "verified"
+
+
 def test_a_unit_cannot_stand_in_for_a_name_in_the_claims():
     claims = "inputs: [a, b]\noutputs: [y]\nproperties: [y == a ^ b]\n"
     decoy = XOR.replace("outputs: [y]", "outputs: [or]")
@@ -133,6 +147,9 @@ def test_the_reference_sets_the_params():
     any_on = "params: {n: 1}\ninputs: x[n]\nunits:\n  y: {weights: {x: 1}}\noutputs: [y]\n"
     assert graded(any_on, claims)["rows_wrong"] == 6
     assert graded(any_on, claims, "ref.yaml", "--param", "n=4")["rows_wrong"] == 14
+    assert ps.loads(any_on).verify(against="ref.yaml").rows_wrong == 6
+    assert ps.loads(any_on, params={"n": 4}).verify(against="ref.yaml").rows_wrong == 14
+    assert ps.loads(any_on, params={"n": 4}).verify(against=ps.loads(claims)).rows_wrong == 6
 
 
 def test_a_network_keeps_its_budget_and_assumption():

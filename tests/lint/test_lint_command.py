@@ -39,6 +39,7 @@ def test_one_bad_file_does_not_stop_the_rest():
 
 def test_json_has_the_shape_of_verify():
     linted, verified = (json.loads(pspec(name, "tie.yaml", "--format", "json").stdout) for name in ("lint", "verify"))
+    assert linted["results"][0]["status"] == "linted"
     assert linted.keys() == verified.keys()
     assert linted["results"][0].keys() == verified["results"][0].keys()
     (finding,) = linted["results"][0]["diagnostics"]
