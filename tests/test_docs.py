@@ -1,7 +1,7 @@
 """Runs the examples of the README and the manual, page by page, in a folder that holds a copy of specs/.
 
-A fence with `title=NAME` is saved as that file. In a `console` fence each `$ pspec` line must print what stands under it.
-A `pycon` fence is a doctest, and a `python` fence is executed.
+A fence with `title=NAME` is saved as that file. In a `console` fence each `$ pspec` line must print what stands
+under it. A `pycon` fence is a doctest, and a `python` fence is executed.
 """
 
 import doctest

@@ -31,7 +31,7 @@ def train(
     spec: Spec | PathLike,
     seed: int = 0,
     *,
-    restarts: int = 4,
+    restarts: int = 5,
     timeout: float | None = 60,
     trace: Callable[[str], None] | None = None,
 ) -> Spec:

@@ -71,7 +71,8 @@ def test_a_refutation_as_text_and_as_json(folder):
 
 def test_json_gives_a_word_as_an_integer_and_a_fraction_as_text(folder):
     Path("s.yaml").write_text(
-        "inputs: a[2], m[2]\ndomain: {m: [1/3]}\nunits: {y: {from: a, weights: 0.025, activation: identity}}\noutputs: y\n"
+        "inputs: a[2], m[2]\ndomain: {m: [1/3]}\n"
+        "units: {y: {from: a, weights: 0.025, activation: identity}}\noutputs: y\n"
         "expect: {y: 0 if a == 3 else sum(a) / 40}"
     )
     (example,) = json.loads(pspec("verify", "s.yaml", "--format", "json").stdout)["results"][0]["counterexamples"]

@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -85,7 +86,7 @@ def test_chunks_tiles_and_threads_lose_no_row(rows, sizes):
     chance = np.random.default_rng(rows)
     values = inputs = chance.integers(0, 2, (rows // (sizes[0] // 24), sizes[0]))
     units, source = {}, "x"
-    for level, shape in enumerate(zip(sizes, sizes[1:], strict=False)):
+    for level, shape in enumerate(pairwise(sizes)):
         matrix, bias = chance.integers(-3, 4, shape), chance.integers(-2, 3, shape[1])
         units[f"h{level}"] = {"from": source, "weights_by_input": matrix, "bias": bias}
         values, source = (values.astype(float) @ matrix + bias > 0).astype(int), f"h{level}"

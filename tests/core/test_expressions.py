@@ -202,7 +202,8 @@ def test_buses_and_functions(text, meaning):
 def claim(key, text, inputs="a[3], b[3], s, m[2]"):
     body = f"\n  y: {text}" if key == "expect" else f"\n  - {text}" if key == "properties" else f"\n  {text}"
     return (
-        f"inputs: {inputs}\nparams: {{n: 3}}\ndomain: {{m: bipolar}}\nunits: {{y: {{from: s, weights: 1}}}}\noutputs: y\n"
+        f"inputs: {inputs}\nparams: {{n: 3}}\ndomain: {{m: bipolar}}\nunits: {{y: {{from: s, weights: 1}}}}\n"
+        "outputs: y\n"
         f"{key}:{body}\n"
     )
 

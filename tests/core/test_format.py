@@ -212,7 +212,10 @@ def test_a_negative_value_is_twos_complement_only_if_it_fits(expression, status)
 
 
 def test_a_let_faults_only_where_it_is_used():
-    text = "inputs: a, b\nunits: {y: {from: [a, b], weights: 1, threshold: 1}}\noutputs: y\nlet: {q: a // b}\nexpect: {y: %s}"
+    text = (
+        "inputs: a, b\nunits: {y: {from: [a, b], weights: 1, threshold: 1}}\noutputs: y\nlet: {q: a // b}\n"
+        "expect: {y: %s}"
+    )
     assert ps.loads(text % "q if b else 0").verify()
     assert ps.loads(text % "q" + "\nassume: b").verify().rows_checked == 2
     assert ps.loads(text % "q").verify().status == "invalid"
@@ -222,7 +225,8 @@ def test_to_yaml_stands_alone(tmp_path):
     weights = np.random.default_rng(0).normal(size=(2, 2)).astype(np.float32)
     np.savez(tmp_path / "model.npz", w=weights, b=np.float32([[0.1, 0.2]]))
     (tmp_path / "layer.yaml").write_text(
-        "inputs: a[2]\nunits:\n  h: {from: a, weights_by_unit: {file: model.npz, key: w}, bias: {file: model.npz, key: b},"
+        "inputs: a[2]\nunits:\n"
+        "  h: {from: a, weights_by_unit: {file: model.npz, key: w}, bias: {file: model.npz, key: b},"
         " activation: identity}\noutputs: h"
     )
     (tmp_path / "t.csv").write_text("x[0],x[1],y\n0,0,1\n")
@@ -265,7 +269,10 @@ def test_claims_over_a_real_input(claims, status):
 
 
 def test_a_tolerance_never_excuses_a_step_or_a_class():
-    spec = "inputs: z[2]\nunits: {c: {argmax: z}, y: {from: z, weights: 1}}\noutputs: [c, y]\ntolerance: 1\nunlisted_rows: skip\n"
+    spec = (
+        "inputs: z[2]\nunits: {c: {argmax: z}, y: {from: z, weights: 1}}\noutputs: [c, y]\ntolerance: 1\n"
+        "unlisted_rows: skip\n"
+    )
     assert [ps.loads(f"{spec}truth_table: [[2, {c}, {y}]]").verify().ok for c, y in [(1, 1), (0, 1), (1, 0)]] == [
         True,
         False,

@@ -160,7 +160,8 @@ def test_an_error_in_a_used_file_gives_the_loop_values_and_the_chain(tmp_path):
         "params: {k: 0}\ninputs: a[2]\nunits:\n  y:\n    from: a[k]\n    weights: 1\noutputs: y"
     )
     (tmp_path / "middle.yaml").write_text(
-        "inputs: a[2]\nunits:\n  p[i]:\n    for: i in range(3)\n    use: inner.yaml\n    params: {k: i}\n    from: a\noutputs: p"
+        "inputs: a[2]\nunits:\n  p[i]:\n    for: i in range(3)\n    use: inner.yaml\n    params: {k: i}\n"
+        "    from: a\noutputs: p"
     )
     (found,) = errors(spec("{use: middle.yaml, from: [x1, x2]}"), root=tmp_path)
     assert (found.code, found.path, found.line) == ("index-out-of-range", "inner.yaml", 5)

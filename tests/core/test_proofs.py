@@ -205,7 +205,10 @@ def test_coverage_of_a_wide_table_is_proved_or_the_missing_row_named():
     ("assumption", "status"), [("a + b == 2**65 - 2", "verified"), ("a + b > 2**65 - 2", "invalid")]
 )
 def test_whether_a_wide_assumption_allows_anything_is_decided(assumption, status):
-    spec = f"inputs: a[64], b[64]\nunits: {{y: {{from: a, weights: 1}}}}\noutputs: y\nexpect: {{y: 1}}\nassume: {assumption}"
+    spec = (
+        "inputs: a[64], b[64]\nunits: {y: {from: a, weights: 1}}\noutputs: y\nexpect: {y: 1}\n"
+        f"assume: {assumption}"
+    )
     assert ps.loads(spec).verify().status == status
 
 
@@ -236,6 +239,9 @@ def test_a_table_with_a_different_value_on_every_row(extra, status):
 
 
 def test_a_plainly_false_claim_is_refuted_though_the_graph_would_be_too_large():
-    text = "inputs: a[3000]\nunits:\n  y:\n    from: a\n    weights: 1/(i+1) for i in range(3000)\noutputs: y\nexpect: {y: 'a[0]'}"
+    text = (
+        "inputs: a[3000]\nunits:\n  y:\n    from: a\n    weights: 1/(i+1) for i in range(3000)\noutputs: y\n"
+        "expect: {y: 'a[0]'}"
+    )
     example = ps.loads(text).verify().counterexamples[0]
     assert example.inputs["a"] % 2 == 0 and example.actual == {"y": 1}
