@@ -28,9 +28,12 @@ def one_row():
         net = spec.compile()
         matrix = bits(2000, len(net.inputs))
         lists, arrays = matrix.astype(int).tolist(), [{"x": row[None]} for row in matrix]
-        session, order = runtime.session_of(net, 1)
-        ours = measured(lambda net=net, lists=lists: [net(row) for row in lists])
-        peer = measured(lambda session=session, arrays=arrays: [session.run(None, row) for row in arrays])
+        ours = measured(lambda net=net, lists=lists: [net(row) for row in lists], runs=15)
+        peers = []
+        for clipped in (False, True):
+            session, order = runtime.session_of(net, 1, clipped)
+            peers.append(measured(lambda run=session.run, arrays=arrays: [run(None, row) for row in arrays], runs=15))
+        peer = min(peers, key=lambda run: run.seconds)
         assert np.array_equal(ours.result, np.array(peer.result)[:, 0, 0, order])
         yield Comparison(case, *(side._replace(seconds=side.seconds / len(lists)) for side in (ours, peer)))
 

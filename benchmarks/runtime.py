@@ -1,6 +1,9 @@
 """onnxruntime at its best: every core, each level multiplying only what it reads, float32, its best batch size."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import product
 
 import numpy as np
 import onnxruntime
@@ -8,12 +11,18 @@ from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks.measure import cores, measured
 
-BATCH_SIZES = (256, 1024, 4096, 16384, 65536)
+BATCH_SIZES = (256, 1024, 4096, 16384)
 
 
-def model_of(net):
-    """Built here from `net.layers`, so that the peer's answer owes nothing to pspec's engines or its export."""
-    nodes, constants = [], [numpy_helper.from_array(np.float32(0), "zero")]
+def model_of(net, clipped):
+    """Built here from `net.layers`, so that the peer's answer owes nothing to pspec's engines or its export.
+
+    With `clipped`, a step over 0/1 signals is scaled to integers and clipped, which is one node and often quicker.
+    """
+    nodes, constants = (
+        [],
+        [numpy_helper.from_array(np.float32(value), name) for value, name in enumerate(["zero", "one"])],
+    )
     homes = {name: ("x", place) for place, name in enumerate(net.inputs)}
     widths = {"x": len(net.inputs)}
 
@@ -40,12 +49,17 @@ def model_of(net):
             n for held in by_home.values() for n in held
         ]
 
+    clipped &= all(layer.activation == "step" for layer in net.layers) and not net.network.integers.real.any()
     for layer in net.layers:
         tensor, order = columns(layer.sources)
         rows = {name: row for row, name in enumerate(layer.sources)}
-        matrix = layer.weights[[rows[name] for name in order]].astype(np.float32)
-        tensor = node("Gemm", [tensor, constant(matrix), constant(layer.bias.astype(np.float32))])
-        if layer.activation == "step":
+        exact = np.vstack([layer.exact_weights[[rows[name] for name in order]], layer.exact_bias])
+        scale = math.lcm(*{value.denominator for value in exact.flat}) if clipped else 1
+        scaled = (exact * scale).astype(np.float32)
+        tensor = node("Gemm", [tensor, constant(scaled[:-1]), constant(scaled[-1])])
+        if clipped:
+            tensor = node("Clip", [tensor, "zero", "one"])
+        elif layer.activation == "step":
             tensor = node("Cast", [node("Greater", [tensor, "zero"])], to=TensorProto.FLOAT)
         elif layer.activation == "relu":
             tensor = node("Relu", [tensor])
@@ -62,9 +76,9 @@ def model_of(net):
     ]
 
 
-def session_of(net, threads):
+def session_of(net, threads, clipped):
     """A session, and the order that puts its columns right. The peer is spared that reordering."""
-    model, order = model_of(net)
+    model, order = model_of(net, clipped)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     return onnxruntime.InferenceSession(model.SerializeToString(), options), order
@@ -79,13 +93,13 @@ def best_run(net, inputs):
 
     trials = []
     with ThreadPoolExecutor(cores()) as threads:
-        for pool in (None, threads):
-            session, order = session_of(net, 1 if pool else cores())
+        for pooled, clipped in product((False, True), repeat=2):
+            session, _ = session_of(net, 1 if pooled else cores(), clipped)
             for size in BATCH_SIZES:
-                trial = measured(lambda: run(session, pool, size, inputs[: 2 * BATCH_SIZES[-1]]), runs=2, within=0.3)  # noqa: B023
-                trials.append((trial.seconds, size, bool(pool)))
-            del session
-        _, size, pooled = min(trials)
-        session, order = session_of(net, 1 if pooled else cores())
-        best = measured(lambda: run(session, threads if pooled else None, size, inputs))
+                trial = partial(run, session, threads if pooled else None, size, inputs[: 4 * BATCH_SIZES[-1]])
+                trials.append((measured(trial, runs=3, within=0.1).seconds, size, pooled, clipped))
+            del session, trial
+        _, size, pooled, clipped = min(trials)
+        session, order = session_of(net, 1 if pooled else cores(), clipped)
+        best = measured(partial(run, session, threads if pooled else None, size, inputs))
     return best._replace(result=np.concatenate(best.result)[:, order])

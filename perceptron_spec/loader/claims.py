@@ -63,6 +63,7 @@ def read_claims(
         budgets=tuple(
             Budget(key.text, fields.attempt(node, partial(fields.count, node)) or 0, key.location)
             for key, node in document.entries("budget")
+            if key.text in ("units", "depth")
         ),
         min_accuracy=min_accuracy,
         tolerance=number("tolerance", 0, lambda distance: distance >= 0, "write 0 or more"),

@@ -23,8 +23,6 @@ from perceptron_spec.model.units import Activation
 from perceptron_spec.numbers import Number, format_number, normal_name
 
 ACTIVATION_NAMES = {str(activation): activation for activation in Activation}
-_STAND_IN = 2
-"""For a weight to be learned. With 1, a ReLU of one bit would pass for a 0/1 signal."""
 _SET_ITS_PARAMS = "; if a param sizes it, set that under 'params'"
 _CONNECTION_REMEDY = f"give one for each element, element 0 first, as in '1, 0, 0, 0'{_SET_ITS_PARAMS}"
 
@@ -228,7 +226,7 @@ class UnitReader:
                 rows, scale = matrix.rows, matrix.scale
             elif part.learns:
                 sources = weights.learned_sources(entry, fields)
-                rows, scale = [[_STAND_IN] * len(sources)] * part.size, 1
+                rows, scale = [[1] * len(sources)] * part.size, 1
             else:
                 sources, row = weights.read_unit(entry, fields)
                 rows, scale = [row], 1

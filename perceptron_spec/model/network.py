@@ -90,7 +90,9 @@ class Network:
         """A domain that holds every value of the signal. For a ReLU or identity unit it may hold more."""
         if signal < self.first_unit:
             return Domain.of([signal]) if signal <= ONE else self.input_domains[signal - FIRST_INPUT]
-        return threshold_domain(int(self.units.activations[signal - self.first_unit])) or self.integers.lattice(signal)
+        if known := threshold_domain(int(self.units.activations[signal - self.first_unit])):
+            return known
+        return REAL if self.part(signal)[0].learns else self.integers.lattice(signal)
 
     def is_index(self, signal: int) -> bool:
         """Whether the signal is the result of an argmax."""
