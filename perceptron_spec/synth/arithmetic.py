@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.numbers import Number, simplest
+from perceptron_spec.numbers import Number, ratio, size_of
 from perceptron_spec.synth.netlist import Form, Netlist, signal_form
 
 ZERO, ONE = Form({}), Form({}, 1)
@@ -54,9 +53,10 @@ class Arithmetic:
             return ONE if low > 0 else ZERO
         for signal, weight in form.weights.items():
             first, last = self._range(signal)
-            swing = abs(weight) * (last - first)
+            width = last - first
+            swing = size_of(weight) * width
             if high - swing <= 0 < low + swing and (signal >= len(self.domains) or self.domains[signal].size == 2):
-                is_last = (signal_form(signal) - first) * simplest(1 / Fraction(last - first))
+                is_last = (signal_form(signal) - first) * ratio(width.denominator, width.numerator)
                 return is_last if weight > 0 else 1 - is_last
         return signal_form(self.netlist.add(form))
 

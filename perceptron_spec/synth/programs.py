@@ -108,11 +108,12 @@ class _Program:
 
     def _margins(self, weights: Array) -> Array:
         """Most weights are 0. BLAS is no faster at this size, and its threads stall on a busy machine."""
-        margins = np.zeros_like(self._signed[0])
+        margins: Array = np.zeros_like(self._signed[0])
         if len(margins) < _MANY_ROWS:
-            return np.einsum("j,ji->i", weights.astype(margins.dtype), self._signed, out=margins)
-        for column in np.flatnonzero(weights).tolist():
-            margins += self._signed[column] * float(weights[column])
+            np.einsum("j,ji->i", weights.astype(margins.dtype), self._signed, out=margins)
+        else:
+            for column in np.flatnonzero(weights).tolist():
+                margins += self._signed[column] * float(weights[column])
         return margins
 
     def run(self) -> Array | None:

@@ -74,7 +74,8 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
     notes = []
     if table.unlisted == "error" and _has_gaps(stub.network, table):
         table = table._replace(unlisted="skip")
-        notes.append("The outputs are free on the rows that the table does not list.")
+        names = listing(port.name for port in inputs)
+        notes.append(f"The table does not list every row of the inputs {names}; the outputs are free on the rest.")
     data |= _table_keys(table, inputs, outputs)
     return Source(stub._replace(claims=Claims(table.location, table=table), files=(path,)), data, notes)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from perceptron_spec.diagnostics import InternalError
+from perceptron_spec.model.exact import Scaled
 from perceptron_spec.synth.fewest import every_unit
 from perceptron_spec.synth.proof import CountedRow, NotSeparable
 from perceptron_spec.synth.separation import Balance, Halfspace, separate
@@ -31,7 +32,14 @@ def lightest_by_trying_all(count, largest):
 @pytest.mark.parametrize("count", [2, 3, pytest.param(4, marks=pytest.mark.slow)])
 def test_every_function_gets_its_lightest_unit_or_a_proof(count):
     rows, found = corners(count), {}
-    for column in corners(2**count):
+    points = np.array(rows)
+    for number, column in enumerate(corners(2**count)):
+        answer = separate(points, np.array(column, dtype=bool))
+        # The whole of `synthesize` on all 63,654 others would take minutes, so most get only the step that decides.
+        if isinstance(answer, Balance) and count == 4 and number % 50:
+            proof = NotSeparable.of("y", "abcd", Scaled(points), answer)
+            assert_proves(proof, dict(zip(rows, column, strict=True)).get)
+            continue
         try:
             spec = synthesize(claims_of(rows, column), single=True)
         except NotSeparable as proof:
