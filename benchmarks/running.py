@@ -126,8 +126,8 @@ def gate_enumeration():
 def dense_enumeration():
     for sizes, hidden in [((24, 64, 32, 1), "step"), ((24, 48, 24, 2), "step"), ((24, 32, 16, 1), "relu")]:
         spec, _ = dense(sizes, hidden)
-        # A claim that is true, and that needs every unit: the last layer is 1 just where its sum is above 0.
+        # A claim that is true, and needs every unit: what fires at a higher threshold fires at the lower one.
         last = spec["units"][f"h{len(sizes) - 1}"]
-        spec["units"]["total"] = last | {"activation": "identity"}
-        spec["properties"] = ["all(y[i] == (total[i] > 0) for i in range(len(y)))"]
+        spec["units"]["stricter"] = last | {"bias": last["bias"] - 3}
+        spec["properties"] = ["all(y[i] >= stricter[i] for i in range(len(y)))"]
         yield _enumeration(f"{_shape(sizes)} {hidden}", lambda spec=spec: ps.from_dict(spec))

@@ -26,10 +26,8 @@ class CompiledNetwork:
     def __init__(self, network: Network, name: str) -> None:
         self.network, self.name = network, name
         self.batches = Batches(network)
-        self._width = len(network.input_names)
-        rows = count_rows(network.inputs)
-        self._known_rows: dict[tuple[Any, ...], Array] | None = {} if rows and rows <= _MOST_KNOWN_ROWS else None
-        """The truth table of a network with few rows, filled in as they are asked for."""
+        self._single_row: Callable[[Sequence[Any]], Array | None] = self._first_row
+        self._known_rows: dict[tuple[Any, ...], Array] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Network, str]]:
         return CompiledNetwork, (self.network, self.name)
@@ -56,36 +54,41 @@ class CompiledNetwork:
     def __call__(self, inputs: Any) -> Array:
         """From shape (..., inputs) to (..., outputs), buses flattened. A DataFrame is matched by column name."""
         kind = type(inputs)
-        if kind is np.ndarray and inputs.ndim == 1:
-            row = inputs.tolist()
+        if kind is list or kind is tuple:
+            outputs = self._single_row(inputs)
         else:
-            row = inputs if (kind is list or kind is tuple) and len(inputs) == self._width else None
-        if row is None:
-            return self._batch(inputs)
-        if self._known_rows is None:
-            outputs = self._single_row(row)
-            return self._batch(inputs) if outputs is None else outputs
+            outputs = self._single_row(inputs.tolist()) if kind is np.ndarray and inputs.ndim == 1 else None
+        return self._batch(inputs) if outputs is None else outputs
+
+    def _first_row(self, row: Sequence[Any]) -> Array | None:
+        """Chooses how single rows are run, once one is asked for."""
+        if len(row) != len(self.network.input_names) or not isinstance(row[0], int | float | np.number):
+            return None
+        from perceptron_spec.engines.single_row import row_function
+
+        rows = count_rows(self.network.inputs)
+        if rows and rows <= _MOST_KNOWN_ROWS:
+            self._single_row = self._known_row
+        else:
+            self._single_row = row_function(self.batches.layered.schedule) or (lambda _: None)
+        return self._single_row(row)
+
+    def _known_row(self, row: Sequence[Any]) -> Array | None:
+        """A network with few rows fills in its truth table as they are asked for."""
         try:
             return self._known_rows[tuple(row)].copy()
         except TypeError:
-            return self._batch(inputs)
+            return None
         except KeyError:
-            outputs = self._batch(inputs)
-            if outputs.ndim == 1 and len(self._known_rows) < _MOST_KNOWN_ROWS:
-                self._known_rows[tuple(row)] = outputs.copy()
-            return outputs
+            if not all(type(each) in (int, float, bool) for each in row):
+                return None
+        self._known_rows[tuple(row)] = self._batch(row)
+        return self._known_row(row)
 
     def _batch(self, inputs: Any) -> Array:
         matrix, shape = as_matrix(self.network, inputs)
         outputs = self.batches.run(matrix).reshape(*shape, len(self.network.output_signals))
         return outputs.astype(np.int64) if not shape and outputs.dtype == np.int8 else outputs
-
-    @cached_property
-    def _single_row(self) -> Callable[[Sequence[Any]], Array | None]:
-        from perceptron_spec.engines.single_row import SingleRow, suits
-
-        schedule = self.batches.layered.schedule
-        return SingleRow(schedule).__call__ if suits(schedule) else lambda _: None
 
     def evaluate(self, /, **inputs: Any) -> dict[str, Any]:
         """Exact outputs by name, from inputs by name. A bus of 0/1 signals is one integer, and arrays broadcast."""

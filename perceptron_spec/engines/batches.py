@@ -18,8 +18,8 @@ from perceptron_spec.model.units import Activation
 if TYPE_CHECKING:
     from perceptron_spec.engines.bit_batch import BitBatch
 
-_PIECE_NANOSECONDS = 3e6
-_PIECE_VALUES = 2**21
+_PIECE_NANOSECONDS = 1.5e7
+_PIECE_VALUES = 2**23
 _NANOSECONDS_PER_GATE = 3000
 _LEAST_ROWS_FOR_BITS = 2048
 
@@ -50,8 +50,9 @@ class Batches:
 
     def run(self, matrix: Array) -> Array:
         """From (rows, inputs), not yet checked, to (rows, outputs)."""
-        out: Array = np.empty((len(matrix), len(self.network.output_signals)), dtype=self.dtype)
         bits = self._bits_for(len(matrix))
+        # Each engine writes along its own grain.
+        out: Array = np.empty((len(matrix), len(self.network.output_signals)), self.dtype, order="C" if bits else "F")
         if bits:
 
             def through_bits(piece: slice) -> None:
@@ -64,7 +65,7 @@ class Batches:
                 self.layered.values(self.checker.rows(matrix[piece]), out[piece].T)
 
             piece_rows = min(_PIECE_NANOSECONDS / self.layered.schedule.cost, _PIECE_VALUES / matrix.shape[1])
-            _in_pieces(through_layers, len(matrix), max(int(piece_rows) // 1024, 1) * 1024)
+            _in_pieces(through_layers, len(matrix), max(int(piece_rows) // 4096, 1) * 4096)
         return out
 
     def of_rows(self, rows: Rows) -> Array:

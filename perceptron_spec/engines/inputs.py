@@ -15,6 +15,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port
 from perceptron_spec.numbers import Number, format_number, normal_name, parse_number, simplest
 
+_CHECKED_BYTES = 2**20
 _BITS = (0, 1, "0", "1")
 _TRUTH_WORDS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 
@@ -166,9 +167,12 @@ class Checker:
         self._groups: Mapping[Domain, Sequence[int] | slice] = places
         if len(places) == 1:
             self._groups = {self._domains[0]: slice(None)}
+        self._shared = self._domains[0] if len(places) == 1 else None
         self._is_scaled = any(domain.scale != 1 for domain in places)
 
     def rows(self, matrix: Array) -> Rows:
+        if (is_high := self._if_two_valued(matrix)) is not None:
+            return Rows(is_high.view(np.int8) if self._shared == BINARY else 2 * is_high.view(np.int8) - 1)
         if matrix.dtype.kind == "u" and matrix.dtype.itemsize == 8 and int(matrix.max(initial=0)) >= INT64_SAFE:
             matrix = matrix.astype(object)
         is_plain = matrix.dtype.kind in "biuf" and matrix.dtype.itemsize <= 8 and not self._is_scaled
@@ -194,14 +198,24 @@ class Checker:
 
     def is_high(self, matrix: Array) -> Array:
         """For inputs that are all binary or bipolar: where each is 1."""
-        if matrix.dtype.kind in "biu" and matrix.dtype.itemsize == 1 and list(self._groups) == [BINARY]:
-            if matrix.view(np.uint8).max() <= 1:
-                return matrix.view(bool)
-        elif matrix.dtype.kind in "iuf" and len(self._groups) == 1:
-            is_high: Array = matrix == 1
-            if np.count_nonzero(is_high) + np.count_nonzero(matrix == self._domains[0].members[0]) == matrix.size:
-                return is_high
-        return np.equal(self.rows(matrix).values, 1)
+        is_high = self._if_two_valued(matrix)
+        return np.equal(self.rows(matrix).values, 1) if is_high is None else is_high
+
+    def _if_two_valued(self, matrix: Array) -> Array | None:
+        """As `is_high`, where every input has the one domain and plainly lies in it."""
+        if self._shared not in (BINARY, BIPOLAR) or matrix.dtype.kind not in "biuf":
+            return None
+        if matrix.dtype.itemsize == 1 and self._shared == BINARY:
+            return matrix.view(bool) if matrix.view(np.uint8).max(initial=0) <= 1 else None
+        is_high = np.empty_like(matrix, dtype=bool)
+        # In blocks, so that the second look at each is from the cache.
+        step = max(_CHECKED_BYTES // (matrix.shape[1] * matrix.itemsize), 1)
+        for start in range(0, len(matrix), step):
+            block = matrix[start : start + step]
+            highs = np.count_nonzero(np.equal(block, 1, out=is_high[start : start + step]))
+            if highs + np.count_nonzero(block == self._domains[0].members[0]) != block.size:
+                return None
+        return is_high
 
 
 def _all_within(values: Array, domain: Domain) -> bool:
@@ -209,10 +223,6 @@ def _all_within(values: Array, domain: Domain) -> bool:
         return True
     if domain.is_real:
         return values.dtype.kind != "f" or (math.isfinite(values.min()) and math.isfinite(values.max()))
-    if values.dtype.kind == "f" and domain in (BINARY, BIPOLAR):
-        return bool(np.count_nonzero(values == domain.members[0]) + np.count_nonzero(values == 1) == values.size)
-    if domain == BINARY and values.dtype.isnative:
-        return bool(values.view(f"u{values.dtype.itemsize}").max() <= 1)
     if not (
         max(domain.members[0], -(2**53)) <= values.min().item()
         and values.max().item() <= min(domain.members[-1], 2**53)

@@ -6,19 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.engines.packed import Packed
 from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.engines.stages import ONE_THREAD_PRODUCT, Schedule
+from perceptron_spec.engines.stages import Schedule, tiled
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, multiplied, to_float
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.model.units import FIRST_INPUT, ONE
 
 RELATIVE_ERROR = 2.0**-24
 """A ReLU or identity value given as a float is at least this close, and usually within a few roundings."""
 
-_CHUNK_BYTES = 2**21
-_MOST_CHUNK_BYTES = 2**25
+_LEAST_PACKED_ROWS = 4096
+_LEAST_PERIOD = 64
 _INTEGER_PRODUCTS = 2**18
 _WORTHWHILE_SHARE = 0.7
 """float32 is tried before float64 only while it settles this share of the rows."""
@@ -33,32 +33,36 @@ class Layered:
         form = network.integers
         self.largest = max((max(-form.lows[signal], form.highs[signal]) for signal in signals), default=0)
         self._slots = self.schedule.slot_of[self.signals]
-        shapes = [stage.shape for stage in self.schedule.stages if not stage.is_sparse] or [(1, 1)]
-        # As many rows as leave room for 16 units of the widest matrix, or all of a small one.
-        widest = max(min(units, 16) * columns for units, columns in shapes)
-        self._tile_rows = 1024 if widest < 64 else min(max((ONE_THREAD_PRODUCT // widest) // 32 * 32, 32), 128)
+        self._reads_only_units = min(signals, default=0) >= network.first_unit
         self._single = FloatMatrices(self.schedule, np.float32)
 
     @cached_property
     def _double(self) -> FloatMatrices:
         return FloatMatrices(self.schedule, np.float64)
 
+    @cached_property
+    def _packed(self) -> Packed | None:
+        return Packed.of(self.schedule) if ONE not in self.signals else None
+
     @property
     def cost(self) -> float:
         """Roughly the nanoseconds that `carried` takes for one row."""
         if not self._single.rounds:
-            return self.schedule.cost
+            return self.schedule.cost * (2 / self._packed.lanes if self._packed else 1)
         if self._double.is_exact[self.signals].all():
             return 2.5 * self.schedule.cost
         return 60.0 * sum(len(stage.weights) + 2 * len(stage.units) for stage in self.schedule.stages)
 
-    def carried(self, rows: Rows) -> Array:
-        """Shape (signals, rows): the integer that each signal carries, times `rows.real_unit` if it is real."""
+    def carried(self, rows: Rows, period: int = 0) -> Array:
+        """Shape (signals, rows): the integer that each signal carries, times `rows.real_unit` if it is real.
+
+        With a `period`, each run of that many rows is the first run again, but for inputs that are constant within one.
+        """
         is_real = self.network.integers.real[self.signals].any()
         assert not is_real or rows.values.dtype.kind != "f", "a real signal needs rows of integers"
         dtype = object if is_real or self.largest >= INT64_SAFE else np.int8 if self.largest < 2**7 else np.int64
         out = np.empty((len(self.signals), len(rows.values)), dtype=dtype)
-        self._fill(rows, out, as_values=False)
+        self._fill(rows, out, as_values=False, period=period)
         return out
 
     def exact(self, rows: Rows) -> Scaled:
@@ -78,11 +82,16 @@ class Layered:
         """Fill `out`, of shape (signals, rows), with the signals' values: exact integers, or the nearest floats."""
         self._fill(rows, out, as_values=out.dtype.kind == "f")
 
-    def _fill(self, rows: Rows, out: Array, as_values: bool) -> None:
+    def _fill(self, rows: Rows, out: Array, as_values: bool, period: int = 0) -> None:
+        if len(rows.values) >= _LEAST_PACKED_ROWS and self._packed:
+            self._packed.run(rows.values, self._slots, out)
+            signs = [place for place, signal in enumerate(self.signals) if self.network.integers.lows[signal] < 0]
+            out[signs] = 2 * out[signs] - 1
+            return
         unsettled: Array | None = None
         for matrices in self._precisions(as_values):
             if unsettled is None:
-                unsettled = self._run_floats(matrices, rows, out, as_values)
+                unsettled = self._run_floats(matrices, rows, out, as_values, period)
             else:
                 redone = np.empty((len(self.signals), len(unsettled)), dtype=out.dtype)
                 left = self._run_floats(matrices, rows.take(unsettled), redone, as_values)
@@ -98,43 +107,30 @@ class Layered:
         if as_values or self._double.is_exact[self.signals].all():
             yield self._double
 
-    def _run_floats(self, matrices: FloatMatrices, rows: Rows, out: Array, as_values: bool) -> Array:
+    def _run_floats(self, matrices: FloatMatrices, rows: Rows, out: Array, as_values: bool, period: int = 0) -> Array:
         """Gives the rows that this precision could not settle."""
-        total, schedule = len(rows.values), self.schedule
-        row_bytes = schedule.slot_count * np.dtype(matrices.dtype).itemsize
-        tile_rows = max(min(self._tile_rows, total, _MOST_CHUNK_BYTES // row_bytes), 1)
-        chunk_bytes = min(max(_CHUNK_BYTES, 2**17 * len(schedule.stages)), _MOST_CHUNK_BYTES)
-        tiles = max(min(chunk_bytes // (row_bytes * tile_rows), total // tile_rows), 1)
-        buffer = np.empty((tiles, schedule.slot_count, tile_rows), dtype=matrices.dtype)
-        buffer[:, 0], buffer[:, schedule.one_slots] = 0, 1
+        total = len(rows.values)
+        period *= not len(matrices.inexact_inputs) and period >= _LEAST_PERIOD
         unsettled = [np.zeros(0, dtype=np.intp)]
-        start = 0
-        while start < total:
-            check_deadline()
-            slots = buffer[: max((total - start) // tile_rows, 1), :, : total - start]
-            stop = start + slots.shape[0] * slots.shape[2]
-            in_doubt = self._run_chunk(matrices, rows.take(slice(start, stop)), slots, out[:, start:stop], as_values)
+        for chunk, slots in self.schedule.chunks(total, matrices.dtype, period):
+            in_doubt = self._run_chunk(matrices, rows.take(chunk), slots, out[:, chunk], as_values, bool(period))
             if in_doubt is not None:
-                unsettled.append(start + np.flatnonzero(in_doubt))
-                if matrices is self._single and len(unsettled[-1]) > (1 - _WORTHWHILE_SHARE) * (stop - start):
-                    unsettled.append(np.arange(stop, total))
+                unsettled.append(chunk.start + np.flatnonzero(in_doubt))
+                if matrices is self._single and len(unsettled[-1]) > (1 - _WORTHWHILE_SHARE) * in_doubt.size:
+                    unsettled.append(np.arange(chunk.stop, total))
                     break
-            start = stop
         return np.concatenate(unsettled)
 
     def _run_chunk(
-        self, matrices: FloatMatrices, rows: Rows, slots: Array, out: Array, as_values: bool
+        self, matrices: FloatMatrices, rows: Rows, slots: Array, out: Array, as_values: bool, is_periodic: bool
     ) -> Array | None:
-        tiles, _, tile_rows = slots.shape
         inputs, largest = self._float_inputs(matrices, rows)
         margins = matrices.margins(largest) if matrices.rounds else None
         if matrices.rounds and margins is None:
             return np.ones(len(inputs), dtype=bool)
-        slots[:, self.schedule.input_slots] = inputs.reshape(tiles, tile_rows, -1).transpose(0, 2, 1)
-        in_doubt = matrices.run(slots, margins)
+        in_doubt = matrices.run(tiled(inputs, slots), slots, margins, is_periodic and self._reads_only_units)
         found = slots[:, self._slots]
-        target = out.reshape(len(self.signals), tiles, tile_rows).transpose(1, 0, 2)
-        target[:] = found.astype(np.int64) if out.dtype == object else found
+        tiled(out.T, slots)[:] = found.astype(np.int64) if out.dtype == object else found
         if as_values:
             is_exact = matrices.is_exact[self.signals]
             if margins is not None and not is_exact.all():

@@ -6,6 +6,7 @@ sum lies further from 0 than the bound.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from perceptron_spec.model.exact import Array, quotients, to_float
 from perceptron_spec.model.units import Activation
 
 _INPUT_ROUNDINGS = 5
+_MOST_PERIODIC_UNITS = 256
 
 
 class FloatMatrices:
@@ -44,6 +46,7 @@ class FloatMatrices:
         self.doubtful = [bool(rounded.any()) for rounded in self._rounded]
         self.rounds = any(self.doubtful) or bool(len(self.inexact_inputs))
         self.errors = self.largest = np.zeros(0)
+        self.margins = lru_cache(maxsize=4)(self._margins)
         if self.rounds:
             self._bound_errors()
 
@@ -94,13 +97,29 @@ class FloatMatrices:
             is_threshold = stage.activation.is_threshold
             bounds[0, stage.writes] = (0, 1, 0, 0) if is_threshold else np.hstack([sizes * factor + errors, errors])
 
-    def margins(self, largest_input: float) -> Array | None:
+    def _margins(self, largest_input: float) -> Array | None:
         """The most by which each slot's sum can be wrong, and -1 where it is exact. None if one could overflow."""
         with np.errstate(all="ignore"):
             if not self.largest @ (largest_input, 1) < self._huge:
                 return None
             margins = (self.errors @ (largest_input, 1)) * (1 + 4 * self._rounding)
         return np.where(margins > 0, margins, -1).astype(self.dtype)[:, None]
+
+    @cached_property
+    def _only_first_reads_inputs(self) -> bool:
+        """Whether the first stage is one small product over the inputs, which no other stage touches."""
+        first, *later = self.schedule.stages
+        inputs = self.schedule.input_slots
+        lowest = (stage.reads.start if isinstance(stage.reads, slice) else stage.reads.min() for stage in later)
+        is_direct = isinstance(first.reads, slice) and first.reads == slice(inputs.start, inputs.stop + 1)
+        return is_direct and first.shape[0] <= _MOST_PERIODIC_UNITS and min(lowest, default=inputs.stop) >= inputs.stop
+
+    def _periodic_sums(self, stage: Stage, matrix: Array, inputs: Array, sums: Array) -> None:
+        """The inputs that are constant within a tile go into a bias for that tile, which leaves a narrow product."""
+        varies = np.append((inputs[0] != inputs[0, :, :1]).any(axis=1), True)
+        narrow = np.repeat(matrix[None, :, varies], len(inputs), axis=0)
+        narrow[:, :, -1] += inputs[:, ~varies[:-1], 0].astype(self.dtype) @ matrix[:, ~varies].T
+        np.matmul(narrow, np.vstack([inputs[0], np.ones_like(inputs[0, 0])])[varies].astype(self.dtype), out=sums)
 
     def relus_among(self, signals: Sequence[int]) -> Iterator[tuple[Array, Stage, Array]]:
         """Each ReLU stage that computes some of the signals: their places in `signals`, the stage and its matrix."""
@@ -111,15 +130,22 @@ class FloatMatrices:
                 if len(places):
                     yield places, stage, matrix
 
-    def run(self, slots: Array, margins: Array | None) -> Array | None:
-        """Fill the units' slots. Gives the rows, as (tiles, rows), on which some threshold is in doubt."""
-        zero, one = self.dtype(0), self.dtype(1)
+    def run(self, inputs: Array, slots: Array, margins: Array | None, is_periodic: bool) -> Array | None:
+        """Fill the slots. Gives the rows, as (tiles, rows), on which some threshold is in doubt."""
+        schedule, zero, one = self.schedule, self.dtype(0), self.dtype(1)
+        is_periodic = is_periodic and self._only_first_reads_inputs
+        if not is_periodic:
+            slots[:, schedule.input_slots] = inputs
         in_doubt: Array | None = None
-        for stage, matrix, is_doubtful in zip(self.schedule.stages, self.matrices, self.doubtful, strict=True):
+        for stage, matrix, is_doubtful in zip(schedule.stages, self.matrices, self.doubtful, strict=True):
             sums = slots[:, stage.writes]
-            stage.multiply(matrix, slots, sums)
+            if is_periodic and stage is schedule.stages[0]:
+                self._periodic_sums(stage, matrix, inputs, sums)
+            else:
+                stage.multiply(matrix, slots, sums)
             if stage.activation is Activation.RELU:
-                sums.clip(zero, self.dtype(np.inf), out=sums)
+                # numpy is twice as quick against a tile of zeros as against one.
+                np.maximum(sums, np.zeros(sums.shape[1:], self.dtype), out=sums)
             elif stage.activation.is_threshold:
                 if is_doubtful and margins is not None:
                     close: Any = (abs(sums) <= margins[stage.writes]).any(axis=1)

@@ -1,7 +1,9 @@
 """Rows of inputs as the engines take them."""
 
 import math
+import operator
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +95,11 @@ class RowSpace:
             run //= self._sizes[place]
             cycles = self._template[self._order[place]].reshape(-1, self._sizes[place], run)
             cycles[:] = np.array(domains[place].members, dtype=dtype)[:, None]
+
+    def period(self, most: int) -> int:
+        """The longest run, of at most this many rows, over which some of the inputs go through all their values."""
+        runs = accumulate(reversed(self._sizes[self._split + 1 :]), operator.mul, initial=1)
+        return max(run for run in runs if run <= most)
 
     def block(self, number: int) -> Rows:
         number, stretch = divmod(number, self._stretches)

@@ -1,140 +1,153 @@
-"""One row at a time in Python integers, since a single numpy call costs more than a small network does."""
+"""One row at a time in Python integers, since a single numpy call costs more than a small network does.
 
+All the sums of a stage lie side by side in one integer, offset so that each one's top bit says whether it fires.
+Signals travel eight to a *word*, and a table gives what each word adds to a stage. A loop over the stages would
+double the time, so they are strung together as one function. Its text holds only names made here, and nothing from
+the spec.
+"""
+
+import struct
 from collections.abc import Callable, Sequence
-from operator import getitem, itemgetter
-from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from perceptron_spec.engines.stages import Schedule, Stage
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.integer_form import CAPPED_SIZE
-from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR
 from perceptron_spec.model.units import ONE
 
+RowFunction = Callable[[Sequence[Any]], Array | None]
+"""Gives None unless the row is plainly in the domain, so that the general path can say what is wrong."""
+
 _GROUP = 8
-_INT64 = np.dtype("<i8")
 _MOST_PACKED_BYTES = 2**20
-"""A table comes to hold 32 times this at the most."""
+"""The tables come to hold 32 times this at the most."""
+_MOST_REMEMBERED = 1024
+_NOT_A_BIT = 0xFEFE_FEFE_FEFE_FEFE
 
 
-class _Sums(dict[int, int]):
-    """For a word that holds up to eight signals: the sum of the columns of those that are on."""
+class _Sums(dict[int | bytes, int]):
+    """For a word: a constant, plus the columns of the signals that are on. Any thread fills in the same entries."""
 
-    def __init__(self, columns: Sequence[tuple[int, int]]) -> None:
-        self._columns = columns
+    def __init__(self, is_input: bool) -> None:
+        self.is_input, self.constant = is_input, 0
+        self.columns: list[tuple[int, int]] = []
 
-    def __missing__(self, word: int) -> int:
-        total = self[word] = sum(column for bit, column in self._columns if word >> bit & 1)
+    def __missing__(self, key: int | bytes) -> int:
+        word = key if isinstance(key, int) else int.from_bytes(key, "little")
+        if self.is_input and word & _NOT_A_BIT:
+            raise KeyError(key)
+        total = self[key] = self.constant + sum(column for bit, column in self.columns if word >> bit & 1)
         return total
 
 
-class _Level(NamedTuple):
-    """All the sums of a stage lie side by side in one integer, offset so that each one's top bit says if it fires."""
+class _Arrays(dict[int, Array]):
+    """The outputs, from the integer whose bytes they are."""
 
-    biases: int
-    tables: list[_Sums]
-    words_read: Callable[[list[int]], Sequence[int]]
-    top_bits: int
-    split: tuple[int, slice, Callable[[bytes], tuple[int, ...]]] | None
-    """For more than eight units: the size in bytes, where the top bytes are, and what makes words of them."""
+    def __init__(self, width: int) -> None:
+        self._size = 8 * width
+
+    def __missing__(self, packed: int) -> Array:
+        array = np.frombuffer(packed.to_bytes(self._size, "little"), "<i8")
+        if len(self) < _MOST_REMEMBERED:
+            self[packed] = array
+        return array
 
 
-def suits(schedule: Schedule) -> bool:
-    network = schedule.network
-    if set(network.input_domains) not in ({BINARY}, {BIPOLAR}):
-        return False
+def row_function(schedule: Schedule) -> RowFunction | None:
+    """None unless the network is threshold units on two-valued inputs, and of moderate size."""
+    network, stages = schedule.network, schedule.stages
+    if set(network.input_domains) not in ({BINARY}, {BIPOLAR}) or not all(s.activation.is_threshold for s in stages):
+        return None
+    writer = _Writer(schedule)
+    sizes = (min(len(s.weights), schedule.slot_count) * len(s.units) * writer.field_bytes(s) for s in stages)
     is_sized = network.integers.magnitudes.max(initial=0) < CAPPED_SIZE
-    if not is_sized or not all(stage.activation.is_threshold for stage in schedule.stages):
-        return False
-    sizes = (
-        min(len(stage.weights), schedule.slot_count) * len(stage.units) * _field_bytes(network, stage)
-        for stage in schedule.stages
+    return (
+        writer.function()
+        if is_sized and sum(sizes) + 8 * len(network.output_signals) ** 2 <= _MOST_PACKED_BYTES
+        else None
     )
-    return sum(sizes) + 8 * len(network.output_signals) ** 2 <= _MOST_PACKED_BYTES
 
 
-def _field_bytes(network: Network, stage: Stage) -> int:
-    return (int(network.integers.magnitudes[stage.units].max()).bit_length() + 1) // 8 + 1
-
-
-class SingleRow:
-    """For threshold units on two-valued inputs. Tables fill as rows come, with the same entries in any thread."""
-
+class _Writer:
     def __init__(self, schedule: Schedule) -> None:
-        network = self._network = schedule.network
-        self._width = len(network.input_names)
-        self._codes = {network.input_domains[0].members[0]: 0, 1: 1}
-        self._is_binary = 0 in self._codes
-        self._padding = bytes(-self._width % _GROUP)
-        self._word_count = 0
-        self._places: dict[int, tuple[int, int]] = {}
+        self.network, self.stages = schedule.network, schedule.stages
+        self.objects: dict[str, Any] = {}
+        self.places: dict[int, tuple[str, int]] = {}
         """Each signal's word, and its bit there."""
-        self._place(network.input_signals, 8, 0)
-        self._input_words = Struct(f"<{self._word_count}Q").unpack
-        self._levels = [self._level(stage) for stage in schedule.stages]
+        self.input_words = self.words(self.network.input_signals, spacing=8, first_bit=0)
+        self.unread = set(self.input_words)
 
-        # The outputs too lie side by side, as the bytes of an int64 array.
-        self._outputs_off, self._output_bytes = 0, 8 * len(network.output_signals)
-        rises: dict[int, int] = {}
-        for place, signal in enumerate(network.output_signals):
-            off = network.integers.lows[signal] % 2**64
-            self._outputs_off += off << 64 * place
-            if signal > ONE:
-                rises[signal] = rises.get(signal, 0) + (1 - off << 64 * place)
-        self._output_tables, self._output_words = self._tables(rises)
+    def field_bytes(self, stage: Stage) -> int:
+        return (int(self.network.integers.magnitudes[stage.units].max()).bit_length() + 1) // 8 + 1
 
-    def _place(self, signals: Sequence[int], spacing: int, first_bit: int) -> None:
+    def named(self, value: object) -> str:
+        name = f"k{len(self.objects)}"
+        self.objects[name] = value
+        return name
+
+    def words(self, signals: Sequence[int], spacing: int, first_bit: int) -> list[str]:
+        names = [f"w{signal}" for signal in signals[::_GROUP]]
         for place, signal in enumerate(signals):
-            self._places[signal] = self._word_count + place // _GROUP, first_bit + place % _GROUP * spacing
-        self._word_count += -(-len(signals) // _GROUP)
+            self.places[signal] = names[place // _GROUP], first_bit + place % _GROUP * spacing
+        return names
 
-    def _tables(self, columns: dict[int, int]) -> tuple[list[_Sums], Callable[[list[int]], Sequence[int]]]:
-        by_word: dict[int, list[tuple[int, int]]] = {}
+    def total(self, constant: int, columns: dict[int, int], also_read: Sequence[str] = ()) -> str:
+        """The expression for `constant` plus the columns of the signals that are on."""
+        tables = {word: _Sums(is_input=True) for word in also_read}
         for signal, column in columns.items():
-            word, bit = self._places[signal]
-            by_word.setdefault(word, []).append((bit, column))
-        # Spare words make the getter give a tuple however few are read.
-        return [_Sums(group) for group in by_word.values()], itemgetter(*by_word, *[0] * (2 - len(by_word)))
+            word, bit = self.places[signal]
+            tables.setdefault(word, _Sums(signal < self.network.first_unit)).columns.append((bit, column))
+        if not tables:
+            return self.named(constant)
+        next(iter(tables.values())).constant = constant
+        self.unread -= tables.keys()
+        terms = [f"{self.named(table)}[{word}]" for word, table in tables.items()]
+        # Python's compiler recurses over a long chain of additions.
+        return f"({' + '.join(terms)})" if len(terms) < 100 else f"sum(({', '.join(terms)}))"
 
-    def _level(self, stage: Stage) -> _Level:
-        network, form = self._network, self._network.integers
-        field, signals = _field_bytes(network, stage), (stage.units + network.first_unit).tolist()
+    def stage_line(self, stage: Stage) -> str:
+        network, form = self.network, self.network.integers
+        field, signals = self.field_bytes(stage), (stage.units + network.first_unit).tolist()
         bits, top = 8 * field, 1 << (8 * field - 1)
         biases = sum((bias + top - 1) << bits * place for place, bias in enumerate(form.biases[stage.units].tolist()))
         columns: dict[int, int] = {}
         sources, weights = network.units.sources[stage.weights].tolist(), form.weights[stage.weights].tolist()
         for source, weight, place in zip(sources, weights, stage.cells[0].tolist(), strict=True):
-            low = form.lows[source]
-            biases += weight * low << bits * place
-            columns[source] = columns.get(source, 0) + (weight * (1 - low) << bits * place)
-        level = _Level(biases, *self._tables(columns), sum(top << bits * place for place in range(len(signals))), None)
+            biases += weight * form.lows[source] << bits * place
+            columns[source] = columns.get(source, 0) + (weight * (1 - form.lows[source]) << bits * place)
+        top_bits = sum(top << bits * place for place in range(len(signals)))
+        fired = f"{self.total(biases, columns)} & {self.named(top_bits)}"
         if len(signals) <= _GROUP:
-            self._place(signals, bits, bits - 1)
-            return level
-        self._place(signals, 8, 7)
-        words = -(-len(signals) // _GROUP)
-        return level._replace(
-            split=(field * _GROUP * words, slice(field - 1, None, field), Struct(f"<{words}Q").unpack)
-        )
+            return f"{self.words(signals, bits, bits - 1)[0]} = {fired}"
+        words = self.words(signals, spacing=8, first_bit=7)
+        flags = f"({fired}).to_bytes({field * _GROUP * len(words)}, 'little')"
+        flags += f"[{self.named(slice(field - 1, None, field))}]" if field > 1 else ""
+        return f"{', '.join(words)} = {self.named(struct.Struct(f'<{len(words)}Q').unpack)}({flags})"
 
-    def __call__(self, row: Sequence[Any]) -> Array | None:
-        """None unless the row is plainly in the domain, so that the general path can say what is wrong."""
-        try:
-            flags = bytes(row) if self._is_binary and type(row[0]) is int else bytes(map(self._codes.__getitem__, row))
-        except (TypeError, ValueError, LookupError):
-            return None
-        if len(flags) != self._width or flags.translate(None, b"\0\1"):
-            return None
-        words = [*self._input_words(flags + self._padding)]
-        for biases, tables, words_read, top_bits, split in self._levels:
-            fired = sum(map(getitem, tables, words_read(words)), biases) & top_bits
-            if split is None:
-                words.append(fired)
-            else:
-                size, top_bytes, as_words = split
-                words += as_words(fired.to_bytes(size, "little")[top_bytes])
-        outputs = sum(map(getitem, self._output_tables, self._output_words(words)), self._outputs_off)
-        return np.frombuffer(bytearray(outputs.to_bytes(self._output_bytes, "little")), _INT64)
+    def output_line(self) -> str:
+        """The outputs too lie side by side, as the bytes of an int64 array. Looking up an input word checks it."""
+        signals, all_off = self.network.output_signals, 0
+        rises: dict[int, int] = {}
+        for place, signal in enumerate(signals):
+            off = self.network.integers.lows[signal] % 2**64
+            all_off += off << 64 * place
+            if signal > ONE:
+                rises[signal] = rises.get(signal, 0) + (1 - off << 64 * place)
+        return f"return {self.named(_Arrays(len(signals)))}[{self.total(all_off, rises, sorted(self.unread))}].copy()"
+
+    def function(self) -> RowFunction:
+        off = self.network.input_domains[0].members[0]
+        whole, rest = divmod(len(self.network.input_names), _GROUP)
+        unpack = struct.Struct(f"<{whole}Q" + f"{rest}s" * (rest > 0)).unpack
+        flags = f"bytes(map({self.named({off: 0, 1: 1}.__getitem__)}, row))"
+        flags = f"bytes(row) if type(row[0]) is int else {flags}" if off == 0 else flags
+        body = [f"{', '.join(self.input_words)}, = {self.named(unpack)}({flags})"]
+        body += [*map(self.stage_line, self.stages), self.output_line()]
+        refusals = self.named((TypeError, ValueError, LookupError, struct.error))
+        lines = ["def run(row):", " try:", *(f"  {line}" for line in body), f" except {refusals}:", "  return None"]
+        exec("\n".join(lines), self.objects)
+        function: RowFunction = self.objects["run"]
+        return function

@@ -12,12 +12,14 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation
 
-ONE_THREAD_PRODUCT = 2**19 - 1
+_ONE_THREAD_PRODUCT = 2**19 - 1
 """OpenBLAS keeps a product of this many multiplications on the calling thread. Its own threads would fight ours, and
 on a busy machine they wait for each other thirty times as long as they work, so larger matrices go in blocks."""
 _DENSE_ADVANTAGE = 24
 """How many times more weights BLAS multiplies than a gather does, in the same time."""
 _ALWAYS_DENSE = 512
+_TILE_BYTES, _VECTOR_BYTES = 48 * 1024, 256
+_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**23, 2**25
 
 
 class Stage(NamedTuple):
@@ -51,7 +53,7 @@ class Stage(NamedTuple):
             return
         sources, (units, columns) = slots[:, self.reads], self.shape
         tiles, _, rows = slots.shape
-        block = max(ONE_THREAD_PRODUCT // (columns * rows), 1)
+        block = max(_ONE_THREAD_PRODUCT // (columns * rows), 1)
         block -= block % 8 * (block > 8)
         whole = units - units % block if block < units else 0
         if whole:
@@ -79,6 +81,28 @@ class Schedule:
             check_deadline()
             self._add(units, activation)
         self.slot_count = self.one_slots[-1] + 1
+        self._widest = max((stage.shape[1] for stage in self.stages if not stage.is_sparse), default=1)
+
+    def tile_rows(self, dtype: type) -> int:
+        """BLAS goes over a tile's sources again for every few units, so they should fit the first-level cache."""
+        tile_bytes = max(_TILE_BYTES // self._widest // _VECTOR_BYTES, 1) * _VECTOR_BYTES
+        return tile_bytes // np.dtype(dtype).itemsize
+
+    def chunks(self, total: int, dtype: type, tile_rows: int | None = None) -> Iterator[tuple[slice, Array]]:
+        """Stretches of the rows, each with the one buffer of shape (tiles, slots, rows) cut to its size."""
+        row_bytes = self.slot_count * np.dtype(dtype).itemsize
+        tile_rows = tile_rows or max(min(self.tile_rows(dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
+        chunk_bytes = min(max(_CHUNK_BYTES, 2**17 * len(self.stages)), _MOST_CHUNK_BYTES)
+        tiles = max(min(chunk_bytes // (row_bytes * tile_rows), total // tile_rows), 1)
+        buffer: Array = np.empty((tiles, self.slot_count, tile_rows), dtype=dtype)
+        buffer[:, 0], buffer[:, self.one_slots] = 0, 1
+        start = 0
+        while start < total:
+            check_deadline()
+            slots = buffer[: max((total - start) // tile_rows, 1), :, : total - start]
+            stop = start + slots.shape[0] * slots.shape[2]
+            yield slice(start, stop), slots
+            start = stop
 
     def _add(self, units: Array, activation: Activation, sparse: bool = False) -> None:
         table = self.network.units
@@ -115,9 +139,14 @@ class Schedule:
     @property
     def cost(self) -> float:
         """Roughly the nanoseconds that one row takes in float32."""
-        products = sum(stage.shape[0] * stage.shape[1] * (0.6 if stage.is_sparse else 0.02) for stage in self.stages)
+        products = sum(stage.shape[0] * stage.shape[1] * (0.6 if stage.is_sparse else 0.012) for stage in self.stages)
         gathers = sum(stage.shape[1] for stage in self.stages if not isinstance(stage.reads, slice))
         return products + 0.15 * (self.slot_count + gathers)
+
+
+def tiled(rows: Array, slots: Array) -> Array:
+    """A view of shape (rows, columns) as the buffer lies: (tiles, columns, rows)."""
+    return rows.reshape(slots.shape[0], slots.shape[2], rows.shape[1]).transpose(0, 2, 1)
 
 
 def groups(network: Network, signals: Sequence[int]) -> Iterator[tuple[Array, Activation]]:

@@ -14,7 +14,7 @@ from perceptron_spec.progress import report_progress
 from perceptron_spec.verify.findings import Block, Findings
 from perceptron_spec.verify.judge import Judge
 
-_BLOCK_NANOSECONDS = 1e7
+_BLOCK_NANOSECONDS = 2e7
 _BLOCK_VALUES = 2**24
 
 
@@ -55,10 +55,11 @@ def exact_enumeration(judge: Judge, wanted: int, examples: int) -> Enumeration:
     fitting = min(nanoseconds / judge.cost, _BLOCK_VALUES / (len(domains) + len(judge.layered.signals)))
     block_rows = 1 << max(int(math.log2(max(fitting, 1))), 6)
     space = RowSpace(domains, block_rows, counting_order(judge.network.inputs))
+    period = space.period(judge.layered.schedule.tile_rows(np.float32))
 
     def block(number: int) -> Block:
         rows = space.block(number)
-        truths = judge(rows)
+        truths = judge(rows, period)
         counts = [int(np.count_nonzero(truth)) for truth in truths]
         places: Sequence[Sequence[int]] = [
             np.flatnonzero(truth)[:examples].tolist() if count else []

@@ -31,9 +31,9 @@ class Judge:
         """Roughly the nanoseconds that a call takes, however few its rows."""
         return 5000.0 * (self.evaluator.size + len(self.layered.schedule.stages))
 
-    def __call__(self, rows: Rows) -> list[Array]:
+    def __call__(self, rows: Rows, period: int = 0) -> list[Array]:
         """Each formula's value on every row."""
-        carried = dict(zip(self.layered.signals, self.layered.carried(rows), strict=True))
+        carried = dict(zip(self.layered.signals, self.layered.carried(rows, period), strict=True))
         for signal in self.evaluator.signals:
             if signal not in carried:
                 column = rows.values[:, signal - FIRST_INPUT]

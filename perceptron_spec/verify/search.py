@@ -30,7 +30,8 @@ _SOLVER_SHARE = 0.25
 _SAMPLED_ROWS = 64
 _TRIAL_SHARE = 0.04
 _MOST_ENUMERATED_BITS = 48
-_GATE_SECONDS = 1.5e-6
+_GATE_SECONDS, _GATE_ROW_SECONDS = 3e-6, 1.5e-12
+_SOLVER_WORTHWHILE_SECONDS = 1.0
 _MOST_ESTIMATED_GATES = 20_000_000
 _CROSS_CHECK_SHARE = 0.05
 
@@ -121,7 +122,7 @@ class _Search:
                 if exact:
                     self.finish(exact)
                 return True
-        if gates > _MOST_ESTIMATED_GATES or gates * _GATE_SECONDS > exact_seconds:
+        if gates > _MOST_ESTIMATED_GATES or self.graph_seconds(gates) > exact_seconds:
             return False
         try:
             graph = GraphSearch(self.network, self.wanted, self.tallied)
@@ -151,6 +152,12 @@ class _Search:
             graph.cross_check()
         return True
 
+    def graph_seconds(self, gates: int) -> float:
+        """Roughly what the graph would take: building it, and unless a solver might spare that, enumerating it."""
+        rows = min(self.findings.rows_total, 2**_MOST_ENUMERATED_BITS)
+        enumerating = gates * rows * _GATE_ROW_SECONDS
+        return gates * _GATE_SECONDS + (min(enumerating, _SOLVER_WORTHWHILE_SECONDS) if self.can_solve else enumerating)
+
     def sample(self) -> None:
         """A plainly false claim should not wait for a large graph, or go unnoticed for want of one."""
         from perceptron_spec.verify.random_rows import random_rows
@@ -164,6 +171,8 @@ class _Search:
 
     def fits(self, enumeration: Enumeration) -> bool:
         """Whether it would finish in time, going by trial runs where the estimate leaves any doubt."""
+        if not self.can_solve and enumeration.seconds_needed < seconds_left() / 10:
+            return True
         room = 1 if self.can_solve else 2
         trial = _QUICK_SECONDS / 3 if enumeration.seconds_needed < 30 * seconds_left() else 0
         longest = _TRIAL_SHARE * seconds_left() if enumeration.seconds_needed < 2 * seconds_left() else trial

@@ -164,3 +164,45 @@ def test_single_rows_equal_fractions(seed, weights, domain):
     for bad in (2, 256, -2, 0.5, None):
         with pytest.raises(ValueError, match="x10 is"):
             net([*row[:-1], bad])
+
+
+def through_floats(spec, inputs):
+    """Small integers, so that float64 is exact."""
+    values = dict(zip(spec["inputs"], inputs.T.astype(float), strict=True))
+    for name, unit in spec["units"].items():
+        total = float(unit["bias"]) + sum(weight * values[source] for source, weight in unit["weights"].items())
+        by_activation = {"step": total > 0, "step_ge": total >= 0, "sign": 2 * (total >= 0) - 1, "relu": total.clip(0)}
+        values[name] = by_activation.get(unit["activation"], total).astype(float)
+    return np.array([values[name] for name in spec["outputs"]])
+
+
+@given(seed=seeds, bits=st.integers(1, 15), rows=st.sampled_from([4096, 5001, 40_000]))
+def test_rows_packed_into_one_float_never_leak_into_each_other(seed, bits, rows):
+    spec = random_spec(seed, "small", THRESHOLDS, DOMAINS[: 1 + seed % 2], inputs=6, units=12)
+    # These fill a field from its lowest value to its highest, with weights of one sign, and the next unit reads them.
+    spec["domain"] |= {"x0": [0, 1], "x1": [0, 1]}
+    spec["units"]["up"] = {"weights": {"x0": 2**bits - 2, "x1": 1}, "bias": 1 - 2 ** (bits - 1), "activation": "step"}
+    spec["units"]["down"] = {"weights": {"up": 2 - 2**bits, "x1": -1}, "bias": 2 ** (bits - 1), "activation": "step"}
+    spec["outputs"] += ["up", "down", "x2"]
+    inputs = np.random.default_rng(seed).choice(np.array(all_rows(spec)), rows)
+    network = network_of(spec)
+    layered = Layered(network, network.output_signals)
+    assert layered._packed
+    assert np.array_equal(layered.carried(Rows(inputs)), through_floats(spec, inputs))
+
+
+@pytest.mark.parametrize("values", [[0, 1], [-1, 0, 2]])
+def test_enumerated_rows_share_the_first_layer_correctly(values):
+    chance, names = np.random.default_rng(0), [f"x{index}" for index in range(9)]
+
+    def unit(sources):
+        weights = dict(zip(sources, chance.integers(-9, 10, len(sources)).tolist(), strict=True))
+        return {"weights": weights, "bias": 1, "activation": "relu"}
+
+    hidden = {f"h{index}": unit(names) for index in range(5)}
+    spec = {"inputs": names, "domain": values, "units": hidden | {"y": unit(list(hidden))}, "outputs": ["y"]}
+    network = network_of(spec)
+    space, layered = RowSpace(network.input_domains, 2000), Layered(network, network.output_signals)
+    assert layered._single._only_first_reads_inputs and space.period(100) >= 64
+    for rows in map(space.block, range(space.block_count)):
+        assert np.array_equal(layered.carried(rows, space.period(100)), through_floats(spec, rows.values))
