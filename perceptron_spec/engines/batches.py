@@ -18,7 +18,7 @@ from perceptron_spec.model.units import Activation
 if TYPE_CHECKING:
     from perceptron_spec.engines.bit_batch import BitBatch
 
-_PIECE_NANOSECONDS = 1.5e7
+_PIECE_NANOSECONDS = 8e6
 _PIECE_VALUES = 2**23
 _NANOSECONDS_PER_GATE = 3000
 _LEAST_ROWS_FOR_BITS = 2048

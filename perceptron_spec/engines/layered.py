@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from perceptron_spec.engines.packed import Packed
-from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices
+from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices, Product
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.stages import Schedule, tiled
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, multiplied, to_float
@@ -33,7 +33,7 @@ class Layered:
         form = network.integers
         self.largest = max((max(-form.lows[signal], form.highs[signal]) for signal in signals), default=0)
         self._slots = self.schedule.slot_of[self.signals]
-        self._reads_only_units = min(signals, default=0) >= network.first_unit
+        self._gives_only_units = min(signals, default=0) >= network.first_unit
         self._single = FloatMatrices(self.schedule, np.float32)
 
     @cached_property
@@ -110,10 +110,12 @@ class Layered:
     def _run_floats(self, matrices: FloatMatrices, rows: Rows, out: Array, as_values: bool, period: int = 0) -> Array:
         """Gives the rows that this precision could not settle."""
         total = len(rows.values)
-        period *= not len(matrices.inexact_inputs) and period >= _LEAST_PERIOD
+        is_periodic = period >= _LEAST_PERIOD and self._gives_only_units
+        first = matrices.first_product(rows.values, period) if is_periodic else None
         unsettled = [np.zeros(0, dtype=np.intp)]
-        for chunk, slots in self.schedule.chunks(total, matrices.dtype, period):
-            in_doubt = self._run_chunk(matrices, rows.take(chunk), slots, out[:, chunk], as_values, bool(period))
+        for chunk, slots in self.schedule.chunks(total, matrices.dtype, period if first else None):
+            product = first and Product(first.matrices[chunk.start // period : chunk.stop // period], first.sources)
+            in_doubt = self._run_chunk(matrices, rows.take(chunk), slots, out[:, chunk], as_values, product)
             if in_doubt is not None:
                 unsettled.append(chunk.start + np.flatnonzero(in_doubt))
                 if matrices is self._single and len(unsettled[-1]) > (1 - _WORTHWHILE_SHARE) * in_doubt.size:
@@ -122,13 +124,13 @@ class Layered:
         return np.concatenate(unsettled)
 
     def _run_chunk(
-        self, matrices: FloatMatrices, rows: Rows, slots: Array, out: Array, as_values: bool, is_periodic: bool
+        self, matrices: FloatMatrices, rows: Rows, slots: Array, out: Array, as_values: bool, first: Product | None
     ) -> Array | None:
         inputs, largest = self._float_inputs(matrices, rows)
         margins = matrices.margins(largest) if matrices.rounds else None
         if matrices.rounds and margins is None:
             return np.ones(len(inputs), dtype=bool)
-        in_doubt = matrices.run(tiled(inputs, slots), slots, margins, is_periodic and self._reads_only_units)
+        in_doubt = matrices.run(first or tiled(inputs, slots), slots, margins)
         found = slots[:, self._slots]
         tiled(out.T, slots)[:] = found.astype(np.int64) if out.dtype == object else found
         if as_values:

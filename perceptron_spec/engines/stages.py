@@ -12,14 +12,14 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation
 
-_ONE_THREAD_PRODUCT = 2**19 - 1
+ONE_THREAD_PRODUCT = 2**19 - 1
 """OpenBLAS keeps a product of this many multiplications on the calling thread. Its own threads would fight ours, and
 on a busy machine they wait for each other thirty times as long as they work, so larger matrices go in blocks."""
 _DENSE_ADVANTAGE = 24
 """How many times more weights BLAS multiplies than a gather does, in the same time."""
 _ALWAYS_DENSE = 512
-_TILE_BYTES, _VECTOR_BYTES = 48 * 1024, 256
-_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**23, 2**25
+_TILE_BYTES, _VECTOR_BYTES = 36 * 1024, 256
+_CHUNK_BYTES, _MOST_CHUNK_BYTES = 6 * 2**20, 32 * 2**20
 
 
 class Stage(NamedTuple):
@@ -53,7 +53,7 @@ class Stage(NamedTuple):
             return
         sources, (units, columns) = slots[:, self.reads], self.shape
         tiles, _, rows = slots.shape
-        block = max(_ONE_THREAD_PRODUCT // (columns * rows), 1)
+        block = max(ONE_THREAD_PRODUCT // (columns * rows), 1)
         block -= block % 8 * (block > 8)
         whole = units - units % block if block < units else 0
         if whole:

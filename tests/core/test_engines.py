@@ -203,6 +203,6 @@ def test_enumerated_rows_share_the_first_layer_correctly(values):
     spec = {"inputs": names, "domain": values, "units": hidden | {"y": unit(list(hidden))}, "outputs": ["y"]}
     network = network_of(spec)
     space, layered = RowSpace(network.input_domains, 2000), Layered(network, network.output_signals)
-    assert layered._single._only_first_reads_inputs and space.period(100) >= 64
+    assert layered._single.first_product(space.block(0).values, space.period(100)) and space.period(100) >= 64
     for rows in map(space.block, range(space.block_count)):
         assert np.array_equal(layered.carried(rows, space.period(100)), through_floats(spec, rows.values))
