@@ -26,12 +26,13 @@ class Packed:
         is_two_valued = set(network.input_domains) <= {BINARY, BIPOLAR}
         if not (is_two_valued and schedule.stages and all(stage.activation.is_threshold for stage in schedule.stages)):
             return None
-        lows, matrices, reach = np.array(form.lows), [], 1
+        matrices, reach = [], 1
         for stage in schedule.stages:
             if form.magnitudes[stage.units].max() >= 2 ** (_ROOM_BITS // _LEAST_LANES):
                 return None
             # Over whether each source fires, rather than over its value.
-            weights, offs = form.weights[stage.weights].astype(np.int64), lows[network.units.sources[stage.weights]]
+            weights = form.weights[stage.weights].astype(np.int64)
+            offs = np.array([form.lows[source] for source in network.units.sources[stage.weights].tolist()], np.int64)
             rises, rows, units = weights * (1 - offs), stage.cells[0], len(stage.units)
             biases = form.biases[stage.units].astype(np.int64) + np.bincount(rows, weights * offs, units)
             highest = biases + np.bincount(rows, np.maximum(rises, 0), units)

@@ -186,7 +186,9 @@ class Binder(Loops):
         start, stop, step = (None if end is None else self.whole(end, "a slice") for end in node[1:])
         if step == 0:
             raise Problem("bad-expression", "this slice has a step of 0", "leave the step out")
-        if isinstance(node.stop, s.Literal) and start is not None and start > node.stop.value and (step or 1) > 0:
+        # As Verilog writes a range. A computed slice that comes out backwards is simply empty.
+        is_written = isinstance(node.stop, s.Literal) and (stop == 0 or isinstance(node.start, s.Literal))
+        if is_written and start is not None and stop is not None and start > stop and (step or 1) > 0:
             name = s.root_name(node.target)
             remedy = f"a slice runs from low to high and leaves out its end, so write {name}[{stop}:{start + 1}]"
             raise Problem("bad-expression", f"{name}[{start}:{stop}] runs backwards", remedy)

@@ -151,6 +151,10 @@ class Reader:
         return [(1 << place, element.top) for place, element in enumerate(elements)]
 
     def truth(self, value: Value) -> bool | Formula:
+        if isinstance(value, Bus) and not value.declared and len(value.items) > 1:
+            raise Problem(
+                "not-a-truth-value", "this condition is a list", "join its items with 'and', or write all(...)"
+            )
         number = self.number(value)
         if isinstance(number, Term):
             if number.is_bit:

@@ -31,7 +31,7 @@ class Lowering:
         """For each flat input, which of the graph's inputs hold its position, least significant first."""
         self._signals: dict[int, Linear] = {ZERO: Linear({}, 0), ONE: Linear({}, 1)}
         self._formulas: dict[Formula, Linear] = {}
-        self._cube = cache(self._new_cube)
+        self._point = cache(self._new_point)
         in_domain, start = [], 0
         for signal, domain, width in zip(network.input_signals, network.input_domains, widths, strict=True):
             self.code_bits.append(range(start, start + width))
@@ -115,21 +115,20 @@ class Lowering:
         return arithmetic.bitwise({Op.AND: graph.and_, Op.OR: graph.or_, Op.XOR: graph.xor}[op], left, right)
 
     def _listed(self, key: Word, patterns: Patterns) -> int:
-        bits = tuple(key[:-1])
-        every = (1 << len(bits)) - 1
-        cubes = [*((every, point) for point in patterns.points.tolist()), *patterns.cubes]
-        return self.graph.any_of(self._cube(bits, mask & every, value) for mask, value in cubes if value <= every)
+        """A cube is built as a unit that ANDs the same literals would be, so a network made from a table shares it."""
+        graph, bits = self.graph, tuple(key[:-1])
+        terms = [self._point(bits, point) for point in patterns.points.tolist() if not point >> len(bits)]
+        for mask, value in patterns.cubes:
+            literals = (bit ^ 1 ^ value >> place & 1 for place, bit in enumerate(bits) if mask >> place & 1)
+            terms.append(FALSE if value >> len(bits) else graph.all_of(sorted(literals)))
+        return graph.any_of(sorted(terms))
 
-    def _new_cube(self, bits: tuple[int, ...], mask: int, value: int) -> int:
-        """Built by halves, so that cubes which agree on a half share its gates."""
-        if not mask:
-            return TRUE
-        if len(bits) == 1:
-            return bits[0] ^ value ^ 1
+    def _new_point(self, bits: tuple[int, ...], value: int) -> int:
+        """Built by halves, so that rows which agree on a half share its gates."""
+        if len(bits) <= 1:
+            return bits[0] ^ value ^ 1 if bits else TRUE
         half = len(bits) // 2
-        low = (1 << half) - 1
-        halves = self._cube(bits[:half], mask & low, value & low), self._cube(bits[half:], mask >> half, value >> half)
-        return self.graph.and_(*halves)
+        return self.graph.and_(self._point(bits[:half], value % (1 << half)), self._point(bits[half:], value >> half))
 
 
 def estimated_gates(network: Network, signals: Iterable[int], formulas: Sequence[Formula] = ()) -> int:
@@ -145,7 +144,7 @@ def estimated_gates(network: Network, signals: Iterable[int], formulas: Sequence
     for formula in in_order(formulas):
         sizes = [max(argument.high, -argument.low, 1).bit_length() for argument in formula.arguments]
         if formula.op is Op.LISTED:
-            adders += len(formula.detail.points) + len(formula.detail.cubes)
+            adders += len(formula.detail.points) + sum(mask.bit_count() for mask, _ in formula.detail.cubes) // 4
         elif formula.op is Op.MUL or (formula.op in (Op.DIV, Op.MOD) and formula.arguments[1].high.bit_count() != 1):
             adders += sizes[0] * sizes[1]
         else:

@@ -9,6 +9,7 @@ from perceptron_spec.logic.solver import Solver
 
 _ROWS = 2048
 _NEAR_ROWS = 128
+_MOST_PARITY_TERMS = 4096
 _WINDOW_LEAVES, _WINDOW_GATES = 12, 120
 
 
@@ -42,7 +43,7 @@ def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Ran
 
 
 def _can_differ(solver: Solver, first: int, second: int, conflicts: int) -> bool | None:
-    if _equal_nearby(solver.graph, first, second):
+    if _equal_nearby(solver.graph, first, second) or _same_parity(solver.graph, first, second):
         return False
     for pair in ([first, second ^ 1], [first ^ 1, second]):
         answer = solver.solve(pair, conflicts)
@@ -71,6 +72,14 @@ def _equal_nearby(graph: Graph, first: int, second: int) -> bool:
         a, b = tables[left >> 1] ^ -(left & 1), tables[right >> 1] ^ -(right & 1)
         tables[node] = a ^ b if left > right else a & b
     return tables[first >> 1] ^ -(first & 1) == tables[second >> 1] ^ -(second & 1)
+
+
+def _same_parity(graph: Graph, first: int, second: int) -> bool:
+    """Whether the two XOR the same nodes together, in whatever order. A solver would take for ever over that."""
+    uncancelled = {first >> 1} ^ {second >> 1}
+    while uncancelled and len(uncancelled) <= _MOST_PARITY_TERMS and graph.is_xor(node := max(uncancelled)):
+        uncancelled ^= {node, graph.lefts[node] >> 1, graph.rights[node] >> 1}
+    return uncancelled <= {0} and not (first ^ second) & 1
 
 
 class _Classes:

@@ -22,7 +22,7 @@ def is_positive(arithmetic: Arithmetic, value: Linear) -> int:
     graph = arithmetic.graph
     if value.low > 0 or value.high <= 0:
         return int(value.low > 0)
-    if 2 < len(value.weights) <= _MOST_TABLE_INPUTS and (gates := _from_dependent_sources(graph, value)) is not None:
+    if 2 <= len(value.weights) <= _MOST_TABLE_INPUTS and (gates := _from_dependent_sources(graph, value)) is not None:
         return gates
     terms = sorted(((abs(weight), literal ^ (weight < 0)) for literal, weight in value.weights.items()), reverse=True)
     needed, total = 1 - value.low, value.high - value.low
@@ -71,20 +71,27 @@ def through_diagram(graph: Graph, terms: _Weighted, needed: int) -> int:
 
 
 def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
-    """Where the last source is a function of the others, the gates for the truth table over those alone.
+    """Where the sources are all functions of a few nodes, the gates for the truth table over those alone.
 
-    `a + b + c - 2 * carry > 0` is then seen to be `a ^ b ^ c`, the very gates that a claim's adder has.
+    `a + b + c - 2 * carry > 0` is then seen to be `a ^ b ^ c`, and NAND and OR into AND to be `a ^ b`: the very gates
+    that a claim has.
     """
-    *leaves, last = sorted(value.weights)
+    *others, last = sorted(literal & ~1 for literal in value.weights)
+    below_last = sorted(each[last >> 1] & ~1 for each in (graph.lefts, graph.rights))
+    for leaves in (below_last, others) if graph.is_gate(last >> 1) else ():
+        tables = _tables_over(graph, leaves, list(value.weights))
+        if tables is not None:
+            return from_table(graph, _table(tuple(value.weights.values()), value.constant, tables, len(leaves)), leaves)
+    return None
+
+
+def _tables_over(graph: Graph, leaves: list[int], literals: list[int]) -> tuple[int, ...] | None:
+    """Each literal's truth table over the leaves, if they all lie just below."""
     ones = (1 << (1 << len(leaves))) - 1
-    tables = {
-        literal >> 1: column ^ ones * (literal & 1)
-        for literal, column in zip(leaves, variable_tables(len(leaves)), strict=True)
-    }
+    known = dict(zip(leaves, variable_tables(len(leaves)), strict=True))
 
     def table_of(literal: int, depth: int) -> int | None:
-        node = literal >> 1
-        table = tables.get(node)
+        node, table = literal >> 1, known.get(literal & ~1)
         if table is None:
             if not depth or literal < leaves[0] or not graph.is_gate(node):
                 return None
@@ -95,18 +102,19 @@ def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
             table = left ^ right if graph.is_xor(node) else left & right
         return table ^ ones * (literal & 1)
 
-    last_table = table_of(last, _LOOK_BACK)
-    if last_table is None:
-        return None
-    weights = tuple(value.weights[literal] for literal in (*leaves, last))
-    return from_table(graph, _table(weights, value.constant, last_table), leaves)
+    tables = []
+    for literal in literals:
+        if (table := table_of(literal, _LOOK_BACK)) is None:
+            return None
+        tables.append(table)
+    return tuple(tables)
 
 
 @lru_cache(maxsize=4096)
-def _table(weights: tuple[int, ...], constant: int, last_table: int) -> int:
-    *leading, last = weights
-    sums = (sum(row) for row in product(*((0, weight) for weight in reversed(leading))))
-    return sum((total + last * (last_table >> row & 1) + constant > 0) << row for row, total in enumerate(sums))
+def _table(weights: tuple[int, ...], constant: int, tables: tuple[int, ...], leaves: int) -> int:
+    pairs = list(zip(weights, tables, strict=True))
+    sums = (constant + sum(weight for weight, table in pairs if table >> row & 1) for row in range(1 << leaves))
+    return sum((total > 0) << row for row, total in enumerate(sums))
 
 
 def from_table(graph: Graph, table: int, leaves: Sequence[int]) -> int:

@@ -245,3 +245,15 @@ def test_a_plainly_false_claim_is_refuted_though_the_graph_would_be_too_large():
     )
     example = ps.loads(text).verify().counterexamples[0]
     assert example.inputs["a"] % 2 == 0 and example.actual == {"y": 1}
+
+
+@pytest.mark.parametrize(("claim", "status"), [("sum(x) % 2", "verified"), ("sum(x[1:]) % 2", "refuted")])
+def test_parity_in_a_shuffled_order_is_proved(claim, status):
+    queue = [f"x[{index}]" for index in random.Random(0).sample(range(96), 96)]
+    units = {}
+    while len(queue) > 1:
+        name = f"u{len(units)}"
+        units[name] = {"use": "std/nand_xor" if len(units) % 2 else "std/xor", "from": [queue.pop(0), queue.pop(0)]}
+        queue.append(f"{name}.y")
+    spec = {"inputs": "x[96]", "units": units, "outputs": {"y": queue[0]}, "expect": {"y": claim}}
+    assert ps.from_dict(spec).verify().status == status
