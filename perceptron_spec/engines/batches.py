@@ -1,5 +1,6 @@
 """Running a batch through whichever engine is quickest for it."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -18,7 +19,7 @@ from perceptron_spec.model.units import Activation
 if TYPE_CHECKING:
     from perceptron_spec.engines.bit_batch import BitBatch
 
-_PIECE_NANOSECONDS = 8e6
+_LEAST_PIECE_NANOSECONDS, _PIECE_NANOSECONDS = 1e6, 4e7
 _PIECE_VALUES = 2**23
 _NANOSECONDS_PER_GATE = 3000
 _LEAST_ROWS_FOR_BITS = 2048
@@ -58,14 +59,13 @@ class Batches:
             def through_bits(piece: slice) -> None:
                 bits.run(lambda block: self.checker.is_high(matrix[piece][block]), out[piece])
 
-            _in_pieces(through_bits, len(matrix), bits.piece_rows)
+            _in_pieces(through_bits, len(matrix), bits.cost(len(matrix)) + matrix.shape[1] / 4, bits.piece_rows)
         else:
 
             def through_layers(piece: slice) -> None:
                 self.layered.values(self.checker.rows(matrix[piece]), out[piece].T)
 
-            piece_rows = min(_PIECE_NANOSECONDS / self.layered.schedule.cost, _PIECE_VALUES / matrix.shape[1])
-            _in_pieces(through_layers, len(matrix), max(int(piece_rows) // 4096, 1) * 4096)
+            _in_pieces(through_layers, len(matrix), self.layered.schedule.cost, _PIECE_VALUES // matrix.shape[1])
         return out
 
     def of_rows(self, rows: Rows) -> Array:
@@ -107,11 +107,12 @@ class Batches:
             return None
 
 
-def _in_pieces(work: Callable[[slice], None], rows: int, most_rows: int) -> None:
-    """Pieces of about equal size, as many for each core."""
-    pieces = -(-rows // most_rows)
-    if pieces > 1:
+def _in_pieces(work: Callable[[slice], None], rows: int, row_nanoseconds: float, most_rows: int) -> None:
+    """Pieces of about equal size, as many for each core, unless it is all too little to share."""
+    pieces = math.ceil(max(rows / most_rows, rows * row_nanoseconds / _PIECE_NANOSECONDS, 1))
+    if rows * row_nanoseconds > _LEAST_PIECE_NANOSECONDS * 2:
         pieces += -pieces % core_count()
-        most_rows = min(-(-rows // (pieces * 4096)) * 4096, most_rows)
-    for _ in ordered_map(work, (slice(start, start + most_rows) for start in range(0, rows, most_rows))):
+    step = -(-rows // pieces) or 1
+    step += -step % 4096 if step > 1024 else 0
+    for _ in ordered_map(work, (slice(start, start + step) for start in range(0, rows, step))):
         pass

@@ -33,6 +33,8 @@ class Layered:
         form = network.integers
         self.largest = max((max(-form.lows[signal], form.highs[signal]) for signal in signals), default=0)
         self._slots = self.schedule.slot_of[self.signals]
+        is_run = len(signals) and (np.diff(self._slots) == 1).all()
+        self._taken = slice(self._slots[0], self._slots[-1] + 1) if is_run else self._slots
         self._gives_only_units = min(signals, default=0) >= network.first_unit
         self._single = FloatMatrices(self.schedule, np.float32)
 
@@ -131,7 +133,7 @@ class Layered:
         if matrices.rounds and margins is None:
             return np.ones(len(inputs), dtype=bool)
         in_doubt = matrices.run(first or tiled(inputs, slots), slots, margins)
-        found = slots[:, self._slots]
+        found = slots[:, self._taken]
         tiled(out.T, slots)[:] = found.astype(np.int64) if out.dtype == object else found
         if as_values:
             is_exact = matrices.is_exact[self.signals]

@@ -152,7 +152,7 @@ class FloatMatrices:
                 stage.multiply(matrix, slots, sums)
             if stage.activation is Activation.RELU:
                 # numpy is twice as quick against a tile of zeros as against one.
-                np.maximum(sums, np.zeros(sums.shape[1:], self.dtype), out=sums)
+                np.maximum(sums, _zeros(sums.shape[1:], self.dtype), out=sums)
             elif stage.activation.is_threshold:
                 if is_doubtful and margins is not None:
                     close: Any = (abs(sums) <= margins[stage.writes]).any(axis=1)
@@ -164,6 +164,11 @@ class FloatMatrices:
                     sums += sums
                     sums -= one
         return in_doubt
+
+
+@lru_cache(maxsize=16)
+def _zeros(shape: tuple[int, ...], dtype: type) -> Array:
+    return np.zeros(shape, dtype)
 
 
 class IntegerMatrices:

@@ -19,7 +19,8 @@ _DENSE_ADVANTAGE = 24
 """How many times more weights BLAS multiplies than a gather does, in the same time."""
 _ALWAYS_DENSE = 512
 _TILE_BYTES, _VECTOR_BYTES = 36 * 1024, 256
-_CHUNK_BYTES, _MOST_CHUNK_BYTES = 6 * 2**20, 32 * 2**20
+_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**23, 2**25
+"""Past the second-level cache on purpose: with smaller chunks, threads lose more than that to the interpreter lock."""
 
 
 class Stage(NamedTuple):
