@@ -94,7 +94,7 @@ def against_numpy():
         inputs = bits(rows, 24, np.float64)
         ours, peer = (
             measured(lambda inputs=inputs: net(inputs)),
-            measured(lambda inputs=inputs: plain_numpy(layers, inputs)),
+            measured(lambda inputs=inputs: plain_numpy(layers, inputs), runs=4, within=60),
         )
         assert np.array_equal(ours.result, peer.result)
         yield Comparison(f"24-64-32-1 step, {rows:,} rows", ours, peer)

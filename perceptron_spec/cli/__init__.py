@@ -78,6 +78,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    # pspec spreads work over the cores itself, and OpenBLAS's own threads take time to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and loading make many objects and little garbage, and the process ends before it would matter.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -12,8 +12,8 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BIPOLAR
 
 _LOW_BITS = np.uint64(0x0101010101010101)
-_BLOCK_ROWS = 4096
-"""Rows are packed this many at a time, so that each pass over them stays in the cache."""
+_LEAST_BLOCK_ROWS, _BLOCK_VALUES = 4096, 2**20
+"""Rows are packed a block at a time, so that each pass over them stays in the cache."""
 
 
 class BitBatch:
@@ -25,7 +25,9 @@ class BitBatch:
         self._program = BitProgram(lowering.graph, [lowering.positive(value) for value in values])
         self._inputs = len(network.input_names)
         self._bipolar = np.flatnonzero([port.domain == BIPOLAR for port in network.outputs for _ in port.elements])
-        self.piece_rows = max(min(2**19, 2**28 // self._program.register_count) // _BLOCK_ROWS, 1) * _BLOCK_ROWS
+        self.piece_rows = (
+            max(min(2**19, 2**28 // self._program.register_count) // _LEAST_BLOCK_ROWS, 1) * _LEAST_BLOCK_ROWS
+        )
 
     def cost(self, rows: int) -> float:
         """Roughly the nanoseconds that a row takes, in a batch of this many."""
@@ -34,11 +36,13 @@ class BitBatch:
 
     def run(self, is_high: Callable[[slice], Array], out: Array) -> None:
         """Fill `out`, int8 of shape (rows, outputs). `is_high` gives some rows' inputs as booleans."""
-        blocks = [slice(start, min(start + _BLOCK_ROWS, len(out))) for start in range(0, len(out), _BLOCK_ROWS)]
-        registers = self._program.registers(len(blocks) * _BLOCK_ROWS // 64)
-        packed = registers.view(np.uint8).reshape(len(registers), len(blocks), _BLOCK_ROWS // 8)
+        fitting = min(_BLOCK_VALUES // max(self._inputs, out.shape[1]), len(out) // 4)
+        size = max(fitting // _LEAST_BLOCK_ROWS, 1) * _LEAST_BLOCK_ROWS
+        blocks = [slice(start, min(start + size, len(out))) for start in range(0, len(out), size)]
+        registers = self._program.registers(len(blocks) * size // 64)
+        packed = registers.view(np.uint8).reshape(len(registers), len(blocks), size // 8)
         for number, block in enumerate(blocks):
-            packed[FIRST_INPUT_REGISTER : FIRST_INPUT_REGISTER + self._inputs, number] = _folded(is_high(block)).T
+            packed[FIRST_INPUT_REGISTER : FIRST_INPUT_REGISTER + self._inputs, number] = _folded(is_high(block), size).T
         bit_program.run(self._program.calls(registers))
         for number, block in enumerate(blocks):
             _unfold(packed[self._program.root_registers, number].T, out[block])
@@ -49,10 +53,10 @@ class BitBatch:
 _SHIFTS = np.arange(8, dtype=np.uint64)[:, None]
 
 
-def _folded(rows: Array) -> Array:
+def _folded(rows: Array, size: int) -> Array:
     """Eight stretches of rows as the eight bits of a byte, which leaves an eighth as much to transpose."""
-    if len(rows) < _BLOCK_ROWS or not rows.flags.c_contiguous:
-        whole = np.zeros((_BLOCK_ROWS, rows.shape[1]), dtype=bool)
+    if len(rows) < size or not rows.flags.c_contiguous:
+        whole = np.zeros((size, rows.shape[1]), dtype=bool)
         whole[: len(rows)] = rows
         rows = whole
     stretches = rows.reshape(8, -1).view(np.uint64)
@@ -62,7 +66,8 @@ def _folded(rows: Array) -> Array:
 
 def _unfold(folded: Array, out: Array) -> None:
     stretches = np.ascontiguousarray(folded).reshape(1, -1).view(np.uint64) >> _SHIFTS
-    if len(out) == _BLOCK_ROWS:
+    size = 8 * len(folded)
+    if len(out) == size:
         np.bitwise_and(stretches, _LOW_BITS, out=out.reshape(8, -1).view(np.uint64))
     else:
-        out[:] = (stretches & _LOW_BITS).view(np.int8).reshape(_BLOCK_ROWS, -1)[: len(out)]
+        out[:] = (stretches & _LOW_BITS).view(np.int8).reshape(size, -1)[: len(out)]

@@ -203,7 +203,7 @@ class Checker:
 
     def _if_two_valued(self, matrix: Array) -> Array | None:
         """As `is_high`, where every input has the one domain and plainly lies in it."""
-        if self._shared not in (BINARY, BIPOLAR) or matrix.dtype.kind not in "biuf" or matrix.itemsize > 8:
+        if self._shared not in (BINARY, BIPOLAR) or matrix.dtype.kind not in "biuf":
             return None
         if matrix.dtype.itemsize == 1 and self._shared == BINARY:
             return matrix.view(bool) if matrix.view(np.uint8).max(initial=0) <= 1 else None
@@ -213,8 +213,6 @@ class Checker:
         for start in range(0, len(matrix), step):
             block = matrix[start : start + step]
             highs = np.count_nonzero(np.equal(block, 1, out=is_high[start : start + step]))
-            if self._shared == BINARY and highs == np.count_nonzero(block.view(f"i{block.itemsize}")):
-                continue  # One pass with no temporary. It takes -0.0 for a stranger, which the next line does not.
             if highs + np.count_nonzero(block == self._domains[0].members[0]) != block.size:
                 return None
         return is_high

@@ -152,7 +152,7 @@ class FloatMatrices:
                 stage.multiply(matrix, slots, sums)
             if stage.activation is Activation.RELU:
                 # numpy is twice as quick against a tile of zeros as against one.
-                np.maximum(sums, _zeros(sums.shape[1:], self.dtype), out=sums)
+                np.maximum(sums, _zeros(sums.shape[1:], sums.dtype), out=sums)
             elif stage.activation.is_threshold:
                 if is_doubtful and margins is not None:
                     close: Any = (abs(sums) <= margins[stage.writes]).any(axis=1)
@@ -167,7 +167,7 @@ class FloatMatrices:
 
 
 @lru_cache(maxsize=16)
-def _zeros(shape: tuple[int, ...], dtype: type) -> Array:
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     return np.zeros(shape, dtype)
 
 

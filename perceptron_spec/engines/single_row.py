@@ -7,7 +7,7 @@ the spec.
 """
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,22 +25,12 @@ _GROUP = 8
 _MOST_PACKED_BYTES = 2**20
 """The tables come to hold 32 times this at the most."""
 _MOST_REMEMBERED = 1024
-_NOT_A_BIT = 0xFEFE_FEFE_FEFE_FEFE
+_MOST_TABLES = 2000
+_MOST_IN_AN_INTEGER = 4
 
 
-class _Sums(dict[int | bytes, int]):
-    """For a word: a constant, plus the columns of the signals that are on. Any thread fills in the same entries."""
-
-    def __init__(self, is_input: bool) -> None:
-        self.is_input, self.constant = is_input, 0
-        self.columns: list[tuple[int, int]] = []
-
-    def __missing__(self, key: int | bytes) -> int:
-        word = key if isinstance(key, int) else int.from_bytes(key, "little")
-        if self.is_input and word & _NOT_A_BIT:
-            raise KeyError(key)
-        total = self[key] = self.constant + sum(column for bit, column in self.columns if word >> bit & 1)
-        return total
+class _TooLarge(Exception):
+    pass
 
 
 class _Arrays(dict[int, Array]):
@@ -64,20 +54,25 @@ def row_function(schedule: Schedule) -> RowFunction | None:
     writer = _Writer(schedule)
     sizes = (min(len(s.weights), schedule.slot_count) * len(s.units) * writer.field_bytes(s) for s in stages)
     is_sized = network.integers.magnitudes.max(initial=0) < CAPPED_SIZE
-    return (
-        writer.function()
-        if is_sized and sum(sizes) + 8 * len(network.output_signals) ** 2 <= _MOST_PACKED_BYTES
-        else None
-    )
+    if not is_sized or sum(sizes) + 8 * len(network.output_signals) ** 2 > _MOST_PACKED_BYTES:
+        return None
+    try:
+        return writer.function()
+    except _TooLarge:
+        return None
 
 
 class _Writer:
     def __init__(self, schedule: Schedule) -> None:
         self.network, self.stages = schedule.network, schedule.stages
         self.objects: dict[str, Any] = {}
-        self.places: dict[int, tuple[str, int]] = {}
-        """Each signal's word, and its bit there."""
-        self.input_words = self.words(self.network.input_signals, spacing=8, first_bit=0)
+        self.word_of: dict[int, str] = {}
+        self.members: dict[str, list[tuple[int, int]]] = {}
+        """Each word's signals, and the bit that each has there."""
+        self.sizes: dict[str, int] = {}
+        """Of the words that are bytes. As integers their few set bits would collide in a dict."""
+        self.tables = 0
+        self.input_words, self.unpack_inputs = self.words(self.network.input_signals, field=1, first_bit=0)
         self.unread = set(self.input_words)
 
     def field_bytes(self, stage: Stage) -> int:
@@ -88,25 +83,36 @@ class _Writer:
         self.objects[name] = value
         return name
 
-    def words(self, signals: Sequence[int], spacing: int, first_bit: int) -> list[str]:
+    def words(self, signals: Sequence[int], field: int, first_bit: int) -> tuple[list[str], str]:
+        """Name the words of signals that lie `field` bytes apart, and the function that cuts bytes into them."""
         names = [f"w{signal}" for signal in signals[::_GROUP]]
         for place, signal in enumerate(signals):
-            self.places[signal] = names[place // _GROUP], first_bit + place % _GROUP * spacing
-        return names
+            self.word_of[signal] = word = names[place // _GROUP]
+            self.members.setdefault(word, []).append((signal, first_bit + place % _GROUP * 8 * field))
+        self.sizes |= {word: field * len(self.members[word]) for word in names}
+        return names, self.named(struct.Struct("".join(f"{self.sizes[word]}s" for word in names)).unpack)
 
     def total(self, constant: int, columns: dict[int, int], also_read: Sequence[str] = ()) -> str:
         """The expression for `constant` plus the columns of the signals that are on."""
-        tables = {word: _Sums(is_input=True) for word in also_read}
-        for signal, column in columns.items():
-            word, bit = self.places[signal]
-            tables.setdefault(word, _Sums(signal < self.network.first_unit)).columns.append((bit, column))
-        if not tables:
+        words = list(dict.fromkeys([*also_read, *(self.word_of[signal] for signal in columns)]))
+        if not words:
             return self.named(constant)
-        next(iter(tables.values())).constant = constant
-        self.unread -= tables.keys()
-        terms = [f"{self.named(table)}[{word}]" for word, table in tables.items()]
+        self.unread -= set(words)
+        terms = [f"{self.named(self.table(word, columns, constant * (word == words[0])))}[{word}]" for word in words]
         # Python's compiler recurses over a long chain of additions.
         return f"({' + '.join(terms)})" if len(terms) < 100 else f"sum(({', '.join(terms)}))"
+
+    def table(self, word: str, columns: dict[int, int], constant: int) -> Mapping[Any, int]:
+        """What each value of a word adds. A word of inputs with anything but bits in it is not there."""
+        self.tables += 1
+        if self.tables > _MOST_TABLES:
+            raise _TooLarge
+        table = {0: constant}
+        for signal, bit in self.members[word]:
+            column = columns.get(signal)
+            table |= {key | 1 << bit: total + column if column else total for key, total in table.items()}
+        size = self.sizes.get(word)
+        return {key.to_bytes(size, "little"): total for key, total in table.items()} if size else table
 
     def stage_line(self, stage: Stage) -> str:
         network, form = self.network, self.network.integers
@@ -120,12 +126,11 @@ class _Writer:
             columns[source] = columns.get(source, 0) + (weight * (1 - form.lows[source]) << bits * place)
         top_bits = sum(top << bits * place for place in range(len(signals)))
         fired = f"{self.total(biases, columns)} & {self.named(top_bits)}"
-        if len(signals) <= _GROUP:
-            return f"{self.words(signals, bits, bits - 1)[0]} = {fired}"
-        words = self.words(signals, spacing=8, first_bit=7)
-        flags = f"({fired}).to_bytes({field * _GROUP * len(words)}, 'little')"
-        flags += f"[{self.named(slice(field - 1, None, field))}]" if field > 1 else ""
-        return f"{', '.join(words)} = {self.named(struct.Struct(f'<{len(words)}Q').unpack)}({flags})"
+        words, unpack = self.words(signals, field, bits - 1)
+        if len(signals) <= _MOST_IN_AN_INTEGER:
+            del self.sizes[words[0]]
+            return f"{words[0]} = {fired}"
+        return f"{', '.join(words)}, = {unpack}(({fired}).to_bytes({field * len(signals)}, 'little'))"
 
     def output_line(self) -> str:
         """The outputs too lie side by side, as the bytes of an int64 array. Looking up an input word checks it."""
@@ -140,11 +145,9 @@ class _Writer:
 
     def function(self) -> RowFunction:
         off = self.network.input_domains[0].members[0]
-        whole, rest = divmod(len(self.network.input_names), _GROUP)
-        unpack = struct.Struct(f"<{whole}Q" + f"{rest}s" * (rest > 0)).unpack
-        flags = f"bytes(map({self.named({off: 0, 1: 1}.__getitem__)}, row))"
-        flags = f"bytes(row) if type(row[0]) is int else {flags}" if off == 0 else flags
-        body = [f"{', '.join(self.input_words)}, = {self.named(unpack)}({flags})"]
+        coded = f"bytes(map({self.named({off: 0, 1: 1}.__getitem__)}, row))"
+        body = ["try: flags = bytes(row)", f"except TypeError: flags = {coded}"] if off == 0 else [f"flags = {coded}"]
+        body.append(f"{', '.join(self.input_words)}, = {self.unpack_inputs}(flags)")
         body += [*map(self.stage_line, self.stages), self.output_line()]
         refusals = self.named((TypeError, ValueError, LookupError, struct.error))
         lines = ["def run(row):", " try:", *(f"  {line}" for line in body), f" except {refusals}:", "  return None"]

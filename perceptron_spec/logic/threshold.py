@@ -20,12 +20,13 @@ _Weighted = list[tuple[int, int]]
 
 def is_positive(arithmetic: Arithmetic, value: Linear) -> int:
     graph = arithmetic.graph
-    if value.low > 0 or value.high <= 0:
-        return int(value.low > 0)
+    low, high = value.low, value.high
+    if low > 0 or high <= 0:
+        return int(low > 0)
     if 2 <= len(value.weights) <= _MOST_TABLE_INPUTS and (gates := _from_dependent_sources(graph, value)) is not None:
         return gates
     terms = sorted(((abs(weight), literal ^ (weight < 0)) for literal, weight in value.weights.items()), reverse=True)
-    needed, total = 1 - value.low, value.high - value.low
+    needed, total = 1 - low, high - low
 
     # A literal that is enough alone, or that cannot be done without, is one OR or AND.
     peeled: list[tuple[int, bool]] = []

@@ -22,11 +22,11 @@ class Linear(NamedTuple):
 
     @property
     def low(self) -> int:
-        return self.constant + sum(weight for weight in self.weights.values() if weight < 0)
+        return self.constant + sum([weight for weight in self.weights.values() if weight < 0])
 
     @property
     def high(self) -> int:
-        return self.constant + sum(weight for weight in self.weights.values() if weight > 0)
+        return self.constant + sum([weight for weight in self.weights.values() if weight > 0])
 
 
 def of_literals(weighted: Iterable[tuple[int, int]], constant: int = 0) -> Linear:

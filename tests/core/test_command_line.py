@@ -181,7 +181,7 @@ def eventually(condition):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(("ending", "code"), [(None, 3), (signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_the_solver_ends_with_the_timeout_ctrl_c_or_its_parent(folder, ending, code):
-    arguments = [*COMMAND, "verify", "hard.txt", "--timeout", "600" if ending else "4"]
+    arguments = [*COMMAND, "verify", "hard.txt", "--timeout", "600" if ending else "5"]
     restore_ctrl_c = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
     with subprocess.Popen(
         arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, preexec_fn=restore_ctrl_c
@@ -197,7 +197,7 @@ def test_the_solver_ends_with_the_timeout_ctrl_c_or_its_parent(folder, ending, c
 
 
 def test_a_long_enumeration_shows_progress_only_on_a_terminal(folder):
-    arguments = [*COMMAND, "verify", "hard.txt", "--param", "n=15", "--method", "enumerate", "--timeout", "600"]
+    arguments = [*COMMAND, "verify", "hard.txt", "--param", "n=17", "--method", "enumerate", "--timeout", "600"]
     terminal, its_other_end = pty.openpty()
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=its_other_end) as process:
         os.close(its_other_end)
