@@ -124,7 +124,17 @@ def adder_proofs():
 
 
 def other_proofs():
-    return (_proof(name, size) for name, size in [("comparator", 64), ("comparator", 256), ("alu", 32), ("alu", 64)])
+    return (
+        _proof(name, size)
+        for name, size in [
+            ("comparator", 64),
+            ("comparator", 256),
+            ("alu", 32),
+            ("alu", 64),
+            ("alu", 16),
+            ("comparator", 48),
+        ]
+    )
 
 
 def equivalence():

@@ -1,6 +1,7 @@
 """One row, batches and enumeration, beside onnxruntime."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,16 +24,27 @@ def one_row():
         "32-bit adder": library("ripple_adder", 32),
         "8-bit ALU": library("alu", 8),
         "24-64-32-1 step": ps.from_dict(dense((24, 64, 32, 1))[0]),
+        "20-bit shifter": library("barrel_shifter", 20),
+        "16-24-8-2 step": ps.from_dict(dense((16, 24, 8, 2))[0]),
     }
+    return _rows_one_by_one(cases)
+
+
+def one_relu_row():
+    """Too many rows to remember, and sums that cannot be packed: the general path, at its least efficient."""
+    return _rows_one_by_one({"24-64-32-1 ReLU": ps.from_dict(dense((24, 64, 32, 1), "relu")[0])})
+
+
+def _rows_one_by_one(cases):
     for case, spec in cases.items():
         net = spec.compile()
         matrix = bits(2000, len(net.inputs))
         lists, arrays = matrix.astype(int).tolist(), [{"x": row[None]} for row in matrix]
-        ours = measured(lambda net=net, lists=lists: [net(row) for row in lists], runs=15)
+        ours = measured(lambda net=net, lists=lists: [net(row) for row in lists])
         peers = []
         for clipped in (False, True):
             session, order = runtime.session_of(net, 1, clipped)
-            peers.append(measured(lambda run=session.run, arrays=arrays: [run(None, row) for row in arrays], runs=15))
+            peers.append(measured(lambda run=session.run, arrays=arrays: [run(None, row) for row in arrays]))
         peer = min(peers, key=lambda run: run.seconds)
         assert np.array_equal(ours.result, np.array(peer.result)[:, 0, 0, order])
         yield Comparison(case, *(side._replace(seconds=side.seconds / len(lists)) for side in (ours, peer)))
@@ -54,9 +66,17 @@ def gate_batches():
         ("alu", 16),
         ("nand_adder", 12),
         ("barrel_shifter", 20),
+        ("subtractor", 48),
+        ("constant_depth_adder", 24),
     ]:
+        # Each side gets the bits in its own type. From float32, reading the input is most of pspec's time.
         spec = library(name, size)
-        yield _batch(f"{name}, n={size}", spec, bits(ROWS, len(spec.compile().inputs)))
+        net, inputs = spec.compile(), bits(ROWS, len(spec.compile().inputs), np.int8)
+        from_floats = _batch(f"{name}, n={size}", spec, inputs.astype(np.float32))
+        ours = measured(partial(net, inputs))
+        assert np.array_equal(ours.result, from_floats.peer.result)
+        note = f"{ROWS / ours.seconds / 1e6:.0f} M rows/s; ratio {from_floats.ratio:.1f} from float32"
+        yield from_floats._replace(ours=ours, note=note)
 
 
 def _shape(sizes):
@@ -64,7 +84,14 @@ def _shape(sizes):
 
 
 def step_batches():
-    for sizes in [(24, 64, 32, 1), (64, 128, 64, 10), (40, 20, 20, 20, 3), (256, 256, 16)]:
+    for sizes in [
+        (24, 64, 32, 1),
+        (64, 128, 64, 10),
+        (40, 20, 20, 20, 3),
+        (256, 256, 16),
+        (100, 50, 5),
+        (16, 96, 96, 2),
+    ]:
         yield _batch(_shape(sizes), ps.from_dict(dense(sizes)[0]), bits(ROWS // (1 + sizes[0] // 100), sizes[0]))
 
 
@@ -74,6 +101,8 @@ def relu_batches():
         ((64, 128, 64, 10), "integers"),
         ((24, 64, 32, 1), "decimals"),
         ((30, 50, 50, 4), "trained"),
+        ((48, 96, 48, 2), "decimals"),
+        ((16, 32, 32, 32, 1), "integers"),
     ]:
         spec = ps.from_dict(dense(sizes, "relu", weights=weights)[0])
         yield _batch(f"{_shape(sizes)}, {weights}", spec, bits(ROWS, sizes[0]), SAME_IN_FLOAT32)
@@ -114,7 +143,13 @@ def _enumeration(case, load):
 
 
 def gate_enumeration():
-    for name, size in [("ripple_adder", 12), ("multiplier", 13), ("alu", 11), ("nand_adder", 14)]:
+    for name, size in [
+        ("ripple_adder", 12),
+        ("multiplier", 13),
+        ("alu", 11),
+        ("nand_adder", 14),
+        ("barrel_shifter", 20),
+    ]:
         yield _enumeration(f"{name}, n={size}", lambda name=name, size=size: library(name, size))
     # The library's multiplier has the very gates of `a * b`, so they are computed once. This one shares none.
     with tempfile.TemporaryDirectory() as folder:
@@ -124,7 +159,15 @@ def gate_enumeration():
 
 
 def dense_enumeration():
-    for sizes, hidden in [((24, 64, 32, 1), "step"), ((24, 48, 24, 2), "step"), ((24, 32, 16, 1), "relu")]:
+    return _dense_enumerations("step", [(24, 64, 32, 1), (24, 48, 24, 2), (24, 80, 20, 1)])
+
+
+def relu_enumeration():
+    return _dense_enumerations("relu", [(24, 32, 16, 1), (24, 40, 40, 3)])
+
+
+def _dense_enumerations(hidden, shapes):
+    for sizes in shapes:
         spec, _ = dense(sizes, hidden)
         # A claim that is true, and needs every unit: what fires at a higher threshold fires at the lower one.
         last = spec["units"][f"h{len(sizes) - 1}"]

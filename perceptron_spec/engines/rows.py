@@ -101,10 +101,12 @@ class RowSpace:
         runs = accumulate(reversed(self._sizes[self._split + 1 :]), operator.mul, initial=1)
         return max(run for run in runs if run <= most)
 
-    def block(self, number: int) -> Rows:
+    def block(self, number: int, spare: Rows | None = None) -> Rows:
+        """`spare` is an earlier block that is no longer needed. Most of it is right already."""
         number, stretch = divmod(number, self._stretches)
         members = self._domains[self._split].members[stretch * self._stretch : (stretch + 1) * self._stretch]
-        columns = self._template[:, : len(members) * self._inner_rows].copy()
+        rows = len(members) * self._inner_rows
+        columns = spare.values.T if spare and len(spare.values) == rows else self._template[:, :rows].copy()
         columns[self._order[self._split]] = np.repeat(np.array(members, dtype=columns.dtype), self._inner_rows)
         for place in reversed(range(self._split)):
             number, position = divmod(number, self._sizes[place])

@@ -13,7 +13,6 @@ from perceptron_spec.model.integer_form import IntegerForm, integer_form, thresh
 from perceptron_spec.model.names import Names, Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable
-from perceptron_spec.numbers import Number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,10 +163,3 @@ class Network:
             np.concatenate([self.names.number_of, first + np.array(other.unit_signals, dtype=int)]),
         )
         return replace(self, units=units, names=names), moved[list(other.output_signals)].tolist()
-
-    def weight_matrix(self, signals: Sequence[int]) -> tuple[list[int], list[list[Number]]]:
-        """The sources that these units read, and for each unit its weight on every one of them."""
-        units = [self.unit(signal) for signal in signals]
-        sources = list(dict.fromkeys(source for unit in units for source in unit.sources))
-        by_source = (dict(zip(unit.sources, unit.weights, strict=True)) for unit in units)
-        return sources, [[weights.get(source, 0) for source in sources] for weights in by_source]

@@ -7,14 +7,14 @@ from contextlib import closing
 
 import numpy as np
 
-from perceptron_spec.engines.rows import RowSpace, counting_order
+from perceptron_spec.engines.rows import Rows, RowSpace, counting_order
 from perceptron_spec.engines.threads import core_count, ordered_map
 from perceptron_spec.model.exact import to_float
 from perceptron_spec.progress import report_progress
 from perceptron_spec.verify.findings import Block, Findings
 from perceptron_spec.verify.judge import Judge
 
-_BLOCK_NANOSECONDS = 2e7
+_BLOCK_NANOSECONDS = 4e7
 _BLOCK_VALUES = 2**24
 
 
@@ -55,10 +55,14 @@ def exact_enumeration(judge: Judge, wanted: int, examples: int) -> Enumeration:
     fitting = min(nanoseconds / judge.cost, _BLOCK_VALUES / (len(domains) + len(judge.layered.signals)))
     block_rows = 1 << max(int(math.log2(max(fitting, 1))), 6)
     space = RowSpace(domains, block_rows, counting_order(judge.network.inputs))
-    period = space.period(judge.layered.schedule.tile_rows(np.float32))
+    period = space.period(3 * judge.layered.schedule.tile_rows(np.float32) // 2)
+    spares: list[Rows] = []
 
     def block(number: int) -> Block:
-        rows = space.block(number)
+        try:
+            rows = space.block(number, spares.pop())
+        except IndexError:
+            rows = space.block(number)
         truths = judge(rows, period)
         counts = [int(np.count_nonzero(truth)) for truth in truths]
         places: Sequence[Sequence[int]] = [
@@ -66,6 +70,7 @@ def exact_enumeration(judge: Judge, wanted: int, examples: int) -> Enumeration:
             for truth, count in zip(truths, counts, strict=True)
         ]
         found = [[rows.row(place, domains) for place in each] for each in places[:wanted]]
+        spares.append(rows)
         return Block(len(rows.values), counts[wanted], counts[:wanted], found)
 
     seconds = (space.rows_in_block * judge.cost + judge.overhead) * 1e-9
