@@ -40,7 +40,8 @@ class Evaluator:
     def cost(self) -> int:
         """Roughly the nanoseconds that one row takes."""
         wide = 2**62
-        return sum(len(f.arguments) * (1 if -wide < f.low and f.high < wide else 60) for f in self._order) // 2
+        cubes = sum(len(formula.detail.cubes) for formula in self._order if formula.op is Op.LISTED)
+        return cubes + sum(len(f.arguments) * (1 if -wide < f.low and f.high < wide else 60) for f in self._order) // 2
 
     def __call__(self, carried: Mapping[int, Array], rows: int, real_unit: int = 1) -> list[Array]:
         """The value of each root on every row, given the integers that the signals carry."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from perceptron_spec.numbers import format_count
 from perceptron_spec.verify.enumeration import Enumeration, exact_enumeration
 from perceptron_spec.verify.findings import Finding, Findings, Method, Row
 from perceptron_spec.verify.judge import Judge, Replay
+
+if TYPE_CHECKING:
+    from perceptron_spec.verify.on_graph import GraphSearch
 
 TIMED_OUT = "timeout", "the time ran out", "allow more with --timeout (timeout= in Python), or check a smaller size"
 SMALL_DOMAIN = 2**16
@@ -134,23 +138,25 @@ class _Search:
         if enumeration and enumeration.seconds_needed < 2 * _QUICK_SECONDS:
             self.finish(enumeration)
         else:
-            graph.simulate(findings, self.examples)
-            fits = enumeration is not None and self.fits(enumeration)
-            if self.can_solve and not findings.is_decided:
-                with time_limit(self.solver_seconds(enumeration if fits else None)):
-                    graph.solve(findings)
-                findings.method = "sat" if findings.is_decided else "enumerate" if fits else "sat"
-            elif self.can_solve and not findings.rows_enumerated:
-                findings.method = "sat"
-            if enumeration and fits and not all(finding.is_ruled_out for finding in findings.each):
-                self.finish(enumeration)
-            elif not self.can_solve and not findings.is_decided:
-                self.give_up()
-        if any(finding.is_ruled_out for finding in findings.each) and (
-            enumeration is not exact or not findings.is_counted
-        ):
+            self.share_the_time(graph, enumeration)
+        rests_on_graph = enumeration is not exact or not findings.is_counted
+        if rests_on_graph and any(finding.is_ruled_out for finding in findings.each):
             graph.cross_check()
         return True
+
+    def share_the_time(self, graph: "GraphSearch", enumeration: Enumeration | None) -> None:
+        """Simulation, then the solver, then enumeration if that can still finish."""
+        findings = self.findings
+        graph.simulate(findings, self.examples)
+        fallback = enumeration if enumeration and self.fits(enumeration) else None
+        if self.can_solve and not (findings.is_decided and findings.rows_enumerated):
+            findings.method = "sat"
+            with time_limit(self.solver_seconds(fallback)):
+                graph.solve(findings)
+        if fallback and not all(finding.is_ruled_out for finding in findings.each):
+            self.finish(fallback)
+        elif not self.can_solve and not findings.is_decided:
+            self.give_up()
 
     def graph_seconds(self, gates: int) -> float:
         """Roughly what the graph would take: building it, and unless a solver might spare that, enumerating it."""
@@ -194,8 +200,8 @@ class _Search:
     def finish(self, enumeration: Enumeration) -> None:
         findings = self.findings
         if not findings.is_decided:
-            enumeration.run(findings, self.examples, math.inf)
             findings.method = "enumerate"
+            enumeration.run(findings, self.examples, math.inf)
         if self.examples > 1 and enumeration.seconds_needed < min(_COUNTING_SECONDS, seconds_left() / 2):
             with suppress(OutOfTime):
                 enumeration.run(findings, self.examples, 2 * _COUNTING_SECONDS, until_found=False)
