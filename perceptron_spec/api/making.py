@@ -17,12 +17,14 @@ def synthesize(
     root: PathLike | None = None,
     encoding: str | None = None,
     unlisted_rows: object = None,
+    ignore: Sequence[str] = (),
 ) -> Spec:
     """A small verified network for a table file or a spec's claims. With `single`, it may raise NotSeparable."""
     from perceptron_spec.synth import synthesis
     from perceptron_spec.synth.source import ReadOptions
 
-    reading = ReadOptions(LoadOptions(params or {}, root), encoding, unlisted_rows_of(unlisted_rows))
+    headers = [ignore] if isinstance(ignore, str) else ignore
+    reading = ReadOptions(LoadOptions(params or {}, root), encoding, unlisted_rows_of(unlisted_rows), headers)
     claims = source.definition if isinstance(source, Spec) else source
     return Spec(synthesis.synthesize(claims, single=single, outputs=outputs, timeout=timeout, reading=reading))
 

@@ -28,6 +28,7 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 )
 @click.option("--unlisted-rows", type=unlisted_rows_of, metavar="skip|N", help="What holds where a table has no row.")
 @click.option("--encoding", type=encoding_of, metavar="NAME", help="Of a table file that is not UTF-8.")
+@click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of a table file.")
 @spec_options
 def command(
     table: str,
@@ -38,6 +39,7 @@ def command(
     timeout: float,
     unlisted_rows: Unlisted,
     encoding: str | None,
+    ignore: tuple[str, ...],
     params: dict[str, str],
     root: str | None,
 ) -> None:
@@ -45,7 +47,7 @@ def command(
     refuse_to_overwrite_inputs(output, [table])
     refuse_to_replace(output, force)
     chosen = None if outputs is None else [name.strip() for name in outputs.split(",")]
-    reading = ReadOptions(LoadOptions(params, root), encoding, unlisted_rows)
+    reading = ReadOptions(LoadOptions(params, root), encoding, unlisted_rows, ignore)
     try:
         # Opened first, so that a folder that is not there costs no work.
         with output_stream(output) as stream:

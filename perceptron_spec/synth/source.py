@@ -32,6 +32,8 @@ class ReadOptions(NamedTuple):
     encoding: str | None = None
     unlisted: Unlisted = None
     """For a table file: what holds on the rows that it does not list."""
+    ignore: Sequence[str] = ()
+    """For a table file: the headers of columns to pass over."""
 
 
 class Source(NamedTuple):
@@ -46,9 +48,10 @@ class Source(NamedTuple):
 def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> Source:
     if not isinstance(source, Definition) and not _is_spec(os.fspath(source)):
         return _from_table(os.fspath(source), outputs, options)
-    if options.encoding or options.unlisted is not None:
-        remedy = "a spec says so itself, with 'unlisted_rows', or 'encoding' beside its table's file"
-        raise Problem("bad-option", "the encoding and the unlisted rows can be set only for a table file", remedy)
+    if options.encoding or options.ignore or options.unlisted is not None:
+        remedy = "a spec says so itself, with 'unlisted_rows', or 'encoding' and 'ignore' beside its table's file"
+        problem = "the encoding, the unlisted rows and the ignored columns can be set only for a table file"
+        raise Problem("bad-option", problem, remedy)
     return _from_spec(source if isinstance(source, Definition) else load_file(source, options.load), outputs)
 
 
@@ -62,7 +65,7 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
         content = files.read_bytes(path)
         if options.load.params:
             raise Problem("unknown-param", "a table has no params", "leave out --param")
-        inputs, outputs, reading = infer_ports(content, path, chosen, options.encoding)
+        inputs, outputs, reading = infer_ports(content, path, chosen, options.encoding, options.ignore)
         table = table_from_bytes(content, path, inputs, outputs, reading._replace(unlisted=options.unlisted))
     except Problem as problem:
         raise problem.at(Location(path)) from None

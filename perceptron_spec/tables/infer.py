@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,17 +41,28 @@ class _Column(NamedTuple):
     """Whether its `a[3]` is one of several such, and so is no width."""
 
 
-def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, encoding: str | None = None) -> Inferred:
+def infer_ports(
+    data: bytes,
+    path: str,
+    outputs: Sequence[str] | None = None,
+    encoding: str | None = None,
+    ignore: Sequence[str] = (),
+) -> Inferred:
     """A table file's inputs and outputs, and the options with which `table_from_bytes` reads it for them."""
-    errors = Errors(Location(path))
+    errors, options = Errors(Location(path)), TableOptions(ignore=ignore, encoding=encoding)
+    ignored = set(map(normal_header, ignore))
     is_pla, blocks = peek_for_pla(file_blocks(io.BytesIO(data), path, encoding), path)
     if is_pla:
-        return _from_pla(parse_pla(blocks, errors), outputs, TableOptions(encoding=encoding), errors)
-    opening = open_table(blocks, errors)
-    layout, line = opening.layout(), opening.first.number
-    count = len(layout.used)
-    first_output = divider(opening) or count - 1
-    headers = opening.first.filled
+        return _from_pla(parse_pla(blocks, errors), outputs, options, errors)
+    opening = open_table(blocks, errors, (lambda cell: normal_header(cell) in ignored) if any(ignored) else None)
+    layout, line, cells = opening.layout(keep_empty="" in ignored), opening.first.number, opening.first.cells
+    _require_columns(ignore, cells if opening.has_header else [], line, errors)
+    layout = layout._replace(unread=tuple(field for field in layout.used if normal_header(cells[field]) in ignored))
+    is_read = [field not in layout.unread for field in layout.used]
+    headers = [cells[field] for field in compress(layout.used, is_read)]
+    count = len(headers)
+    before = sum(normal_header(cell) not in ignored for cell in opening.first.filled[: divider(opening) or 0])
+    first_output = before if 0 < before < count else max(count - 1, 0)
     if not opening.has_header:
         output_names = default_names(True, count - first_output) if count - first_output > 1 else ["y"]
         headers = default_names(False, first_output) + output_names
@@ -61,13 +73,22 @@ def infer_ports(data: bytes, path: str, outputs: Sequence[str] | None = None, en
     if not opening.has_header and min(chosen) != count - len(chosen):
         problem = Problem("missing-column", "with no header, the outputs must be the last columns", "add a header")
         raise errors.fatal(line, problem)
-    texts = _distinct_cells(opening.grids(layout, errors), count)
+    texts = list(compress(_distinct_cells(opening.grids(layout, errors), len(is_read)), is_read))
     errors.raise_any()
     columns = [_Column(header, field in chosen, texts[field]) for field, header in enumerate(headers)]
     try:
-        return _ports(columns, TableOptions(encoding=encoding), may_hold_buses=True)
+        return _ports(columns, options, may_hold_buses=True)
     except Problem as problem:
         raise errors.fatal(line, problem) from None
+
+
+def _require_columns(ignore: Sequence[str], headers: Sequence[str], line: int, errors: Errors) -> None:
+    """A misspelt header would leave its column to be taken for a signal."""
+    for name in ignore:
+        if name and normal_header(name) not in map(normal_header, headers):
+            problem = f"the table has no column {quoted(name)} to pass over"
+            remedy = did_you_mean(name, filter(None, headers)) if headers else "add a header"
+            raise errors.fatal(line, Problem("unknown-column", problem, remedy))
 
 
 def _distinct_cells(grids: Iterable[Grid], columns: int) -> list[frozenset[str]]:
@@ -123,6 +144,8 @@ def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, er
     input_names = named[0].words if named[0] else default_names(False, pla.inputs.shape[1])
     output_names = named[1].words if named[1] else default_names(True, pla.outputs.shape[1])
     line = pla.directives[".o"].line
+    if options.ignore:
+        raise Problem("bad-option", "a PLA has no columns to pass over", "choose among its outputs with --outputs")
     if not input_names or not output_names:
         raise errors.fatal(line, Problem("bad-pla", "this PLA has no inputs or no outputs", "give it both"))
     chosen = _chosen(output_names, outputs, line, errors) if outputs else range(len(output_names))

@@ -1,5 +1,6 @@
 import pytest
 
+import perceptron_spec as ps
 from perceptron_spec import extras
 from perceptron_spec.diagnostics import SpecError
 from perceptron_spec.loader.load import load_file, load_text
@@ -136,3 +137,38 @@ def test_a_missing_extra_is_one_line(monkeypatch):
     monkeypatch.setattr(extras, "has_extra", lambda _: False)
     with pytest.raises(extras.MissingExtra, match=r"perceptron-spec\[synth\]"):
         synthesize("std/xor")
+
+
+@pytest.mark.parametrize(
+    ("text", "ignore"),
+    [
+        ('a,b,y,Remarks\n0,0,0,\n0,1,1,"one, then"\n1,0,1,備考がとても長い\n1,1,0,3\n', ["Remarks"]),
+        ("Week 1\na;b;y;My notes\nF;F;F;none\nF;T;T;one\nT;F;T;one\nT;T;F;both\n", ["My notes"]),
+        ("id a b | y why\n#1 0 0 | 0 no\nr2 0 1 | 1 b\nr3 1 0 | 1 a\nr4 1 1 | 0 both\n", ["id", "why"]),
+        ("a,b,y,,Remarks\n0,0,0,,none\n0,1,1,,\n1,0,1,,\n1,1,0,,both\n", ["Remarks"]),
+        ("| a | b | y | Note |\n|-|-|-|-|\n|0|0|0| no one |\n|0|1|1| |\n|1|0|1| |\n|1|1|0| x |\n", ["Note"]),
+        (",a,b,y\n0,0,0,0\n1,0,1,1\n2,1,0,1\n3,1,1,0\n", [""]),
+    ],
+)
+def test_ignored_columns_leave_the_spec_as_it_is_without_them(folder, text, ignore):
+    plain = pspec("synth", "xor.csv").stdout
+    (folder / "xor.csv").write_text(text, encoding="utf-8")
+    result = pspec("synth", "xor.csv", *(word for header in ignore for word in ("--ignore", header)))
+    assert (result.stderr, result.stdout) == ("", plain)
+    assert ps.synthesize("xor.csv", ignore=ignore).to_yaml() == plain
+
+
+@pytest.mark.parametrize(
+    ("source", "ignore", "message"),
+    [
+        ("xor.csv", ["Remark"], "xor.csv:1:1: error[unknown-column]"),
+        ("xor.csv", ["a", "b"], "xor.csv:1:1: error[missing-column]"),
+        ("xor.csv", ["a", "b", "y"], "xor.csv:1:1: error[missing-column]"),
+        ("and.pla", ["a"], "and.pla:1:1: error[bad-option]"),
+        ("std/xor", ["x1"], "error[bad-option]"),
+    ],
+)
+def test_an_ignore_that_cannot_be_meant_is_refused(folder, source, ignore, message):
+    (folder / "and.pla").write_text(".i 2\n.o 1\n11 1\n")
+    result = pspec("synth", source, *(word for header in ignore for word in ("--ignore", header)))
+    assert result.exit_code == 2 and message in result.stderr
