@@ -9,7 +9,7 @@ import numpy as np
 from perceptron_spec.model.exact import Array, Scaled, magnitude
 from perceptron_spec.synth.effort import Effort, work_to_read
 from perceptron_spec.synth.netlist import Form, Netlist, signal_form
-from perceptron_spec.synth.separation import Halfspace, fingerprints, weighted_sums
+from perceptron_spec.synth.separation import Halfspace, distinct_rows, weighted_sums
 
 _CACHE_BYTES = 2**28
 _ALL = slice(None)
@@ -42,7 +42,7 @@ class Task(NamedTuple):
         return Task(narrowed(np.column_stack([self.points, column])), self.fires, [*self.forms, form])
 
     def distinct(self) -> "Task":
-        return self.take(np.sort(np.unique(fingerprints(self.points), return_index=True)[1]))
+        return self.take(distinct_rows(self.points))
 
 
 def narrowed(points: Array) -> Array:

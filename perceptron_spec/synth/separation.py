@@ -16,6 +16,8 @@ from perceptron_spec.model.exact import INT64_SAFE, Array, integer_array, magnit
 
 _PAIRED_ROWS = 300
 """How many rows of each side the search for a two-against-two proof looks at."""
+_ODD = 0xBF58476D1CE4E5B9
+"""Any number of 64 bits that is far from round in binary and in decimal."""
 
 
 class Halfspace(NamedTuple):
@@ -97,7 +99,21 @@ def hash_factors(count: int) -> Array:
 
 
 def fingerprints(points: Array, factors: Array | None = None) -> Array:
-    """A linear hash of each row: rows that add up alike have fingerprints that do, modulo 2^64."""
+    """A hash of each row, which is the sum of a share for each column."""
+    if points.dtype.itemsize < 8:
+        return _linear_prints(points, factors)
+    # A large common denominator leaves the low bits 0, so the high ones must count too.
+    words = (points % _ODD if points.dtype == object else points).astype(np.uint64)
+    return _linear_prints(words ^ words >> np.uint64(32), factors)
+
+
+def distinct_rows(points: Array) -> Array:
+    """The place of the first of each set of equal rows, ascending."""
+    return np.sort(np.unique(fingerprints(points), return_index=True)[1])
+
+
+def _linear_prints(points: Array, factors: Array | None = None) -> Array:
+    """A linear hash of each row: rows that add up alike have hashes that do, modulo 2^64."""
     factors = hash_factors(points.shape[1]) if factors is None else factors
     wrapped = points % 2**64 if points.dtype == object else points
     prints: Array = np.einsum("ij,j->i", wrapped, factors, dtype=np.uint64, casting="unsafe")
@@ -106,7 +122,7 @@ def fingerprints(points: Array, factors: Array | None = None) -> Array:
 
 def _pulled_both_ways(points: Array, fires: Array) -> Balance | None:
     """Two against two, where raising one input turns the output on in one place and off in another."""
-    prints = fingerprints(points)
+    prints = _linear_prints(points)
     order = np.argsort(prints)
     ordered, ordered_fires = prints[order], fires[order]
     for column, factor in zip(points.T, hash_factors(points.shape[1]).tolist(), strict=True):
@@ -130,7 +146,7 @@ def _two_against_two(points: Array, fires: Array) -> Balance | None:
     for rows in (np.flatnonzero(fires), np.flatnonzero(~fires)):
         if len(rows) > _PAIRED_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, _PAIRED_ROWS, replace=False))
-        prints = fingerprints(points[rows])
+        prints = _linear_prints(points[rows])
         sides.append((rows, (prints[:, None] + prints).ravel()))
     ordered = np.sort(sides[1][1])
     if not len(ordered):

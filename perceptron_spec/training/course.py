@@ -14,7 +14,7 @@ from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.numbers import Number
 from perceptron_spec.synth.examples import Examples, Wanted
-from perceptron_spec.synth.separation import fingerprints
+from perceptron_spec.synth.separation import distinct_rows, fingerprints
 from perceptron_spec.training.lesson import Lesson
 from perceptron_spec.training.properties import Properties
 from perceptron_spec.training.sampling import Sampler
@@ -160,4 +160,4 @@ def _is_new(rows: Scaled, earlier: Scaled) -> Array:
 
 
 def _distinct(rows: Scaled) -> Scaled:
-    return rows.take(np.sort(np.unique(fingerprints(rows.numerators), return_index=True)[1]))
+    return rows.take(distinct_rows(rows.numerators))
