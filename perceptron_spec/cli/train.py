@@ -1,3 +1,4 @@
+import os
 from contextlib import nullcontext
 
 import click
@@ -54,6 +55,8 @@ def command(
         from perceptron_spec.render.figure import picture_format
 
         picture_format(plot)
+        if output and os.path.realpath(output) == os.path.realpath(plot):
+            raise click.UsageError("-o and --plot name the same file")
         refuse_to_overwrite_inputs(plot, definition.files)
 
     def say(line: str) -> None:

@@ -78,3 +78,8 @@ def test_progress_is_reported():
     with listening(lambda task, _: tasks.add(task)):
         train(load_text(text + "expect: {y: sum(x) % 2}"))
     assert {"training, attempt 1", "rounding"} <= tasks
+
+
+def test_the_picture_never_takes_the_place_of_the_trained_spec():
+    result = pspec("train", "gate.yaml", "-o", "run.svg", "--plot", "./run.svg")
+    assert result.exit_code == 2 and "same file" in result.stderr and not Path("run.svg").exists()
