@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.diagnostics import listing
-from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, spans
 from perceptron_spec.model.units import ONE, ZERO
@@ -109,7 +109,7 @@ class Wiring:
 def extremes(numerators: Array, denominators: Array) -> Sequence[Number]:
     """The least and the greatest of some fractions."""
     if object in (numerators.dtype, denominators.dtype):
-        near = np.fromiter(map(to_float, numerators.tolist(), denominators.tolist()), float)
+        near = quotients(numerators, denominators)
     else:
         near = numerators / denominators
     # Fractions that round to one float are told apart exactly.

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.numbers import Number, format_number
+from perceptron_spec.numbers import format_number
 from perceptron_spec.synth.separation import Balance
-
-Row = tuple[Number, ...]
+from perceptron_spec.verify.findings import Row
 
 _WIDTH = 100
 _MANY_INPUTS = 16

@@ -9,15 +9,13 @@ from perceptron_spec.diagnostics import error
 from perceptron_spec.loader.load import load_data
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.numbers import Number
 from perceptron_spec.synth.best import Best
 from perceptron_spec.synth.job import Job
 from perceptron_spec.synth.netlist import Form
 from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.verify.findings import Row
 from perceptron_spec.verify.goal import Goal
 from perceptron_spec.verify.search import search
-
-Row = tuple[Number, ...]
 
 _SAMPLES = 400
 _COUNTEREXAMPLES = 8
