@@ -180,7 +180,8 @@ def smallest_weights(points: Array, fires: Array, known: list[int], nodes: int, 
     steps = points.astype(object if points.dtype == object else np.int64) - points[0]
     steps //= np.gcd.reduce(steps, axis=None)
     shrink = 1 + magnitude(steps) // _TRUSTED
-    program = _Program(Scaled(steps, shrink).floats(), fires, effort, enough=1 - 1e-6)
+    # Whole sums need differ by only 1, and the program keeps the two sides 2 apart.
+    program = _Program(2 * Scaled(steps, shrink).floats(), fires, effort, enough=1 - 1e-6)
     if not program.solve():
         return Smallest(known, False)
     bound = np.ceil(abs(program.weights[:-1]).sum() - 1e-4)

@@ -118,6 +118,19 @@ def test_the_weights_are_least_where_rounding_is_not_enough():
         assert sum(map(abs, weights(synthesize(claims_of(rows, column, domain="real"))))) == least
 
 
+@pytest.mark.parametrize("domains", [[(0, 64), (0, 1), (0, 1)], [(-3, 0, 5), (0, 1)], [(0, 64), (0, 1, 2), (-1, 1)]])
+def test_the_weights_are_least_where_the_sides_are_only_1_apart(domains):
+    chance, rows = random.Random(4), list(product(*domains))
+    every = np.array(corners(len(domains), range(-3, 4)))
+    sums = every @ np.array(rows).T
+    for drawn in chance.sample([each for each in sums if np.ptp(each)], 25):
+        fires = drawn > chance.choice(np.unique(drawn)[:-1])
+        spec = synthesize(claims_of(rows, fires.astype(int).tolist(), domain="real"))
+        works = sums[:, fires].min(axis=1) > sums[:, ~fires].max(axis=1)
+        assert "have the least sum" in spec.description
+        assert sum(map(abs, weights(spec))) <= abs(every[works]).sum(axis=1).min()
+
+
 def test_a_large_table_gets_a_short_proof():
     with pytest.raises(NotSeparable) as caught:
         from_text("inputs: x[14]\noutputs: y\nexpect: {y: (x == 5000) | (x == 9000)}", single=True)
