@@ -5,11 +5,12 @@ from contextlib import closing
 import click
 
 from perceptron_spec.checking import reports
+from perceptron_spec.checking.discovery import is_spec_name
 from perceptron_spec.checking.many import Plan, plan_checks
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.cli.check_options import check_options, format_option, jobs_option, no_specs
 from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs
-from perceptron_spec.diagnostics import Diagnostic
+from perceptron_spec.diagnostics import Diagnostic, Problem
 from perceptron_spec.model.result import Result
 
 _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided": "yellow"}
@@ -30,6 +31,9 @@ def command(
     """
     plan, graded = plan_checks(paths, options), options.against is not None
     is_saved = output not in (None, "-")
+    # `pspec verify -o *.yaml`, with the report's name forgotten, would otherwise cost the first spec.
+    if output and is_spec_name(output) and os.path.isfile(output):
+        raise Problem("file-exists", f"{output} is a spec, which a report never replaces", "choose another name")
     if style == "text" and not is_saved:
         results = _shown_as_they_come(plan, jobs, graded)
     else:

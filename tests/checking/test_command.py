@@ -155,8 +155,9 @@ def test_a_saved_text_report_has_the_errors_too(one_of_each):
     assert "error[unknown-key]" in Path("report.txt").read_text()
 
 
-@pytest.mark.parametrize("target", ["s.yaml", "t.csv", "ref.yaml"])
-def test_a_report_never_replaces_what_was_read(target):
+@pytest.mark.parametrize("target", ["s.yaml", "t.csv", "ref.yaml", "other.yaml"])
+def test_a_report_never_replaces_a_spec_or_what_was_read(target):
+    save("other.yaml", OR)
     save("t.csv", "0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
     save("ref.yaml", XOR_CLAIMS)
     save("s.yaml", XOR + "truth_table: {file: t.csv}\n")
