@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
-from perceptron_spec.checking.alignment import Ports, aligned
+from perceptron_spec.checking.alignment import Ports, aligned, key_location
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.checking.submitted_files import network_files, require_own_work, used_specs
 from perceptron_spec.deadline import time_limit
@@ -65,7 +65,9 @@ class SpecReference(Reference):
         self.answer_files = (self.path, *sorted(set(self.files) - used_specs(definition)))
         self.has_units = definition.has_units
         if not self.claims.about_outputs and definition.has_units:
-            self.claims = self.claims._replace(equal_to=definition.runnable())
+            self.claims = self.claims._replace(
+                equal_to=definition.runnable(), location=key_location(definition, "outputs")
+            )
         else:
             self._require_every_output_claimed()
 

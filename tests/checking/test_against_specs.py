@@ -27,6 +27,15 @@ def test_right_and_wrong_submissions(name):
     assert (wrong["inputs"], wrong["expected"], wrong["actual"]) == ({"x1": 1, "x2": 1}, {"y": 0}, {"y": 1})
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [("ref.yaml", XOR + "budget: {units: 3}\n", "outputs: [y]"), ("ref.blif", f"# A title\n{XOR_BLIF}", ".outputs y")],
+)
+def test_a_difference_from_a_network_quotes_its_outputs(name, text, line):
+    run = pspec("verify", save("class/s.yaml", OR), "--against", save(name, text))
+    assert f"claim: {line} " in run.stdout
+
+
 @each_reference
 @pytest.mark.parametrize(
     "own",
