@@ -40,11 +40,6 @@ class Plan(NamedTuple):
             yield from map(check, self.specs)
 
 
-def check_paths(paths: Iterable[PathLike], options: CheckOptions, jobs: int = 1) -> Generator[Result, None, None]:
-    """A result for each file, and for each spec under each folder."""
-    return plan_checks(paths, options).results(jobs)
-
-
 def plan_checks(paths: Iterable[PathLike], options: CheckOptions) -> Plan:
     """Raises Problem for a param that none of several specs has."""
     if options.against is not None:

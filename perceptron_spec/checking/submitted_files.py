@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from perceptron_spec.diagnostics import Location, Problem
+from perceptron_spec.loader.load import placed
 from perceptron_spec.loader.reach import Source
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Scalar
@@ -28,15 +29,13 @@ def require_own_work(submission: Definition, answer_files: Sequence[str]) -> Non
     is_file = submission.path in submission.files
     folder = os.path.realpath(os.path.dirname(submission.path))
     for shown, location in [(submission.path, Location(submission.path))] * is_file + list(_named_files(submission)):
-        try:
+        with placed(location):
             source = Source.named(shown)
             if any(_is_same_file(source, answer) for answer in answer_files):
                 problem = f"{shown} is part of the reference that this is checked against"
                 raise Problem("reads-reference", problem, "a submission must build its own network")
             if is_file and os.path.lexists(shown) and not source.path.is_relative_to(folder):
                 raise Problem("outside-root", f"'{shown}' lies outside the submission's folder", "move it inside")
-        except Problem as problem:
-            raise problem.at(location) from None
 
 
 def _named_files(definition: Definition) -> Iterator[tuple[str, Location]]:

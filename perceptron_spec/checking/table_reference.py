@@ -10,6 +10,7 @@ from perceptron_spec.checking.implied_domains import with_implied_domains
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.checking.reference import Reference
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, listing
+from perceptron_spec.loader.load import placed
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.ports import BINARY, REAL, Port, element_names
@@ -29,10 +30,8 @@ _MOST_READINGS_KEPT = 4
 class TableReference(Reference):
     def __init__(self, path: str, options: CheckOptions) -> None:
         super().__init__(path, options)
-        try:
+        with placed(Location(path)):
             self.data = files.read_bytes(path)
-        except Problem as problem:
-            raise problem.at(Location(path)) from None
         self.table_options = TableOptions(
             encoding=options.load.encoding, unlisted=options.unlisted_rows, by_position=options.match == "position"
         )

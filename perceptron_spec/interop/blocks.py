@@ -1,13 +1,13 @@
 """A network as a list of matrix products, which is the form that ONNX and numpy run."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from perceptron_spec.diagnostics import Diagnostic, error
 from perceptron_spec.engines.stages import groups
-from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation
 
@@ -50,10 +50,9 @@ def rounded_numbers(network: Network, dtype: str) -> Numbers:
     is_decimal = (units.denominators & (units.denominators - 1)) != 0
     stays_whole = is_decimal & (units.activations < Activation.RELU) & (largest < 2 ** MANTISSA_BITS[dtype])
     divisors = np.where(stays_whole, 1, units.denominators)
-    divided: Any = np.frompyfunc(to_float, 2, 1)
     with np.errstate(over="ignore"):
-        weights = divided(units.numerators, divisors[units.readers]).astype(dtype)
-        biases = divided(units.biases, divisors).astype(dtype)
+        weights = quotients(units.numerators, divisors[units.readers]).astype(dtype)
+        biases = quotients(units.biases, divisors).astype(dtype)
     overflowing = {*units.readers[np.isinf(weights)].tolist(), *np.flatnonzero(np.isinf(biases)).tolist()}
     for signal in network.cone(network.output_signals) if overflowing else ():
         if signal - network.first_unit in overflowing:
@@ -82,6 +81,12 @@ def why_inexact(network: Network, dtype: str) -> Diagnostic | None:
             continue
         return Diagnostic("inexact", problem, "", network.location(signal))
     return None
+
+
+def rounding_warnings(reason: Diagnostic | None) -> list[Diagnostic]:
+    """What `why_inexact` found, once the user has accepted it."""
+    remedy = "a sum close to 0 may fall on the other side"
+    return [reason._replace(severity="warning", remedy=remedy)] if reason else []
 
 
 def is_power_of_two(number: int, most: int | None = None) -> bool:

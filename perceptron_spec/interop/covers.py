@@ -1,10 +1,10 @@
 """Sums of products: making one short, and finding the one step unit that computes it, if there is one."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from perceptron_spec.interop.unate import separating_weights
+from perceptron_spec.logic.patterns import variable_tables
 
 _MOST_TABLE_INPUTS = 16
 
@@ -70,15 +70,9 @@ def _negated_variables(cubes: Sequence[Cube]) -> int | None:
     return None if plain & negated else negated
 
 
-@cache
-def _columns(width: int) -> list[int]:
-    every = (1 << (1 << width)) - 1
-    return [every // ((1 << (1 << place)) + 1) << (1 << place) for place in range(width)]
-
-
 def _table(cubes: Sequence[Cube], width: int) -> int:
     """Bit `row` is the value on that row."""
-    columns, every, table = _columns(width), (1 << (1 << width)) - 1, 0
+    columns, every, table = variable_tables(width), (1 << (1 << width)) - 1, 0
     for ones, zeros in cubes:
         rows = every
         for place, column in enumerate(columns):

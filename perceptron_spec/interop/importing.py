@@ -22,7 +22,11 @@ from perceptron_spec.model.definition import Definition
 def read_foreign(
     path: PathLike, *, domain: object = None, until: Sequence[str] = (), keep_order: bool = False
 ) -> Imported:
-    """`domain` and `until` are for ONNX, and `keep_order` for BLIF. Raises SpecError."""
+    """The network in an ONNX or BLIF file. `domain` and `until` are for ONNX. Raises SpecError.
+
+    In BLIF, ports such as `a[3]` become buses wherever they stand. With `keep_order` the flat inputs and outputs are
+    in the file's own order, as matching by position needs, and a bus that would change it stays scalars (`a_3`).
+    """
     shown = os.fspath(path)
     suffix = PurePath(shown).suffix.lower()
     with placed(Location(shown)):
@@ -38,17 +42,6 @@ def read_foreign(
         return import_onnx(files.read_bytes(shown), shown, domain, [until] if isinstance(until, str) else until)
 
 
-def import_definition(
-    path: PathLike, *, domain: object = None, until: Sequence[str] = (), keep_order: bool = False
-) -> Definition:
-    """The network in an ONNX or BLIF file, as a spec with no claims. Raises SpecError.
-
-    In BLIF, ports such as `a[3]` become buses wherever they stand. With `keep_order` the flat inputs and outputs are
-    in the file's own order, as matching by position needs, and a bus that would change it stays scalars (`a_3`).
-    """
-    return read_foreign(path, domain=domain, until=until, keep_order=keep_order).definition()
-
-
 def import_file(
     path: PathLike,
     output: PathLike | None = None,
@@ -58,7 +51,7 @@ def import_file(
     keep_order: bool = False,
     force: bool = False,
 ) -> Definition:
-    """`import_definition` for a caller in Python: it is saved if `output` is given, and a warning is a UserWarning."""
+    """`read_foreign` for a caller in Python: it is saved if `output` is given, and a warning is a UserWarning."""
     imported = read_foreign(path, domain=domain, until=until, keep_order=keep_order)
     definition = imported.definition()
     if output is not None:

@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from perceptron_spec.diagnostics import Diagnostic, listing
-from perceptron_spec.interop.blocks import Numbers, blocks, rounded_numbers, whole_numbers, why_inexact
+from perceptron_spec.interop.blocks import (
+    Numbers,
+    blocks,
+    rounded_numbers,
+    rounding_warnings,
+    whole_numbers,
+    why_inexact,
+)
 from perceptron_spec.interop.names import ascii_name
 from perceptron_spec.model.exact import INT64_SAFE
 from perceptron_spec.model.network import Network
@@ -114,8 +121,7 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
         if all(_is_whole(network, signal, is_rounded) for signal in network.output_signals)
         else "np.float64",
     )
-    remedy = "a sum close to 0 may fall on the other side"
-    return text, [reason._replace(severity="warning", remedy=remedy)] if reason and inexact else []
+    return text, rounding_warnings(reason) if inexact else []
 
 
 def _shared_values(network: Network) -> list[int] | None:

@@ -15,6 +15,7 @@ from perceptron_spec.interop.blocks import (
     blocks,
     is_power_of_two,
     rounded_numbers,
+    rounding_warnings,
     whole_numbers,
     why_inexact,
 )
@@ -48,8 +49,7 @@ def onnx_model(network: Network, name: str, inexact: bool, dtype: str | None) ->
         producer_name="pspec",
     )
     helper.set_model_props(model, onnx_ports.recorded(network))
-    remedy = "a sum close to 0 may fall on the other side"
-    return model.SerializeToString(), [reason._replace(severity="warning", remedy=remedy)] if reason else []
+    return model.SerializeToString(), rounding_warnings(reason)
 
 
 class _Builder:

@@ -8,7 +8,7 @@ import numpy as np
 from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.units import Activation
 from perceptron_spec.verify.findings import Row
 from perceptron_spec.verify.judge import Judge
@@ -112,4 +112,4 @@ def _capped(numbers: Array) -> Array:
 def _quotients(numerators: Array, denominators: Array) -> Array:
     if _capped(numerators).max(initial=0) < _MANTISSA and _capped(denominators).max(initial=0) < _MANTISSA:
         return numerators.astype(np.float64) / denominators.astype(np.float64)
-    return np.array(list(map(to_float, numerators.tolist(), denominators.tolist())), dtype=np.float64)
+    return quotients(numerators, denominators)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.interop.importing import import_definition, read_foreign
+from perceptron_spec.interop.importing import import_file, read_foreign
 from perceptron_spec.interop.names import Namer, ascii_name, legal_name
 from tests.command import pspec
 from tests.needs import shared
@@ -60,7 +60,7 @@ def test_just_the_threshold_functions_take_one_unit(width, known, blif):
     rows = list(itertools.product((0, 1), repeat=width))
     tables = list(itertools.product((0, 1), repeat=len(rows)))
     covers = [minterms(width, dict(zip(rows, table, strict=True)).get) for table in tables]
-    definition = import_definition(blif(many_covers(width, covers)))
+    definition = import_file(blif(many_covers(width, covers)))
     assert list(zip(*table_of(definition), strict=True)) == tables
     assert sum(reads_only_inputs(definition.network)) == known
 
@@ -69,7 +69,7 @@ def test_any_weighted_vote_takes_one_unit(blif):
     chance = random.Random(0)
     votes = [([chance.randint(-40, 40) for _ in range(9)], chance.randint(-30, 30)) for _ in range(20)]
     covers = [minterms(9, lambda row, vote=vote: np.dot(vote[0], row) > vote[1]) for vote in votes]
-    definition = import_definition(blif(many_covers(9, covers)))
+    definition = import_file(blif(many_covers(9, covers)))
     assert definition.network.units.size == len(votes)
     rows = itertools.product((0, 1), repeat=9)
     assert table_of(definition) == [[np.dot(weights, row) > least for weights, least in votes] for row in rows]
@@ -77,7 +77,7 @@ def test_any_weighted_vote_takes_one_unit(blif):
 
 def test_a_gate_too_wide_for_a_table_takes_one_unit(blif):
     rows = ["1" + "-" * place + "0" + "-" * (58 - place) + " 0" for place in range(59)]
-    definition = import_definition(blif(many_covers(60, [rows])))
+    definition = import_file(blif(many_covers(60, [rows])))
     assert definition.network.units.size == 1
     inputs = np.vstack([np.ones(60), 1 - np.eye(60), np.zeros(60)])
     assert ps.Spec(definition).compile()(inputs).ravel().tolist() == [1, 1, *[0] * 59, 1]
@@ -94,7 +94,7 @@ def test_random_covers_keep_their_meaning(width, blif):
         covers.append((sources, cubes, chance.randint(0, 1)))
         lines += [f".names {' '.join(sources)} y{number}", *(f"{cube} {covers[-1][2]}" for cube in cubes)]
     text = "\n".join([f".inputs {' '.join(inputs)}", *(f".outputs y{number}" for number in range(60)), *lines, ".end"])
-    network = ps.Spec(import_definition(blif(text))).compile()
+    network = ps.Spec(import_file(blif(text))).compile()
     for _ in range(64):
         row = {name: chance.choice("01") for name in inputs}
         expected = [
@@ -162,7 +162,7 @@ def test_warnings(old, new, code, line, blif):
 )
 def test_errors(old, new, code, line, blif):
     with pytest.raises(ps.SpecError) as failure:
-        import_definition(blif(HALF_ADDER.replace(old, new)))
+        import_file(blif(HALF_ADDER.replace(old, new)))
     assert [(found.code, found.line) for found in failure.value.diagnostics] == [(code, line)]
 
 
@@ -171,7 +171,7 @@ def test_models_that_double_are_refused_before_they_are_copied(blif):
         f".model m{n}\n.inputs a\n.outputs a\n" + f".subckt m{n + 1} a=a\n" * 2 + ".end\n" for n in range(50)
     )
     with pytest.raises(ps.SpecError, match=r"error\[limit\]"):
-        import_definition(blif(text + ".model m50\n.inputs a\n.end\n"))
+        import_file(blif(text + ".model m50\n.inputs a\n.end\n"))
 
 
 def test_ports_in_any_order_match_by_name_and_by_position(blif, tmp_path):
@@ -210,7 +210,7 @@ def test_a_name_that_needs_no_change_keeps_its_place():
 
 
 def test_a_unit_knows_its_line(blif):
-    network = import_definition(blif(HALF_ADDER)).network
+    network = import_file(blif(HALF_ADDER)).network
     assert [network.location(signal).line for signal in network.output_signals] == [4, 7]
 
 

@@ -8,7 +8,7 @@ import onnxruntime
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.interop.importing import import_definition, import_file, read_foreign
+from perceptron_spec.interop.importing import import_file, read_foreign
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain
 from tests.interop.models import EXACT, Graph
 from tests.needs import shared
@@ -35,7 +35,7 @@ def saved_and_loaded(path, folder=None, **options):
 
 def refusal(path, **options):
     with pytest.raises(ps.SpecError) as failure:
-        import_definition(path, **options)
+        import_file(path, **options)
     (found,) = failure.value.diagnostics
     return found
 
@@ -79,7 +79,7 @@ def test_every_weight_is_exact_and_large_ones_go_beside_the_spec(units, path):
     assert (path.parent / "spec.npz").exists()
     assert len((path.parent / "spec.yaml").read_text()) < 1000
     expected = [sum(map(Fraction, column.tolist())) * Fraction(float(np.float32(0.1))) / 765 for column in weights.T]
-    for loaded in (spec, ps.loads(ps.Spec(import_definition(path)).to_yaml())):
+    for loaded in (spec, ps.loads(ps.Spec(import_file(path)).to_yaml())):
         assert np.ravel(*loaded.compile().evaluate(x=[1] * 30).values()).tolist() == expected
 
 
