@@ -12,6 +12,7 @@ from perceptron_spec.interop.onnx_decisions import DECISION_NODES, linear_classi
 from perceptron_spec.interop.onnx_shapes import SHAPE_NODES
 from perceptron_spec.interop.onnx_sums import SUM_NODES
 from perceptron_spec.interop.onnx_tensors import NO_EXACT_VALUE, Call, array_of, attribute_value, sums_of, varies
+from perceptron_spec.interop.onnx_wrapping import sums_that_may_wrap
 from perceptron_spec.model.exact import Array
 
 _HANDLERS = SHAPE_NODES | SUM_NODES | DECISION_NODES
@@ -47,15 +48,19 @@ def run_graph(
                 raise _malformed(f"the weights {quoted(tensor.name)} do not fit their shape and type") from None
     opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS), default=17)
     start = Call("", (), (), {}, opset, layers, folder, batch)
+    wrapping = sums_that_may_wrap(model.graph, nodes)
     for node in nodes:
-        values.update(zip(node.output, _results(node, values, start), strict=False))
+        results = _results(node, values, start, may_wrap=not wrapping.isdisjoint(node.output))
+        values.update(zip(node.output, results, strict=False))
     missing = [name for name in outputs if name not in values]
     if missing:
         raise _malformed(f"nothing computes {quoted(missing[0])}")
     return [values[name] for name in outputs]
 
 
-def _results(node: NodeProto, values: Mapping[str, Array | Problem], start: Call) -> Sequence[Array | Problem]:
+def _results(
+    node: NodeProto, values: Mapping[str, Array | Problem], start: Call, may_wrap: bool
+) -> Sequence[Array | Problem]:
     name = quoted(node.name) if node.name else f"that gives {quoted(node.output[0])}"
     title = f"the {quoted(node.op_type)[1:-1]} node {name}"
     tensors: list[Array | None] = []
@@ -66,9 +71,12 @@ def _results(node: NodeProto, values: Mapping[str, Array | Problem], start: Call
         if isinstance(value, Problem):
             return [value] * len(node.output)
         tensors.append(value)
+    call = start._replace(title=title, input_names=node.input, inputs=tensors)
+    if may_wrap and any(tensor is not None and varies(tensor) for tensor in tensors):
+        return [call.refusal("computes in a small or unsigned integer type, which may wrap")] * len(node.output)
     try:
         with np.errstate(all="ignore"):
-            return _computed(node, start._replace(title=title, input_names=node.input, inputs=tensors))
+            return _computed(node, call)
     except limits.LimitExceeded:
         raise
     except Problem as problem:

@@ -208,3 +208,23 @@ def test_a_damaged_file_is_imported_or_refused_and_never_crashes(path):
             except ps.SpecError:
                 refused += 1
     assert refused > len(EXACT)
+
+
+@pytest.mark.parametrize("to", [onnx.TensorProto.UINT8, onnx.TensorProto.UINT32])
+def test_a_difference_that_wraps_is_refused(to, path):
+    graph = Graph()
+    above, below = (graph.Cast(compare("x", 0.0), to=to) for compare in (graph.Greater, graph.Less))
+    graph.save(path, graph.Cast(graph.Sub(graph.Identity(above), below), to=onnx.TensorProto.FLOAT))
+    assert in_onnxruntime(path, GRID).min() == 0
+    found = refusal(path)
+    assert (found.code, "Sub node" in found.problem, "may wrap" in found.problem) == ("onnx-unsupported", True, True)
+
+
+def test_bytes_may_be_summed_once_they_are_floats(path):
+    graph = Graph()
+    graph.inputs[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    graph.save(path, graph.Sub(graph.Cast("x", to=onnx.TensorProto.FLOAT), 128.0))
+    rows = np.array([[0, 1, 128, 255]], dtype=np.uint8)
+    assert (saved_and_loaded(path).compile()(rows) == in_onnxruntime(path, rows)).all()
+    graph.save(path, graph.Sub("x", np.uint8(128)))
+    assert "may wrap" in refusal(path).problem
