@@ -8,6 +8,7 @@ import numpy as np
 
 from perceptron_spec.checking.options import Match
 from perceptron_spec.diagnostics import Diagnostic, Location, SpecError, counted, listing
+from perceptron_spec.interop.ports import declaration
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.names import port_value
 from perceptron_spec.model.network import Network
@@ -41,8 +42,8 @@ def key_location(definition: Definition, key: str) -> Location:
     return keys.get(key, keys["inputs"]).location
 
 
-def declaration(ports: Sequence[Port]) -> str:
-    return listing((port.name + "".join(f"[{size}]" for size in port.shape) for port in ports), 12)
+def declared(ports: Sequence[Port]) -> str:
+    return listing((declaration(port.name, port.shape) for port in ports), 12)
 
 
 def _places(own: Sequence[Port], wanted: Sequence[Port], match: Match) -> list[int] | None:
@@ -75,7 +76,7 @@ def _places(own: Sequence[Port], wanted: Sequence[Port], match: Match) -> list[i
 
 def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], match: Match, at: Location) -> Diagnostic:
     own_count, wanted_count = len(element_names(own)), len(element_names(wanted))
-    problem = f"the {side}s are {declaration(own)}, but the reference's are {declaration(wanted)}"
+    problem = f"the {side}s are {declared(own)}, but the reference's are {declared(wanted)}"
     remedy = "declare the same"
     if match == "position":
         problem += f": {counted(own_count, 'signal')} against {wanted_count:,}"

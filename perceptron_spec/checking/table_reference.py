@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from perceptron_spec import files
-from perceptron_spec.checking.alignment import Ports, declaration, key_location
+from perceptron_spec.checking.alignment import Ports, declared, key_location
 from perceptron_spec.checking.implied_domains import with_implied_domains
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.checking.reference import Reference
@@ -120,7 +120,7 @@ class TableReference(Reference):
 
     def _misfit(self, submission: Definition, reason: str, at: Location) -> SpecError:
         network = submission.network
-        ports = f"{declaration(network.inputs)} -> {declaration(network.output_layout)}"
+        ports = f"{declared(network.inputs)} -> {declared(network.output_layout)}"
         problem = f"the ports {ports} do not fit {at.path}:{at.line}: {reason}"
         remedy = "declare the table's inputs and outputs"
         if self.options.match == "name":
