@@ -77,7 +77,7 @@ def command(
 
 
 def _draw(history: History, path: str | None) -> None:
-    if path:
+    if path and history.rows:
         from perceptron_spec.cli.plot import one_line_warnings
         from perceptron_spec.render.training import plot_training
 

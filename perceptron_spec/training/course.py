@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from perceptron_spec.deadline import time_limit
+from perceptron_spec.deadline import OutOfTime
 from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.rows import Rows, RowSpace
 from perceptron_spec.expr import build
@@ -21,10 +21,9 @@ from perceptron_spec.training.sampling import Sampler
 from perceptron_spec.training.staging import Staging, affected_by, exact_values
 from perceptron_spec.training.wants import Wants
 from perceptron_spec.verify.judge import Judge
-from perceptron_spec.verify.search import search
+from perceptron_spec.verify.search import TIMED_OUT, search
 
 _MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
-_FIRST_ROW_SECONDS = 20
 _FIRST_SAMPLE = 1024
 _HUNT_ROWS, _HUNT_PARENTS, _HUNT_GENERATIONS = 4096, 256, 6
 _LARGEST_VALUE = 1e150
@@ -75,8 +74,11 @@ class Course:
             return _joined(listed, sample) if listed else sample
         # The claims cover so few inputs that chance does not find one.
         tabled = [] if goal.checks else [build.any_of(list(map(goal.table_checks, range(len(goal.output_names)))))]
-        with time_limit(_FIRST_ROW_SECONDS):
-            (covered,) = search(self._network, [build.all_of([goal.allowed, *tabled])]).each
+        findings = search(self._network, [build.all_of([goal.allowed, *tabled])])
+        (covered,) = findings.each
+        if not covered.is_decided:
+            obstacle = findings.obstacle or TIMED_OUT
+            raise OutOfTime if obstacle == TIMED_OUT else error(*obstacle, goal.claims.location)
         return self._labelled(Scaled.of(covered.rows)) if covered.rows else sample
 
     def _labelled(self, inputs: Scaled) -> Examples:

@@ -18,6 +18,8 @@ from perceptron_spec.verify.verifier import verify
 
 UNGUIDED = "this property reads too many learned signals to guide training"
 _CLAIMS_SECONDS, _PROOF_SECONDS = 0.3, 5.0
+_LONGEST_PROOF = 8000
+"""In letters. With many real inputs, a row can count a number of times that has hundreds of digits."""
 
 
 def require_trainable(definition: Definition) -> None:
@@ -51,6 +53,13 @@ def hopeless_rows(wants: Wants) -> Diagnosis:
     )
 
 
+def _shown(proof: NotSeparable) -> str:
+    if len(text := str(proof)) <= _LONGEST_PROOF:
+        return text
+    rows = counted(len(proof.must_fire) + len(proof.must_not_fire), "row")
+    return f"{text.splitlines()[0]}\n\nThe proof, on {rows}, was checked exactly, but is too long to show."
+
+
 def single_units(wants: Wants, learns_bias: Mapping[int, bool]) -> Diagnosis:
     """Decide exactly, for each claimed threshold unit that reads only known values, whether it can do its job."""
     network, possible = wants.network, []
@@ -62,7 +71,9 @@ def single_units(wants: Wants, learns_bias: Mapping[int, bool]) -> Diagnosis:
                 found = separate(points.numerators, signs[rows] > 0)
                 if isinstance(found, Balance):
                     proof = NotSeparable.of(network.name(signal), list(map(network.name, sources)), points, found)
-                    return Diagnosis(f"{proof}\n\nGive it a hidden layer, or let `pspec synth` build one.", proof)
+                    return Diagnosis(
+                        f"{_shown(proof)}\n\nGive it a hidden layer, or let `pspec synth` build one.", proof
+                    )
                 possible.append(signal)
     if not possible or len(possible) < len(wants.signals) or wants.choices:
         return Diagnosis()

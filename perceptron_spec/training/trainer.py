@@ -1,5 +1,7 @@
 """From a spec with `weights: learn` to a verified spec: fit, round, verify, and learn from what the verifier finds."""
 
+import math
+import time
 from collections.abc import Mapping
 from fractions import Fraction
 
@@ -16,6 +18,7 @@ from perceptron_spec.numbers import format_number
 from perceptron_spec.training import obstacles
 from perceptron_spec.training.course import Course
 from perceptron_spec.training.fitting import Fitter
+from perceptron_spec.training.history import History
 from perceptron_spec.training.learners import Learners
 from perceptron_spec.training.outcome import NotTrained, Trained
 from perceptron_spec.training.recorder import Recorder
@@ -24,6 +27,8 @@ from perceptron_spec.training.trace import Trace
 from perceptron_spec.verify.verifier import verify
 
 RESTARTS, TIMEOUT = 5, 60.0
+_GRACE = 3.0
+"""There is no accuracy to report without rows, so finding them may take this long whatever the timeout."""
 
 
 def train(
@@ -37,18 +42,31 @@ def train(
     for name, value in (("seed", seed), ("restarts", restarts)):
         if not isinstance(value, int | np.integer) or value < 0:
             raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
+    seconds, started = math.inf if timeout is None else timeout, time.monotonic()
     obstacles.require_trainable(definition)
     # A network that overflows has its rows counted as wrong, and loses to the others.
     with np.errstate(all="ignore"):
-        trainer = _Trainer(definition, np.random.default_rng(seed), restarts, trace)
         try:
-            with time_limit(timeout):
+            with time_limit(max(seconds, _GRACE)):
+                trainer = _Trainer(definition, np.random.default_rng(seed), restarts, trace)
+        except OutOfTime:
+            raise _without_rows(definition) from None
+        try:
+            with time_limit(started + seconds - time.monotonic()):
                 trained = trainer.run()
         except OutOfTime:
             raise trainer.failure(is_out_of_time=True) from None
         if trained is None:
             raise trainer.failure()
     return trained
+
+
+def _without_rows(definition: Definition) -> NotTrained:
+    problem = "the time ran out before the rows to learn from were found"
+    history = History(definition.name, "perceptron rule", 0, ())
+    return NotTrained(
+        f"{definition.path}: not trained: {problem}; try a longer --timeout", Fraction(0), history, None, None
+    )
 
 
 class _Trainer:
@@ -150,4 +168,5 @@ class _Trainer:
             lines.append("no exact numbers near the weights found get those rows right; allow a tolerance in a table")
         lines += [f"{check.source.location}: {obstacles.UNGUIDED}" for check in course.properties.unguided]
         history = self._recorder.history(course.examples)
+        history = history._replace(errors=history.errors or (rows - right,))
         return NotTrained("\n".join(lines), Fraction(right, rows), history, proof, result)

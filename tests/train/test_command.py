@@ -83,3 +83,12 @@ def test_progress_is_reported():
 def test_the_picture_never_takes_the_place_of_the_trained_spec():
     result = pspec("train", "gate.yaml", "-o", "run.svg", "--plot", "./run.svg")
     assert result.exit_code == 2 and "same file" in result.stderr and not Path("run.svg").exists()
+
+
+def test_a_run_that_is_stopped_before_its_first_epoch_is_drawn():
+    Path("deep.yaml").write_text(
+        "inputs: [a, b]\nunits:\n  h: {from: [a, b], size: 2, weights: learn}\n  y: {from: h, weights: learn}\n"
+        "outputs: [y]\nexpect: {y: a ^ b}\n"
+    )
+    result = pspec("train", "deep.yaml", "--timeout", "0.000001", "--plot", "run.svg")
+    assert result.exit_code == 1 and "the time ran out" in result.stderr and Path("run.svg").exists()

@@ -1,10 +1,12 @@
 import itertools
 import pickle
+import random
 from fractions import Fraction
 
 import pytest
 
 import perceptron_spec as ps
+from perceptron_spec.training import trainer
 from tests.train.wirings import PARITY, layers, trained
 
 
@@ -53,6 +55,20 @@ def test_a_property_that_cannot_guide_is_still_verified():
 
 def test_running_out_of_time():
     assert "the time ran out" in str(failure(layers(8, [2], expect={"y": PARITY}), timeout=1e-9))
+
+
+def test_a_row_that_is_not_found_in_time_is_not_said_to_be_missing(monkeypatch):
+    monkeypatch.setattr(trainer, "_GRACE", 0)
+    wiring = "inputs: a[32], b[32]\nunits: {y: {from: [a, b], weights: learn}}\noutputs: [y]\nexpect: {y: a > b}\n"
+    with pytest.raises(ps.NotTrained, match="the time ran out before the rows"):
+        ps.train(ps.loads(wiring + "assume: a * b == 3000000019 * 4000000007"), timeout=0.2)
+
+
+def test_a_proof_too_long_to_read_is_kept_but_not_printed():
+    chance = random.Random(0)
+    rows = [[*(chance.randrange(10**6) for _ in range(12)), number % 2] for number in range(80)]
+    stopped = failure(layers(12, domain="real", truth_table=rows), restarts=0)
+    assert "no single unit computes" in str(stopped) and len(str(stopped)) < 400 < len(str(stopped.proof))
 
 
 HEAD = "inputs: [a, b]\noutputs: [y]\n"
