@@ -58,6 +58,11 @@ def read_bytes(path: str | Path, limit: int = limits.DATA_BYTES, shown: str | No
         raise Problem("unreadable-file", problem, "check the path and its permissions") from None
 
 
+def require_absent(path: str | Path) -> None:
+    if os.path.lexists(path):
+        raise Problem("file-exists", f"{path} already exists", "choose another name, or replace it with --force")
+
+
 @contextmanager
 def written_whole(path: str | Path) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only once the block has finished."""

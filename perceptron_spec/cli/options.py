@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import click
 
 from perceptron_spec.diagnostics import Problem
-from perceptron_spec.files import written_whole
+from perceptron_spec.files import require_absent, written_whole
 from perceptron_spec.progress import listening
 
 Command = Callable[..., Any]
@@ -59,8 +59,8 @@ def output_stream(path: str | None) -> Iterator[BinaryIO]:
 
 
 def refuse_to_replace(path: str | None, force: bool) -> None:
-    if path is not None and path != "-" and os.path.lexists(path) and not force:
-        raise Problem("file-exists", f"{path} already exists", "choose another name, or replace it with --force")
+    if path is not None and path != "-" and not force:
+        require_absent(path)
 
 
 def refuse_to_overwrite_inputs(path: str | None, inputs: Sequence[str]) -> None:

@@ -91,8 +91,8 @@ def save_imported(imported: Imported, path: PathLike, force: bool = False) -> li
         np.savez(packed, **arrays)
         contents[weights_path] = packed.getvalue()
     for target in contents:
-        if os.path.lexists(target) and not force:
-            raise Problem("file-exists", f"{target} already exists", "choose another name, or replace it with --force")
+        if not force:
+            files.require_absent(target)
     # Neither file takes its place until both are on the disk.
     with ExitStack() as stack:
         for target, data in contents.items():

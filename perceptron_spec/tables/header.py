@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.diagnostics import Problem, quoted
 from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.layout import SEPARATORS, SPACES, Layout, is_comment, is_rule, records, split_line
@@ -82,7 +82,19 @@ def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = No
     first = header or row
     if first is None:
         raise errors.fatal(errors.location.line, Problem("empty-table", "the table is empty", "write its rows"))
+    _refuse_rows_among(titles, first, errors)
     return Opening(first, header is not None, chain(_from_line(seen, first.number, header is not None), blocks))
+
+
+def _refuse_rows_among(titles: list[Line], first: Line, errors: Errors) -> None:
+    """A line above the table with as many cells, most of them numbers, may be a mistyped row."""
+    for title in (line for line in titles if line.number < first.number):
+        cells = [cell for cell in split_line(title.text, first.separator) if cell]
+        if len(cells) == len(first.filled) < 2 * sum(is_value(cell) and not cell.isalpha() for cell in cells):
+            problem = f"{quoted(title.text.strip())} looks like a row, but stands above the table and is not all values"
+            raise errors.fatal(
+                title.number, Problem("bad-cell", problem, "mend it, or start it with # if it is a title")
+            )
 
 
 def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Opening:

@@ -81,7 +81,9 @@ def records(block: Block) -> Iterator[tuple[int, str]]:
     while position < len(lines):
         end = position + 1
         if '"' in lines[position] and _opens_quote(lines[position]):
-            closing = (index for index in range(end, min(end + 100, len(lines))) if lines[index].count('"') % 2)
+            # What may be a comment must not take whole rows with it.
+            reach = 1 if lines[position].lstrip().startswith("#") else 100
+            closing = (index for index in range(end, min(end + reach, len(lines))) if lines[index].count('"') % 2)
             end = next(closing, position) + 1
         yield block.line + position, lines[position] if end == position + 1 else " ".join(lines[position:end])
         position = end
