@@ -196,3 +196,11 @@ class Layered:
                     out[place, places] = [to_float(value, real_unit * form.scales[signal]) for value in found]
                 else:
                     out[place, places] = found if form.real[signal] else found // real_unit
+
+
+def exact_values(network: Network, signals: Sequence[int], inputs: Scaled) -> Scaled:
+    """The signals' values on rows of the inputs' values, with shape (rows, signals)."""
+    if all(signal in network.input_signals for signal in signals):
+        columns = [signal - network.input_signals.start for signal in signals]
+        return Scaled(inputs.numerators[:, columns], inputs.denominator)
+    return Layered(network, signals).exact(Rows.of(inputs, network.input_domains))

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
-from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain, PortValue, pack_row
 from perceptron_spec.model.table import GIVEN, Table
 from perceptron_spec.numbers import Number, size_of
@@ -73,10 +72,6 @@ def _points(plane: Plane, domains: Sequence[Domain]) -> Iterator[list[Number]]:
         row = list(plane.row)
         row[plane.axes[0]], row[plane.axes[1]] = point
         yield row
-
-
-def exact_values(network: Network, signals: Sequence[int], inputs: Scaled) -> Scaled:
-    return Layered(network, signals).exact(Rows.of(inputs, network.input_domains))
 
 
 def marks_at(goal: Goal, rows: Sequence[Sequence[Number]], shown: Sequence[int]) -> Marks:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.diagnostics import counted, listing
+from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.definition import Definition, Label
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Domain, Port
@@ -16,7 +17,7 @@ from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sa
 from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart, Ends
 from perceptron_spec.render.classes import Bands, Classes, Greatest, Key, Regions, TooManyClasses, out_of_range
 from perceptron_spec.render.colours import INK, MUTED, PAPER, POSITIVE, WRONG, class_colour, mixed
-from perceptron_spec.render.marks import Marks, exact_values, marks_in
+from perceptron_spec.render.marks import Marks, marks_in
 from perceptron_spec.render.plane import Plane
 from perceptron_spec.render.scene import MARGIN, Box, Point, Raster, Scene, Shape, Text, polyline
 from perceptron_spec.render.wording import linear_text, number_text, shortened, text_width, wrapped

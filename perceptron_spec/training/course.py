@@ -7,6 +7,7 @@ import numpy as np
 
 from perceptron_spec.deadline import OutOfTime
 from perceptron_spec.diagnostics import error
+from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.engines.rows import Rows, RowSpace
 from perceptron_spec.expr import build
 from perceptron_spec.model.definition import Definition
@@ -18,7 +19,7 @@ from perceptron_spec.synth.separation import distinct_rows, fingerprints
 from perceptron_spec.training.lesson import Lesson
 from perceptron_spec.training.properties import Properties
 from perceptron_spec.training.sampling import Sampler
-from perceptron_spec.training.staging import Staging, affected_by, exact_values
+from perceptron_spec.training.staging import Staging, affected_by
 from perceptron_spec.training.wants import Wants
 from perceptron_spec.verify.judge import Judge
 from perceptron_spec.verify.search import TIMED_OUT, search

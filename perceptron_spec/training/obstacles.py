@@ -8,11 +8,11 @@ import numpy as np
 
 from perceptron_spec.deadline import OutOfTime, time_limit
 from perceptron_spec.diagnostics import SpecError, counted, error
+from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.ports import count_rows, format_row, pack_row
 from perceptron_spec.synth.proof import NotSeparable
 from perceptron_spec.synth.separation import Balance, separate
-from perceptron_spec.training.staging import exact_values
 from perceptron_spec.training.wants import Wants
 from perceptron_spec.verify.verifier import verify
 

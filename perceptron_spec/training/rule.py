@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation, Unit
 from perceptron_spec.numbers import ratio
-from perceptron_spec.training.staging import exact_values
 from perceptron_spec.training.wants import Wants, deciders
 
 MOST_EPOCHS = 1000

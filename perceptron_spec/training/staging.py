@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.engines.layered import Layered
-from perceptron_spec.engines.rows import Rows
-from perceptron_spec.model.exact import Array, Scaled, to_float
+from perceptron_spec.model.exact import Array, to_float
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation
 from perceptron_spec.numbers import Number
@@ -47,14 +45,6 @@ def affected_by(network: Network, learners: Mapping[int, bool]) -> set[int]:
         if signal not in affected and not affected.isdisjoint(network.unit(signal).sources):
             affected.add(signal)
     return affected
-
-
-def exact_values(network: Network, signals: Sequence[int], inputs: Scaled) -> Scaled:
-    """Shape (rows, signals), for signals that no learned weight affects."""
-    if all(signal in network.input_signals for signal in signals):
-        columns = [signal - network.input_signals.start for signal in signals]
-        return Scaled(inputs.numerators[:, columns], inputs.denominator)
-    return Layered(network, signals).exact(Rows.of(inputs, network.input_domains))
 
 
 class Staging:

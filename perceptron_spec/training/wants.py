@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Activation
 from perceptron_spec.synth.examples import Examples
-from perceptron_spec.training.staging import Scale, as_float, exact_values
+from perceptron_spec.training.staging import Scale, as_float
 from perceptron_spec.verify.goal import Goal
 
 
