@@ -30,7 +30,7 @@ _QUICK_SECONDS = 0.15
 """No solver is started for what enumeration finishes in this time."""
 _COUNTING_SECONDS = 1.0
 """Once the answer is known, enumeration goes on only if it can finish the count in this time."""
-_SOLVER_SHARE = 0.25
+_SOLVER_SHARE, _FIRST_TRY_SECONDS = 0.25, 0.4
 _SAMPLED_ROWS = 64
 _TRIAL_SHARE = 0.04
 _MOST_ENUMERATED_BITS = 48
@@ -145,18 +145,28 @@ class _Search:
         return True
 
     def share_the_time(self, graph: "GraphSearch", enumeration: Enumeration | None) -> None:
-        """Simulation, then the solver, then enumeration if that can still finish."""
+        """Simulation, a short try of the solver, a longer one, and then enumeration if that can still finish."""
         findings = self.findings
         graph.simulate(findings, self.examples)
+        tried = 0.0
+        if self.can_solve and enumeration:
+            # Most proofs take less time than finding out how long enumeration would.
+            tried = min(_FIRST_TRY_SECONDS, _SOLVER_SHARE * seconds_left())
+            self.solve(graph, tried)
         fallback = enumeration if enumeration and self.fits(enumeration) else None
-        if self.can_solve and not (findings.is_decided and findings.rows_enumerated):
+        if self.can_solve and not findings.is_decided and self.solver_seconds(fallback) > tried:
+            self.solve(graph, self.solver_seconds(fallback))
+        elif self.can_solve and not findings.rows_enumerated:
             findings.method = "sat"
-            with time_limit(self.solver_seconds(fallback)):
-                graph.solve(findings)
         if fallback and not all(finding.is_ruled_out for finding in findings.each):
             self.finish(fallback)
         elif not self.can_solve and not findings.is_decided:
             self.give_up()
+
+    def solve(self, graph: "GraphSearch", seconds: float) -> None:
+        self.findings.method = "sat"
+        with time_limit(seconds):
+            graph.solve(self.findings)
 
     def graph_seconds(self, gates: int) -> float:
         """Roughly what the graph would take: building it, and unless a solver might spare that, enumerating it."""
@@ -183,6 +193,7 @@ class _Search:
         trial = _QUICK_SECONDS / 3 if enumeration.seconds_needed < 30 * seconds_left() else 0
         longest = _TRIAL_SHARE * seconds_left() if enumeration.seconds_needed < 2 * seconds_left() else trial
         while trial and not self.findings.is_decided:
+            self.findings.method = "enumerate"
             enumeration.run(self.findings, self.examples, trial)
             # The first blocks pay for their buffers, so one slow trial proves nothing.
             trial = (
