@@ -40,7 +40,7 @@ def _resident(field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-def measured(job: Callable[[], Any], runs: int = 15, within: float = 2.0) -> Measured:
+def measured(job: Callable[[], Any], runs: int = 50, within: float = 2.0) -> Measured:
     """The best wall-clock time of several runs, stopping early once `within` seconds are spent."""
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)

@@ -72,8 +72,8 @@ def gate_batches():
         # Each side gets the bits in its own type. From float32, reading the input is most of pspec's time.
         spec = library(name, size)
         net, inputs = spec.compile(), bits(ROWS, len(spec.compile().inputs), np.int8)
-        from_floats = _batch(f"{name}, n={size}", spec, inputs.astype(np.float32))
         ours = measured(partial(net, inputs))
+        from_floats = _batch(f"{name}, n={size}", spec, inputs.astype(np.float32))
         assert np.array_equal(ours.result, from_floats.peer.result)
         note = f"{ROWS / ours.seconds / 1e6:.0f} M rows/s; ratio {from_floats.ratio:.1f} from float32"
         yield from_floats._replace(ours=ours, note=note)
