@@ -73,7 +73,7 @@ def test_mutated_tables(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_mutated_submissions_and_references(seed):
     random, originals, seen = Random(seed), samples.specs(), Counter()
-    for _ in range(400):
+    for _ in range(800):
         texts = [original := random.choice(originals), mutated(original, random)]
         random.shuffle(texts)
         save("submission.yaml", texts[0])
