@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -51,30 +51,36 @@ class Batches:
 
     def run(self, matrix: Array) -> Array:
         """From (rows, inputs), not yet checked, to (rows, outputs)."""
-        bits = self._bits_for(len(matrix))
+        if bits := self._bits_for(len(matrix)):
+            return self._through_bits(bits, matrix)
         # Each engine writes along its own grain.
-        out: Array = np.empty((len(matrix), len(self.network.output_signals)), self.dtype, order="C" if bits else "F")
-        if bits:
+        out = self._empty(len(matrix), order="F")
 
-            def through_bits(piece: slice) -> None:
-                bits.run(lambda block: self.checker.is_high(matrix[piece][block]), out[piece])
+        def work(piece: slice) -> None:
+            self.layered.values(self.checker.rows(matrix[piece]), out[piece].T)
 
-            _in_pieces(through_bits, len(matrix), bits.cost(len(matrix)) + matrix.shape[1] / 4, bits.piece_rows)
-        else:
-
-            def through_layers(piece: slice) -> None:
-                self.layered.values(self.checker.rows(matrix[piece]), out[piece].T)
-
-            _in_pieces(through_layers, len(matrix), self.layered.schedule.cost, _PIECE_VALUES // matrix.shape[1])
+        _in_pieces(work, len(matrix), self.layered.schedule.cost, _PIECE_VALUES // matrix.shape[1])
         return out
 
     def of_rows(self, rows: Rows) -> Array:
         """As `run`, for rows that are already checked."""
-        if self._bits_for(len(rows.values)):
-            return self.run(rows.values)
-        out: Array = np.empty((len(rows.values), len(self.network.output_signals)), dtype=self.dtype)
+        if bits := self._bits_for(len(rows.values)):
+            return self._through_bits(bits, rows.values)
+        out = self._empty(len(rows.values), order="C")
         self.layered.values(rows, out.T)
         return out
+
+    def _through_bits(self, bits: "BitBatch", matrix: Array) -> Array:
+        out = self._empty(len(matrix), order="C")
+
+        def work(piece: slice) -> None:
+            bits.run(lambda block: self.checker.is_high(matrix[piece][block]), out[piece])
+
+        _in_pieces(work, len(matrix), bits.cost(len(matrix)) + matrix.shape[1] / 4, bits.piece_rows)
+        return out
+
+    def _empty(self, rows: int, order: Literal["C", "F"]) -> Array:
+        return np.empty((rows, len(self.network.output_signals)), self.dtype, order=order)
 
     def exact(self, rows: Rows) -> Scaled:
         """The outputs as exact numbers, with shape (rows, outputs)."""
