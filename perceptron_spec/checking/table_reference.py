@@ -41,7 +41,7 @@ class TableReference(Reference):
         """The ports are only a guess here, so only faults that no ports could mend count."""
         try:
             inferred = infer_ports(self.data, self.path, encoding=self.table_options.encoding)
-            table_from_bytes(self.data, self.path, *inferred)
+            table_from_bytes(self.data, self.path, *inferred[:3])
         except SpecError as failure:
             if _faults(failure, _FAULTS_OF_THE_FILE):
                 raise

@@ -65,7 +65,7 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
         content = files.read_bytes(path)
         if options.load.params:
             raise Problem("unknown-param", "a table has no params", "leave out --param")
-        inputs, outputs, reading = infer_ports(content, path, chosen, options.encoding, options.ignore)
+        inputs, outputs, reading, *_ = infer_ports(content, path, chosen, options.encoding, options.ignore)
         table = table_from_bytes(content, path, inputs, outputs, reading._replace(unlisted=options.unlisted))
     except Problem as problem:
         raise problem.at(Location(path)) from None

@@ -29,7 +29,17 @@ _ELEMENT = re.compile(r"(.+)\[([0-9]{1,9})\]")
 _PATTERN = re.compile(r"[01xX-]{2,}")
 _PREFIXED = re.compile(r"0([bBoOxX])([0-9a-fA-FxX-]+)")
 
-Inferred = tuple[tuple[Port, ...], tuple[Port, ...], TableOptions]
+
+class Inferred(NamedTuple):
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    options: TableOptions
+    """With these, `table_from_bytes` reads the file for those ports."""
+    names_inputs: bool = True
+    names_outputs: bool = True
+    """Whether the file gives the names. If not, they are made up."""
+    is_divided: bool = True
+    """False where nothing says which columns are outputs, so that the last was taken."""
 
 
 class _Column(NamedTuple):
@@ -48,7 +58,6 @@ def infer_ports(
     encoding: str | None = None,
     ignore: Sequence[str] = (),
 ) -> Inferred:
-    """A table file's inputs and outputs, and the options with which `table_from_bytes` reads it for them."""
     errors, options = Errors(Location(path)), TableOptions(ignore=ignore, encoding=encoding)
     ignored = set(map(normal_header, ignore))
     is_pla, blocks = peek_for_pla(file_blocks(io.BytesIO(data), path, encoding), path)
@@ -77,9 +86,11 @@ def infer_ports(
     errors.raise_any()
     columns = [_Column(header, field in chosen, texts[field]) for field, header in enumerate(headers)]
     try:
-        return _ports(columns, options, may_hold_buses=True)
+        inferred = _ports(columns, options, may_hold_buses=True)
     except Problem as problem:
         raise errors.fatal(line, problem) from None
+    is_divided = bool(outputs) or 0 < before < count
+    return inferred._replace(names_inputs=opening.has_header, names_outputs=opening.has_header, is_divided=is_divided)
 
 
 def _require_columns(ignore: Sequence[str], headers: Sequence[str], line: int, errors: Errors) -> None:
@@ -152,7 +163,8 @@ def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, er
     columns = [_Column(name, False, frozenset()) for name in input_names]
     columns += [_Column(name, True, frozenset()) for field, name in enumerate(output_names) if field in chosen]
     ignored = [name for field, name in enumerate(output_names) if field not in chosen]
-    return _ports(columns, options._replace(ignore=ignored), may_hold_buses=False)
+    inferred = _ports(columns, options._replace(ignore=ignored), may_hold_buses=False)
+    return inferred._replace(names_inputs=bool(named[0]), names_outputs=bool(named[1]))
 
 
 def _ports(columns: list[_Column], options: TableOptions, may_hold_buses: bool) -> Inferred:
@@ -172,7 +184,7 @@ def _ports(columns: list[_Column], options: TableOptions, may_hold_buses: bool) 
             name += "_"
         ports[first.is_output].append(Port.declared(name, (width,) if width else (), domain))
         headers[name] = [column.header for column in group]
-    return tuple(ports[0]), tuple(ports[1]), options._replace(columns=headers)
+    return Inferred(tuple(ports[0]), tuple(ports[1]), options._replace(columns=headers))
 
 
 def _grouped(columns: list[_Column]) -> list[tuple[str | None, list[_Column]]]:

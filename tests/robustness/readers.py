@@ -27,7 +27,7 @@ def read_table(data):
     """For known ports, and for those that the table itself suggests."""
     with suppress(SpecError):
         table_from_bytes(data, "table.txt", _ADDER.inputs, _ADDER.outputs, TableOptions())
-    table_from_bytes(data, "table.txt", *infer_ports(data, "table.txt"))
+    table_from_bytes(data, "table.txt", *infer_ports(data, "table.txt")[:3])
 
 
 READERS = {"spec": load_text, "expression": read_expression, "table": read_table}

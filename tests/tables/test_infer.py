@@ -8,7 +8,7 @@ from tests.tables.helpers import errors_of, places, read, rows_of
 
 
 def inferred(text, outputs=None):
-    inputs, outputs, options = infer_ports(text.encode(), "t.txt", outputs)
+    inputs, outputs, options, *_ = infer_ports(text.encode(), "t.txt", outputs)
     names = (" ".join(port.name + f"[{port.width}]" * bool(port.shape) for port in side) for side in (inputs, outputs))
     return " | ".join(names), rows_of(read(text.encode(), inputs, outputs, "t.txt", **options._asdict()))[0]
 
@@ -43,7 +43,7 @@ def test_ports_and_the_rows_read_with_them(text, outputs, names, first_row):
 
 def test_domains_come_from_the_cells():
     text = "a,b,c,d,y\n" + "".join(f"{row % 2},{row % 2 * 2 - 1},{row % 3},{row / 8},1\n" for row in range(40))
-    inputs, _, _ = infer_ports(text.encode(), "t.csv")
+    inputs, *_ = infer_ports(text.encode(), "t.csv")
     assert [port.domain for port in inputs] == [BINARY, BIPOLAR, Domain.of([0, 1, 2]), REAL]
 
 

@@ -117,7 +117,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes():
             place = rng.randrange(len(data))
             data[place : place + rng.randint(0, 3)] = rng.choice([*NOISE, "", "\0", ":bin", "[2]"]).encode()
         try:
-            inputs, outputs, options = infer_ports(bytes(data), "t.txt")
+            inputs, outputs, options, *_ = infer_ports(bytes(data), "t.txt")
             results.add(bool(read(bytes(data), inputs, outputs, "t.txt", **options._asdict()).row_count))
         except SpecError:
             results.add("refused")
