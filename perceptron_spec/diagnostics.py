@@ -1,7 +1,14 @@
 """Errors and findings as records: a stable code, a place, what is wrong and what to do."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
+
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029"  # line breaks and terminal controls
+    r"\u202a-\u202e\u2066-\u2069"  # marks that reorder the rest of a line
+    r"\ud800-\udfff\ufffe\uffff]"  # what UTF-8 or XML cannot hold
+)
 
 
 class Location(NamedTuple):
@@ -12,7 +19,7 @@ class Location(NamedTuple):
     column: int = 1
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}:{self.column}"
+        return f"{printable_path(self.path)}:{self.line}:{self.column}"
 
 
 class Diagnostic(NamedTuple):
@@ -50,7 +57,7 @@ class Diagnostic(NamedTuple):
         return {key: getattr(self, key) for key in keys}
 
     def __str__(self) -> str:
-        return f"{self.location}: {self.severity}[{self.code}]: {self.message}"
+        return printable(f"{self.location}: {self.severity}[{self.code}]: {self.message}")
 
 
 class SpecError(ValueError):
@@ -75,7 +82,7 @@ class Problem(ValueError):
         return error(self.code, self.problem, self.remedy, location)
 
     def __str__(self) -> str:
-        return f"{self.problem}; {self.remedy}"
+        return printable(f"{self.problem}; {self.remedy}")
 
 
 class InternalError(RuntimeError):
@@ -103,6 +110,20 @@ def listing(items: Iterable[str], most: int = 8) -> str:
     every = list(items)
     shown = ", ".join(every[:most])
     return shown if len(every) <= most else f"{shown} and {len(every) - most:,} more"
+
+
+def printable(line: str) -> str:
+    """One line of output, with escapes for whatever could end it, steer a terminal or command a CI runner."""
+    line = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], line)
+    # GitHub's runner obeys `::` at the start of a line, and `##[` anywhere in it.
+    if line.lstrip().startswith("::"):
+        line = line.replace(":", r"\x3a", 1)
+    return line.replace("##[", r"##\x5b")
+
+
+def printable_path(path: str) -> str:
+    """A path that heads a line. It is quoted if a part of it could pass for the verdict on another file."""
+    return printable(repr(path) if ": " in path else path)
 
 
 def quoted(text: str, most: int = 60) -> str:

@@ -1,18 +1,18 @@
 """Results as text, JSON, JUnit XML and GitHub annotations."""
 
-import re
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from perceptron_spec.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.diagnostics import Diagnostic, Location, counted, printable_path
+from perceptron_spec.diagnostics import printable as printable
 from perceptron_spec.model.result import EXIT_BUG, EXIT_CODES, Result
 
 Format = Literal["text", "json", "junit", "github"]
 
 _GRAVEST_FIRST = (EXIT_BUG, EXIT_CODES["invalid"], EXIT_CODES["refuted"], EXIT_CODES["undecided"])
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _NOT_A_SPEC = "not a .yaml or .yml file"
 _GITHUB_DATA = str.maketrans({"%": "%25", "\n": "%0A"})
 _GITHUB_PROPERTY = _GITHUB_DATA | str.maketrans({":": "%3A", ",": "%2C"})
@@ -29,7 +29,8 @@ def report(style: Format, results: Sequence[Result], passed_over: Sequence[str] 
     if style == "json":
         import json
 
-        return json.dumps({"results": [result.to_json() for result in results], "passed_over": passed_over}) + "\n"
+        text = json.dumps({"results": [result.to_json() for result in results], "passed_over": passed_over})
+        return text.replace("##[", r"##\u005b") + "\n"  # the same string, but no command to GitHub's runner
     if style == "junit":
         return _junit(results, graded)
     if style == "github":
@@ -39,11 +40,6 @@ def report(style: Format, results: Sequence[Result], passed_over: Sequence[str] 
     else:
         lines = [whole_text(result, graded) for result in results] + closing_lines(results, passed_over, graded)
     return "".join(line + "\n" for line in lines)
-
-
-def printable(text: str) -> str:
-    """Text from a user's file, with whatever would steer a terminal or break XML spelt out."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def errors_of(result: Result) -> list[Diagnostic]:
@@ -61,20 +57,20 @@ def verdict_text(result: Result, graded: bool = False) -> str:
     ]
     text = str(replace(result, summary=summary, diagnostics=rest))
     if used := [path for path in result.files if graded and path != result.path]:
-        text += f"\n  uses: {_one_line(', '.join(used))}"
-    return printable(text.replace(result.path, _one_line(result.path)))
+        text += f"\n  uses: {printable(', '.join(used))}"
+    return text
 
 
 def error_text(diagnostic: Diagnostic) -> str:
-    return printable(str(diagnostic).replace(diagnostic.path, _one_line(diagnostic.path)))
+    return str(diagnostic)
 
 
 def whole_text(result: Result, graded: bool = False) -> str:
-    return "\n".join([verdict_text(result, graded), *map(error_text, errors_of(result))])
+    return "\n".join([verdict_text(result, graded), *map(str, errors_of(result))])
 
 
 def closing_lines(results: Sequence[Result], passed_over: Sequence[str], graded: bool) -> list[str]:
-    named = [printable(f"{_one_line(path)}: passed over: {_NOT_A_SPEC}") for path in passed_over if graded]
+    named = [f"{printable_path(path)}: passed over: {_NOT_A_SPEC}" for path in passed_over if graded]
     return [*named, tally(results, passed_over)] if len(results) > 1 or passed_over else []
 
 
@@ -83,11 +79,6 @@ def tally(results: Sequence[Result], passed_over: Sequence[str] = ()) -> str:
     by_status = ", ".join(f"{counts[status]:,} {status}" for status in EXIT_CODES if counts[status])
     others = f"; {counted(len(passed_over), 'other file')} passed over" if passed_over else ""
     return counted(len(results), "spec") + (f": {by_status}" if results else "") + others
-
-
-def _one_line(text: str) -> str:
-    """A line break in a file's name must not start a line that looks like another verdict."""
-    return text.replace("\n", "\\n")
 
 
 def _junit(results: Sequence[Result], graded: bool) -> str:
@@ -127,10 +118,11 @@ def _annotations(result: Result, graded: bool) -> Iterator[str]:
         # A claim in the reference would put every submission's failure on the same line.
         is_own = result.location is not None and (result.location.path == result.path or not graded)
         place = result.location if result.location and is_own else Location(result.path)
-        yield annotation("error", place, result.status, verdict_text(result, graded))
+        yield annotation("error", place, result.status, *verdict_text(result, graded).split("\n"))
 
 
-def annotation(level: str, place: Location, title: str, message: str) -> str:
-    path = printable(place.path.removeprefix("./")).translate(_GITHUB_PROPERTY)
-    properties = f"file={path},line={place.line},col={place.column},title={title}"
-    return f"::{level} {properties}::{printable(message).translate(_GITHUB_DATA)}"
+def annotation(level: str, place: Location, title: str, *lines: str) -> str:
+    """A workflow command. GitHub finds the file only by a path with forward slashes."""
+    path = printable(place.path.replace(os.sep, "/").removeprefix("./")).translate(_GITHUB_PROPERTY)
+    message = "\n".join(map(printable, lines)).translate(_GITHUB_DATA)
+    return f"::{level} file={path},line={place.line},col={place.column},title={title}::{message}"

@@ -16,6 +16,7 @@ from perceptron_spec.tables.write import table_to_text
 
 _WIDTH = 120
 _LONGEST_SIMPLE_KEY = 1000
+# PyYAML's emitter takes over twice as long to choose a style, and escapes rare kanji and emoji inside quotes.
 _PLAIN_ANYWHERE = re.compile(r"(?:[\w(~+.]|-(?=[\w.(]))(?:[\w ()~+.*/%&|^<>=!-]*[\w().])?")
 _PLAIN_IN_BLOCK = re.compile(r"(?:[\w(~+.]|-(?=[\w.(]))(?:(?:[\w ()~+.*/%&|^<>=!,;'?\[\]-]|:(?=\S))*[\w().?!\]])?")
 _UNPRINTABLE = re.compile(rf"{yaml.reader.Reader.NON_PRINTABLE.pattern}|[\r\x85\u2028\u2029\ufeff]")
@@ -147,4 +148,6 @@ def _scalar(value: Any, plain: re.Pattern[str]) -> str:
     text = format_number(value) if isinstance(value, Number) else str(value)
     if plain.fullmatch(text) and not text.startswith("..."):
         return text
+    # A name taken from a file's may hold bytes that are not UTF-8, for which YAML has no escape.
+    text = text.encode(errors="replace").decode()
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found.group()):04x}", json.dumps(text, ensure_ascii=False))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from perceptron_spec.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.diagnostics import Diagnostic, Location, counted, printable, printable_path
 from perceptron_spec.model.ports import PortValue, format_row
 from perceptron_spec.model.result import Counterexample, Remark, Result
 from perceptron_spec.model.source_lines import source_line
@@ -16,17 +16,17 @@ _LONGEST_ROW = 400
 
 def result_text(result: Result) -> str:
     place = result.location if result.status == "refuted" else None
-    heading = place if place is not None and place.path == result.path else result.path
+    heading = place if place is not None and place.path == result.path else printable_path(result.path)
     lines = [f"{heading}: {result.status}: {result.summary}"]
     quoted: set[Location] = set()
     for number, counterexample in enumerate(result.counterexamples):
         lines += _row_lines(counterexample, quoted, is_first=not number)
     unshown = (result.rows_wrong or 0) - len(result.counterexamples)
     if result.counterexamples and unshown > 0:
-        lines.append(f"  and {format_count(unshown)} more wrong row{'s' * (unshown > 1)}")
+        lines.append(f"  and {format_count(unshown)} more wrong {'row' if unshown == 1 else 'rows'}")
     for diagnostic in result.diagnostics:
         lines += _diagnostic_lines(diagnostic, quoted)
-    return "\n".join(lines)
+    return "\n".join(map(printable, lines))
 
 
 def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: bool) -> Iterator[str]:

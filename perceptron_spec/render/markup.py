@@ -5,7 +5,7 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from perceptron_spec.checking.reports import printable
+from perceptron_spec.diagnostics import printable
 from perceptron_spec.render.scene import Scene
 from perceptron_spec.render.svg import to_svg
 
@@ -16,8 +16,13 @@ class Html(str):
     __slots__ = ()
 
 
+def _escaped(text: str) -> str:
+    """A line break stays white space on the page, but starts no line in the file."""
+    return printable(escape(text).replace("\n", "&#10;"))
+
+
 def joined(parts: Iterable[str]) -> Html:
-    return Html("".join(part if isinstance(part, Html) else escape(printable(part)) for part in parts))
+    return Html("".join(part if isinstance(part, Html) else _escaped(part) for part in parts))
 
 
 def tag(name: str, *children: str, **attributes: str) -> Html:
@@ -25,7 +30,7 @@ def tag(name: str, *children: str, **attributes: str) -> Html:
     element, *classes = name.split(".")
     if any(classes):
         attributes["class"] = " ".join(filter(None, classes))
-    written = "".join(f' {key}="{escape(printable(value))}"' for key, value in attributes.items())
+    written = "".join(f' {key}="{_escaped(value)}"' for key, value in attributes.items())
     return Html(f"<{element}{written}>{joined(children)}</{element}>")
 
 
@@ -40,7 +45,7 @@ def row(cells: Iterable[str], style: str = "") -> Html:
 
 
 def picture(scene: Scene) -> Html:
-    return tag("figure", Html(to_svg(scene)))
+    return tag("figure", Html(printable(to_svg(scene))))
 
 
 @cache

@@ -59,7 +59,8 @@ def section_of(result: Result, options: CheckOptions, spec_count: int) -> Sectio
     held = own if isinstance(subject, Result) else own._replace(network=subject.network, claims=subject.claims)
     used = [path for path in result.files if path != result.path]
     parts = [description_html(own), explanation(result), claims_html(held.claims)]
-    parts += [tag("div", tag("span.quiet", "uses: "), tag("code", listing(used, 40)))] * bool(used)
+    if used:
+        parts.append(tag("div", tag("span.quiet", "uses: "), tag("code", listing(used, 40))))
     if isinstance(runnable := guarded(result.path, None, own.runnable), Result):
         return Section(result, joined(parts))
     pictures = [attempt("picture", partial(_network_picture, held, result))]
@@ -80,7 +81,8 @@ def section_of(result: Result, options: CheckOptions, spec_count: int) -> Sectio
 def _network_picture(definition: Definition, result: Result) -> Html:
     """A refuted network is shown at work on its first wrong row."""
     network, name, showing = definition.network, definition.name, Showing(definition.labels)
-    for example in result.counterexamples[:1]:
+    if result.counterexamples:
+        example = result.counterexamples[0]
         remark = f"The first wrong row: {'; '.join(dict.fromkeys(text for text, _ in example.failures))}"
         showing = Showing(definition.labels, reference.evaluate(network, example.row), example.expected, remark)
     return picture(network_scene(network, name, showing))

@@ -33,7 +33,7 @@ def explanation(result: Result) -> Html:
     items = [_counterexample(each, result.path, not place) for place, each in enumerate(result.counterexamples)]
     unshown = (result.rows_wrong or 0) - len(items)
     if items and unshown > 0:
-        items.append(tag("li.quiet", f"and {format_count(unshown)} more wrong row{'s' * (unshown > 1)}"))
+        items.append(tag("li.quiet", f"and {format_count(unshown)} more wrong {'row' if unshown == 1 else 'rows'}"))
     return joined([tag("ul", *items) if items else "", diagnostics(result.diagnostics, result.path)])
 
 

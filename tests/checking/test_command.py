@@ -142,9 +142,9 @@ def test_github_annotations_point_at_the_line(one_of_each):
 def test_a_files_name_stays_text(text):
     save("odd/<a&b>,100%\x1b[2J\n::error::x.yaml", text)
     case = ElementTree.fromstring(pspec("verify", "odd", "--format", "junit").stdout).find(".//testcase")
-    assert case.get("name") == "odd/<a&b>,100%\\x1b[2J\n::error::x.yaml"
+    assert case.get("name") == "odd/<a&b>,100%\\x1b[2J\\n::error::x.yaml"
     annotation, _tally = pspec("verify", "odd", "--format", "github").stdout.splitlines()
-    assert annotation.startswith("::error file=odd/<a&b>%2C100%25\\x1b[2J%0A%3A%3Aerror%3A%3Ax.yaml,line=")
+    assert annotation.startswith("::error file=odd/<a&b>%2C100%25\\x1b[2J\\n%3A%3Aerror%3A%3Ax.yaml,line=")
     run = pspec("verify", "odd")
     assert "\x1b" not in run.output
     assert "\n::" not in run.output
