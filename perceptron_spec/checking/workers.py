@@ -74,17 +74,21 @@ class _Worker:
 
     def outcome(self, patience: float) -> tuple[int, Result] | None:
         """The task's position and result, once there is one."""
-        seconds = time.monotonic() - self.begun
-        if self.task is None or not (self.connection.poll() or seconds > patience):
+        if self.task is None:
             return None
-        (position, path), self.task = self.task, None
+        (position, path), seconds = self.task, time.monotonic() - self.begun
         try:
+            # On Windows it is `poll` that raises when the other end has gone.
             if self.connection.poll():
+                self.task = None
                 return position, self.connection.recv()
+            if seconds <= patience:
+                return None
             lost = undecided(path, *TIMED_OUT)
         except (EOFError, OSError):
             remedy = "the memory may have run out: check this file alone, or with fewer --jobs"
             lost = undecided(path, "worker-died", "the process that was checking this file died", remedy)
+        self.task = None
         self.end()
         return position, replace(lost, seconds=seconds)
 

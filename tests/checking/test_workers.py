@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import pytest
@@ -46,6 +48,22 @@ def test_a_worker_that_dies_costs_one_result(jobs):
     assert [result.status for result in results] == ["verified", "undecided", "undecided", "verified"]
     assert results[1].diagnostics[0].code == "worker-died"
     assert not multiprocessing.active_children()
+
+
+def test_a_dead_worker_is_found_where_polling_raises(monkeypatch):
+    """On Windows, polling a pipe whose other end has gone is an error."""
+
+    def poll(connection):
+        if is_ready := bool(workers.wait([connection], 0)):
+            with socket.socket(fileno=os.dup(connection.fileno())) as peer:
+                if not peer.recv(1, socket.MSG_PEEK):
+                    raise BrokenPipeError
+        return is_ready
+
+    monkeypatch.setattr(Connection, "poll", poll)
+    results = list(workers.in_processes(check_or_misbehave, ["dies", "std/and"], 1, None))
+    assert [result.status for result in results] == ["undecided", "verified"]
+    assert results[0].diagnostics[0].code == "worker-died"
 
 
 def test_a_worker_that_overruns_is_ended(monkeypatch):
