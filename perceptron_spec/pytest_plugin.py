@@ -1,22 +1,37 @@
 """`pytest --pspec specs/` runs each spec as a test. Without `--pspec` nothing is collected or imported."""
 
+# Every pytest imports this module, and those before 7 lack the types that it names.
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import pytest
 
+_NO_DOCSTRING = SimpleNamespace(__doc__=None)
+"""pytest-pspec reads `obj.__doc__` of every item and of its parent."""
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pspec", "perceptron specs")
-    group.addoption("--pspec", action="store_true", help="Verify each .yaml and .yml file as a perceptron spec.")
     group.addoption(
         "--pspec-timeout", type=float, default=60, metavar="SECONDS", help="The time limit for each spec (default 60)."
     )
 
 
+def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> None:
+    """By now every installed plugin has added its options. If pytest-pspec has added `--pspec`, the two share it."""
+    if not hasattr(early_config.option, "pspec"):
+        purpose = "Verify each .yaml and .yml file as a perceptron spec."
+        parser.getgroup("pspec").addoption("--pspec", action="store_true", help=purpose)
+
+
 def pytest_configure(config: pytest.Config) -> None:
-    if config.getoption("pspec"):
+    if config.getoption("pspec", False):
+        if int(pytest.__version__.partition(".")[0]) < 7:
+            raise pytest.UsageError("--pspec needs pytest 7 or later to verify specs: upgrade it, or run pspec verify")
         if not config.getoption("pspec_timeout") > 0:
             raise pytest.UsageError("--pspec-timeout must be a number of seconds above 0")
         config.addinivalue_line("markers", "pspec: a perceptron spec, collected by --pspec")
@@ -24,7 +39,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class _SpecCollection:
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> "SpecFile | None":
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SpecFile | None:
         from perceptron_spec.checking.discovery import is_spec_name
 
         is_hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
@@ -32,13 +47,19 @@ class _SpecCollection:
 
 
 class SpecFile(pytest.File):
-    def collect(self) -> Iterator["SpecItem"]:
-        item = SpecItem.from_parent(self, name="verify")
+    obj = _NO_DOCSTRING
+
+    def collect(self) -> Iterator[SpecItem]:
+        from perceptron_spec.diagnostics import printable
+
+        item = SpecItem.from_parent(self, name="verify", nodeid=f"{printable(self.nodeid)}::verify")
         item.add_marker("pspec")
         yield item
 
 
 class SpecItem(pytest.Item):
+    obj = _NO_DOCSTRING
+
     def runtest(self) -> None:
         from perceptron_spec.checking.check import CheckOptions, check_file
         from perceptron_spec.checking.reports import whole_text
@@ -52,8 +73,10 @@ class SpecItem(pytest.Item):
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return str(excinfo.value) if isinstance(excinfo.value, NotVerified) else super().repr_failure(excinfo, style)
 
-    def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"[pspec] {self.path.name}"
+    def reportinfo(self) -> tuple[str, int, str]:
+        from perceptron_spec.diagnostics import printable
+
+        return printable(str(self.path)), 0, f"[pspec] {printable(self.path.name)}"
 
 
 class NotVerified(Exception):
