@@ -17,7 +17,8 @@ def has_extra(extra: str) -> bool:
 
 
 def install_command(extra: str) -> str:
-    return f"pip install 'perceptron-spec[{extra}]'"
+    """Double quotes are the only ones that cmd.exe, PowerShell and POSIX shells all take."""
+    return f'pip install "perceptron-spec[{extra}]"'
 
 
 def require_extra(extra: str, purpose: str) -> None:

@@ -10,7 +10,22 @@ from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Diagnostic, Location, SpecError, error, quoted
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, items_of
 
-_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+class _PythonParser(yaml.BaseLoader):
+    """For a PyYAML built without libyaml. It refuses what libyaml does, such as an escape that is no character."""
+
+    def get_event(self) -> Any:
+        event = None
+        try:
+            event = super().get_event()  # type: ignore[no-untyped-call]
+            getattr(event, "value", "").encode()  # fails on a surrogate
+        except (ValueError, OverflowError):
+            mark = event.start_mark if event else self.get_mark()
+            raise yaml.MarkedYAMLError(problem="an escape or a number is out of range", problem_mark=mark) from None
+        return event
+
+
+_Parser = getattr(yaml, "CBaseLoader", _PythonParser)
 
 _ODD_SPACE = "retype its spaces: pasting left no-break or full-width ones, which YAML takes for letters"
 _SYNTAX_REMEDIES = (
@@ -34,14 +49,14 @@ def parse_yaml(data: bytes | str, path: str, errors: list[Diagnostic]) -> Node:
     """The tree of the one document. Duplicate keys are added to `errors`; anything worse raises SpecError."""
     builder = _TreeBuilder(path, errors)
     try:
-        root = builder.document(_Parser(data))
+        root = builder.document(_Parser(_as_bytes(data)))
     except yaml.MarkedYAMLError as failure:
         raise SpecError([*errors, _syntax_error(failure, data, path)]) from None
     except yaml.reader.ReaderError as failure:
         line = _as_bytes(data)[: failure.position].count(b"\n") + 1
         problem = f"this is not UTF-8 text ({failure.reason})"
         raise error("bad-encoding", problem, "save the file as UTF-8", Location(path, line)) from None
-    except UnicodeEncodeError:
+    except UnicodeError:
         raise error("bad-encoding", "this text is not valid Unicode", "save it as UTF-8", Location(path)) from None
     if root is None:
         raise error("empty-spec", "the file is empty", "write inputs, units and outputs", Location(path))
@@ -69,6 +84,8 @@ def _syntax_error(failure: yaml.MarkedYAMLError, data: bytes | str, path: str) -
     remedies = (remedy for pattern, remedy in _SYNTAX_REMEDIES if any(re.search(pattern, s[:300]) for s in suspects))
     begun = f" {failure.context} that starts on line {marks[1].line + 1}" if len(marks) > 1 else ""
     remedy = next(remedies, "check the indentation, the brackets and the quotes")
+    if re.search("escape|hexdecimal", str(failure.problem)):  # as libyaml spells it
+        remedy = "a backslash starts an escape inside double quotes, so use single quotes"
     location = Location(path, marks[0].line + 1, marks[0].column + 1) if marks else Location(path)
     return Diagnostic("yaml-syntax", f"this is not valid YAML ({failure.problem}{begun})", remedy, location)
 
