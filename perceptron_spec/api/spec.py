@@ -1,5 +1,6 @@
 """A loaded spec."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.checking.check import check_loaded
 from perceptron_spec.checking.options import Match
-from perceptron_spec.diagnostics import Diagnostic, counted, listing
+from perceptron_spec.diagnostics import Diagnostic, counted, listing, printable
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, load_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
@@ -101,10 +102,11 @@ class Spec:
     def export(
         self, path: PathLike, format: str | None = None, *, inexact: bool = False, dtype: str | None = None
     ) -> None:
-        """Write the network as ONNX, Verilog, BLIF, DOT or Python, as the suffix says."""
+        """Write the network as ONNX, Verilog, BLIF, DOT or Python, as the suffix says. A warning is a UserWarning."""
         from perceptron_spec.interop.exporting import export_file
 
-        export_file(self.definition, path, format, inexact=inexact, dtype=dtype)
+        for found in export_file(self.definition, path, format, inexact=inexact, dtype=dtype):
+            warnings.warn(str(found), stacklevel=2)
 
     def _repr_html_(self) -> str:
         from perceptron_spec.render.notebook import definition_html
@@ -113,7 +115,7 @@ class Spec:
 
     def __repr__(self) -> str:
         units = counted(self.definition.network.units.size, "unit") if self.definition.has_units else "claims only"
-        return f"<Spec {self.name}: {listing(self.inputs)} -> {listing(self.outputs)}; {units}>"
+        return f"<Spec {printable(self.name)}: {listing(self.inputs)} -> {listing(self.outputs)}; {units}>"
 
 
 def load(path: PathLike, *, params: Mapping[str, object] | None = None, root: PathLike | None = None) -> Spec:
