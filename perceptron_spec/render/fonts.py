@@ -1,4 +1,4 @@
-"""Finding installed fonts for the letters that matplotlib's own font lacks."""
+"""Finding installed fonts for the letters that matplotlib's own font lacks. matplotlib itself searches only by name."""
 
 import warnings
 from collections.abc import Iterator
