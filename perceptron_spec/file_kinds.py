@@ -113,6 +113,11 @@ def kind_of_name(path: str | os.PathLike[str]) -> FileKind:
     return _BY_SUFFIX.get(os.path.splitext(path)[1].lower(), FileKind.UNKNOWN)
 
 
+def is_spec_name(path: str | os.PathLike[str]) -> bool:
+    """For finding specs in a folder, and naming new ones. A spec may be JSON, but most JSON is something else."""
+    return kind_of_name(path) is FileKind.SPEC and not os.fspath(path).lower().endswith(".json")
+
+
 def kind_of(path: str | os.PathLike[str]) -> FileKind:
     """By its name and its first bytes. `std/NAME` is a spec. A pipe is judged by name alone, and is not read."""
     if os.fspath(path).startswith(LIBRARY_PREFIX) and not os.path.lexists(path):
@@ -146,5 +151,6 @@ def require_kind(path: str | os.PathLike[str], *usable: FileKind, shown: str | N
     *others, last = (each.value for each in usable)
     wanted = f"{', '.join(others)} or {last}" if others else last
     suffixes = " or ".join(_SUFFIXES[each].split()[0] for each in usable)
-    remedy = _WAYS_FORWARD[kind].format(path=shown) if kind in _WAYS_FORWARD else f"name a {suffixes} file"
+    argument = f'"{shown}"' if " " in shown else shown
+    remedy = _WAYS_FORWARD[kind].format(path=argument) if kind in _WAYS_FORWARD else f"name a {suffixes} file"
     raise Problem("unknown-format", f"{shown} is {kind.value}, not {wanted}", remedy)
