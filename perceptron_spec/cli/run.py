@@ -3,7 +3,7 @@ import sys
 import click
 
 from perceptron_spec.api.compiled import CompiledNetwork
-from perceptron_spec.cli.options import assignments, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.cli.options import assignments, force_option, spec_options
 from perceptron_spec.cli.quiz import ask_for_missing, conclusions, parsed_value
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.loader.load import LoadOptions, load_file
@@ -17,6 +17,7 @@ from perceptron_spec.model.ports import format_value
 @click.option("--trace", is_flag=True, help="Show every unit's sum.")
 @click.option("--input", "batch", metavar="FILE", help="Run each row of a table or a .npy file; - is standard input.")
 @click.option("-o", "--output", metavar="FILE", help="Write a batch's rows to this table or .npy file.")
+@force_option
 @click.option("--encoding", help="The batch's text encoding, where it is not UTF-8.")
 @click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of the batch.")
 def command(
@@ -27,6 +28,7 @@ def command(
     trace: bool,
     batch: str | None,
     output: str | None,
+    force: bool,
     encoding: str | None,
     ignore: tuple[str, ...],
 ) -> None:
@@ -43,8 +45,7 @@ def command(
     if batch is not None:
         from perceptron_spec.cli.run_batch import run_batch
 
-        refuse_to_overwrite_inputs(output, [*definition.files, batch])
-        run_batch(net.batches, batch, output, encoding, ignore)
+        run_batch(net.batches, batch, output, encoding, ignore, definition.files, force)
         return
     given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
     try:
