@@ -27,7 +27,8 @@ _MODULES = {
     "list": "library",
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-_EXIT_INVALID, _EXIT_UNDECIDED, _EXIT_BUG, _EXIT_INTERRUPTED, _EXIT_PIPE_CLOSED = 2, 3, 70, 130, 141
+_EXIT_INTERRUPTED, _EXIT_PIPE_CLOSED = 130, 141
+"""As a shell reports SIGINT and SIGPIPE."""
 
 
 class _Commands(click.Group):
@@ -49,23 +50,28 @@ class _Commands(click.Group):
             # Python would otherwise complain again while flushing at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise SystemExit(_EXIT_PIPE_CLOSED) from None
-        except SpecError as failure:
-            message, code = str(failure), _EXIT_INVALID
-        except Problem as problem:
-            message, code = f"error[{problem.code}]: {problem}", _EXIT_INVALID
-        except MissingExtra as missing:
-            message, code = f"error: {missing}", _EXIT_INVALID
-        except OSError as failure:
-            message, code = f"error: {failure.filename or 'pspec'}: {failure.strerror or failure}", _EXIT_INVALID
-        except MemoryError:
-            message, code = "error: the memory ran out; try a smaller size", _EXIT_UNDECIDED
-        except Exception as bug:
-            message, code = (
-                f"internal error: {type(bug).__name__}: {bug}; this is a bug in pspec: please report it",
-                _EXIT_BUG,
-            )
+        except Exception as failure:
+            message, code = _explained(failure)
         click.echo(message, err=True)
         raise SystemExit(code)
+
+
+def _explained(failure: Exception) -> tuple[str, int]:
+    # This imports numpy, which must wait until `main` has set its threads.
+    from perceptron_spec.model.result import EXIT_BUG, EXIT_CODES
+
+    match failure:
+        case SpecError():
+            return str(failure), EXIT_CODES["invalid"]
+        case Problem():
+            return f"error[{failure.code}]: {failure}", EXIT_CODES["invalid"]
+        case MissingExtra():
+            return f"error: {failure}", EXIT_CODES["invalid"]
+        case OSError():
+            return f"error: {failure.filename or 'pspec'}: {failure.strerror or failure}", EXIT_CODES["invalid"]
+        case MemoryError():
+            return "error: the memory ran out; try a smaller size", EXIT_CODES["undecided"]
+    return f"internal error: {type(failure).__name__}: {failure}; this is a bug in pspec: please report it", EXIT_BUG
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
