@@ -19,7 +19,8 @@ from perceptron_spec.verify.soundness import Undecided
 from perceptron_spec.verify.verifier import verify
 
 GRACE = 5.0
-"""Reading the claims and verifying the result cannot be skipped, so each may take this long whatever the timeout."""
+"""Setting up and verifying the result cannot be skipped, so each may take this long whatever the timeout."""
+_LOAD_GRACE = 1.0
 _DEFAULTS = ReadOptions()
 
 
@@ -44,7 +45,7 @@ def synthesize(
     require_extra("synth", "synthesis")
     end = time.monotonic() + (math.inf if timeout is None else timeout)
     try:
-        with time_limit(max(end - time.monotonic(), GRACE)):
+        with time_limit(max(end - time.monotonic(), _LOAD_GRACE)):
             read = read_source(source, [outputs] if isinstance(outputs, str) else outputs, reading)
         return _synthesized(read, single, end)
     except OutOfTime:

@@ -1,6 +1,7 @@
 """From a spec with `weights: learn` to a verified spec: fit, round, verify, and learn from what the verifier finds."""
 
 import math
+import os
 import time
 from collections.abc import Mapping
 from fractions import Fraction
@@ -10,7 +11,7 @@ import numpy as np
 from perceptron_spec.deadline import OutOfTime, time_limit
 from perceptron_spec.diagnostics import SpecError, counted
 from perceptron_spec.loader.dump import to_yaml
-from perceptron_spec.loader.load import load_text
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_file, load_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.model.units import Unit
@@ -27,8 +28,19 @@ from perceptron_spec.training.trace import Trace
 from perceptron_spec.verify.verifier import verify
 
 RESTARTS, TIMEOUT = 5, 60.0
+_LOAD_GRACE = 1.0
 _GRACE = 3.0
 """There is no accuracy to report without rows, so finding them may take this long whatever the timeout."""
+
+
+def load_in_time(path: PathLike, options: LoadOptions, timeout: float | None) -> tuple[Definition, float]:
+    """The spec, and the seconds that are left to train it. Raises NotTrained if loading takes them all."""
+    seconds, started = math.inf if timeout is None else timeout, time.monotonic()
+    try:
+        with time_limit(max(seconds, _LOAD_GRACE)):
+            return load_file(path, options), started + seconds - time.monotonic()
+    except OutOfTime:
+        raise _too_soon(os.fspath(path), "", "the spec was loaded") from None
 
 
 def train(
@@ -50,7 +62,7 @@ def train(
             with time_limit(max(seconds, _GRACE)):
                 trainer = _Trainer(definition, np.random.default_rng(seed), restarts, trace)
         except OutOfTime:
-            raise _without_rows(definition) from None
+            raise _too_soon(definition.path, definition.name, "the rows to learn from were found") from None
         try:
             with time_limit(started + seconds - time.monotonic()):
                 trained = trainer.run()
@@ -61,12 +73,9 @@ def train(
     return trained
 
 
-def _without_rows(definition: Definition) -> NotTrained:
-    problem = "the time ran out before the rows to learn from were found"
-    history = History(definition.name, "perceptron rule", 0, ())
-    return NotTrained(
-        f"{definition.path}: not trained: {problem}; try a longer --timeout", Fraction(0), history, None, None
-    )
+def _too_soon(path: str, name: str, step: str) -> NotTrained:
+    message = f"{path}: not trained: the time ran out before {step}; try a longer --timeout"
+    return NotTrained(message, Fraction(0), History(name, "perceptron rule", 0, ()), None, None)
 
 
 class _Trainer:
