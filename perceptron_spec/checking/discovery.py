@@ -4,6 +4,10 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from perceptron_spec.file_kinds import is_spec_name
+
+__all__ = ["Found", "find_specs", "is_spec_name"]
+
 
 class Found(NamedTuple):
     specs: list[str]
@@ -22,10 +26,6 @@ def find_specs(paths: Iterable[str | os.PathLike[str]], leaving_out: Iterable[st
             specs.append(path)
     seen = set(map(_identity, leaving_out))
     return Found(_unseen(specs, seen), _unseen(others, seen))
-
-
-def is_spec_name(name: str) -> bool:
-    return name.lower().endswith((".yaml", ".yml"))
 
 
 def _walk(top: str, specs: list[str], others: list[str]) -> None:

@@ -1,15 +1,26 @@
 import click
 
-from perceptron_spec.cli.options import output_stream, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.cli.options import force_option, spec_options
+from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.interop.blocks import MANTISSA_BITS
 from perceptron_spec.interop.exporting import FORMATS, exported, format_of
 from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.output_file import OutputFile
+
+_KINDS = {
+    "onnx": FileKind.ONNX,
+    "verilog": FileKind.VERILOG,
+    "blif": FileKind.BLIF,
+    "dot": FileKind.DOT,
+    "py": FileKind.PYTHON,
+}
 
 
 @click.command("export")
 @click.argument("spec")
 @spec_options
 @click.option("-o", "--output", metavar="FILE", help="Write to this .onnx, .v, .blif, .dot or .py file.")
+@force_option
 @click.option("--format", "style", type=click.Choice(FORMATS), help="[default: by the output's suffix]")
 @click.option("--inexact", is_flag=True, help="For ONNX and .py: round to floats where none is exact.")
 @click.option(
@@ -20,6 +31,7 @@ def command(
     params: dict[str, str],
     root: str | None,
     output: str | None,
+    force: bool,
     style: str | None,
     inexact: bool,
     dtype: str | None,
@@ -28,10 +40,10 @@ def command(
     if output is None and style in (None, "onnx"):
         raise click.UsageError("name the file to write with -o, or print a text format with --format")
     style = style or format_of(output or "")
+    target = OutputFile(output, _KINDS[style], force)
     definition = load_file(spec, LoadOptions(params, root))
-    refuse_to_overwrite_inputs(output, definition.files)
+    target.protect(definition.files)
     result = exported(definition.runnable(), definition.name, style, inexact=inexact, dtype=dtype)
-    with output_stream(output) as stream:
-        stream.write(result.data)
+    target.write(result.data)
     for warning in result.warnings:
         click.echo(warning, err=True)

@@ -1,9 +1,10 @@
 import click
 
-from perceptron_spec.cli.options import output_stream, refuse_to_replace
 from perceptron_spec.diagnostics import counted
-from perceptron_spec.interop.importing import read_foreign, save_imported
+from perceptron_spec.files import is_stream
+from perceptron_spec.interop.importing import read_foreign, require_spec_name, save_imported
 from perceptron_spec.loader.dump import to_data, to_yaml
+from perceptron_spec.output_file import OutputFile
 
 
 @click.command("import")
@@ -17,15 +18,16 @@ def command(
     file: str, output: str | None, domain: str | None, until: tuple[str, ...], keep_order: bool, force: bool
 ) -> None:
     """Write a spec for an ONNX model or a combinational BLIF circuit."""
-    refuse_to_replace(output, force)
+    if output and output != "-" and not is_stream(output):
+        require_spec_name(output)
+    target = OutputFile(output, None, force, [file])
     imported = read_foreign(file, domain=domain, until=until, keep_order=keep_order)
     definition = imported.definition()
     for warning in imported.warnings:
         click.echo(warning, err=True)
-    if output is None or output == "-":
-        with output_stream(output) as stream:
-            stream.write(to_yaml(to_data(definition)).encode())
+    if not target.is_saved:
+        target.write(to_yaml(to_data(definition)).encode())
         return
-    written, network = save_imported(imported, output, force), definition.network
+    written, network = save_imported(imported, target.path, force), definition.network
     sizes = (len(network.input_names), "input"), (network.units.size, "unit"), (len(network.output_signals), "output")
     click.echo(f"wrote {' and '.join(written)}: {', '.join(counted(*size) for size in sizes)}")

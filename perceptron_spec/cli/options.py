@@ -1,16 +1,13 @@
-"""What several commands share: the options that load a spec, the output file and the progress bar."""
+"""What several commands share: the options that load a spec, --force and the progress bar."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
-from perceptron_spec.diagnostics import Problem
-from perceptron_spec.files import require_absent, written_whole
 from perceptron_spec.progress import listening
 
 Command = Callable[..., Any]
@@ -47,26 +44,7 @@ def spec_options(command: Command) -> Command:
     return param(root(command))
 
 
-@contextmanager
-def output_stream(path: str | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that is written whole or not at all."""
-    if path is None or path == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
-        with written_whole(path) as stream:
-            yield stream
-
-
-def refuse_to_replace(path: str | None, force: bool) -> None:
-    if path is not None and path != "-" and not force:
-        require_absent(path)
-
-
-def refuse_to_overwrite_inputs(path: str | None, inputs: Sequence[str]) -> None:
-    """A report or a table must never take the place of a file that it was made from."""
-    if path and os.path.isfile(path) and any(os.path.isfile(read) and os.path.samefile(path, read) for read in inputs):
-        raise Problem("file-exists", f"{path} is one of the files being read", "choose another name for the output")
+force_option = click.option("--force", is_flag=True, help="Replace the output file, whatever it is.")
 
 
 @contextmanager

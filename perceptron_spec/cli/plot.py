@@ -5,9 +5,11 @@ from typing import get_args
 
 import click
 
-from perceptron_spec.cli.options import assignments, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.cli.options import assignments, force_option, spec_options
 from perceptron_spec.cli.quiz import parsed_value
+from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.output_file import OutputFile
 from perceptron_spec.render.figure import picture_format, save_scene
 from perceptron_spec.render.plot import Kind, scene_of
 
@@ -17,6 +19,7 @@ from perceptron_spec.render.plot import Kind, scene_of
 @click.argument("inputs", nargs=-1, metavar="[NAME=VALUE]...")
 @spec_options
 @click.option("-o", "--output", required=True, metavar="FILE", help="The picture: a .svg, .png or .pdf file.")
+@force_option
 @click.option("--kind", type=click.Choice(get_args(Kind)), default="network", show_default=True)
 @click.option("--expand", is_flag=True, help="Network: draw every unit, with no boxes.")
 @click.option("--axes", metavar="X,Y", help="Regions: the two inputs to draw. [default: the first two with no value]")
@@ -27,6 +30,7 @@ def command(
     params: dict[str, str],
     root: str | None,
     output: str,
+    force: bool,
     kind: Kind,
     expand: bool,
     axes: str | None,
@@ -37,9 +41,10 @@ def command(
     Given every input, the network shows each sum and which units fire. For regions, values fix the other inputs.
     """
     picture_format(output)
+    target = OutputFile(output, FileKind.PICTURE, force)
     given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
     definition = load_file(spec, LoadOptions(params, root))
-    refuse_to_overwrite_inputs(output, definition.files)
+    target.protect(definition.files)
     with one_line_warnings():
         save_scene(scene_of(definition, kind, given, axes, show, expand), output)
 

@@ -7,13 +7,14 @@ from typing import BinaryIO
 
 import numpy as np
 
-from perceptron_spec.cli.options import output_stream
 from perceptron_spec.cli.table import format_for
 from perceptron_spec.diagnostics import Location, error
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.inputs import as_matrix
 from perceptron_spec.engines.rows import Rows
+from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.model.exact import Array
+from perceptron_spec.output_file import OutputFile
 from perceptron_spec.tables.batch import read_input_rows
 from perceptron_spec.tables.read import TableOptions
 from perceptron_spec.tables.write import write_rows
@@ -21,20 +22,30 @@ from perceptron_spec.tables.write import write_rows
 _CHUNK_CELLS = 2**21
 
 
-def run_batch(batches: Batches, path: str, output: str | None, encoding: str | None, ignore: Sequence[str]) -> None:
+def run_batch(
+    batches: Batches,
+    path: str,
+    output: str | None,
+    encoding: str | None,
+    ignore: Sequence[str],
+    spec_files: Sequence[str],
+    force: bool,
+) -> None:
     network = batches.network
-    is_array = path.lower().endswith(".npy")
+    is_array = require_kind(path, FileKind.TABLE, FileKind.ARRAY) is FileKind.ARRAY
+    style = None if (output or "").lower().endswith(".npy") else format_for(output, "csv")
+    target = OutputFile(output, FileKind.TABLE if style else FileKind.ARRAY, force, [*spec_files, path])
     chunks = (
         _array_rows(batches, path)
         if is_array
         else _table_rows(batches, path, TableOptions(ignore=ignore, encoding=encoding))
     )
-    with output_stream(output) as stream:
-        if output and output.lower().endswith(".npy"):
+    with target.open() as stream:
+        if style is None:
             _write_array(stream, batches, chunks)
         else:
             pairs = ((rows.scaled(network.input_domains), batches.exact(rows)) for rows in chunks)
-            write_rows(stream, format_for(output, "csv"), network.inputs, network.outputs, pairs)
+            write_rows(stream, style, network.inputs, network.outputs, pairs)
 
 
 def _table_rows(batches: Batches, path: str, options: TableOptions) -> Iterator[Rows]:

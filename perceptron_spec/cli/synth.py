@@ -2,16 +2,11 @@ import click
 
 from perceptron_spec.checking.options import unlisted_rows_of
 from perceptron_spec.cli.check_options import encoding_of, seconds_of
-from perceptron_spec.cli.options import (
-    output_stream,
-    progress_bar,
-    refuse_to_overwrite_inputs,
-    refuse_to_replace,
-    spec_options,
-)
+from perceptron_spec.cli.options import progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
+from perceptron_spec.output_file import OutputFile
 from perceptron_spec.synth.proof import NotSeparable
 from perceptron_spec.synth.source import ReadOptions, Unlisted
 from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
@@ -44,22 +39,19 @@ def command(
     root: str | None,
 ) -> None:
     """Find a small verified network for a table file, or for a spec's claims."""
-    refuse_to_overwrite_inputs(output, [table])
-    refuse_to_replace(output, force)
+    target = OutputFile(output, None, force, [table])
     chosen = None if outputs is None else [name.strip() for name in outputs.split(",")]
     reading = ReadOptions(LoadOptions(params, root), encoding, unlisted_rows, ignore)
     try:
-        # Opened first, so that a folder that is not there costs no work.
-        with output_stream(output) as stream:
-            with progress_bar():
-                found = synthesize(table, single=single, outputs=chosen, timeout=timeout, reading=reading)
-            refuse_to_overwrite_inputs(output, found.files)
-            stream.write(to_yaml(to_data(found)).encode())
+        with progress_bar():
+            found = synthesize(table, single=single, outputs=chosen, timeout=timeout, reading=reading)
     except NotSeparable as proof:
         click.echo(f"{table}: {proof}")
         raise SystemExit(EXIT_CODES["refuted"]) from None
     except NotSynthesized as failure:
         click.echo(f"{table}: undecided: {failure}", err=True)
         raise SystemExit(EXIT_CODES["undecided"]) from None
-    if output not in (None, "-"):
+    target.protect(found.files)
+    target.write(to_yaml(to_data(found)).encode())
+    if target.is_saved:
         click.echo(f"{output}: verified. {found.description}")

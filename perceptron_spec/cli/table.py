@@ -2,13 +2,15 @@ from collections.abc import Iterator
 
 import click
 
-from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs, spec_options
+from perceptron_spec.cli.options import force_option, progress_bar, spec_options
 from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.rows import RowSpace, counting_order
+from perceptron_spec.file_kinds import FileKind, kind_of_name
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
+from perceptron_spec.output_file import OutputFile
 from perceptron_spec.progress import report_progress
 from perceptron_spec.tables.write import FORMATS, write_rows
 
@@ -21,21 +23,26 @@ _SUFFIX_FORMATS = {"csv": "csv", "tsv": "tsv", "md": "markdown", "pla": "pla", "
 @spec_options
 @click.option("--format", "style", type=click.Choice(list(FORMATS)), help="[default: by the output's suffix, or text]")
 @click.option("-o", "--output", metavar="FILE", help="Write to this file.")
-def command(spec: str, params: dict[str, str], root: str | None, style: str | None, output: str | None) -> None:
+@force_option
+def command(
+    spec: str, params: dict[str, str], root: str | None, style: str | None, output: str | None, force: bool
+) -> None:
     """Print the table that the network really computes."""
+    style = style or format_for(output, "text")
+    target = OutputFile(output, FileKind.TABLE, force)
     definition = load_file(spec, LoadOptions(params, root))
     network = definition.runnable()
     for port in network.inputs:
         if port.domain.is_real:
             remedy = "give it a finite domain, or choose rows with `pspec run --input`"
             raise error("real-inputs", f"'{port.name}' is real, so the table has no end", remedy, network.origin)
-    refuse_to_overwrite_inputs(output, definition.files)
-    with output_stream(output) as stream, progress_bar():
-        write_rows(stream, style or format_for(output, "text"), network.inputs, network.outputs, _chunks(network))
+    target.protect(definition.files)
+    with target.open() as stream, progress_bar():
+        write_rows(stream, style, network.inputs, network.outputs, _chunks(network))
 
 
 def format_for(output: str | None, default: str) -> str:
-    if (output or "").lower().endswith((".npy", ".npz", ".json", ".xlsx", ".yaml", ".yml")):
+    if kind_of_name(output or "") not in (FileKind.TABLE, FileKind.UNKNOWN):
         raise click.UsageError(f"a table cannot be written as {output}; name a .csv, .tsv, .md, .pla or .txt file")
     return _SUFFIX_FORMATS.get((output or "").rpartition(".")[2].lower(), default)
 

@@ -4,18 +4,14 @@ from contextlib import nullcontext
 import click
 
 from perceptron_spec.cli.check_options import encoding_of, seconds_of
-from perceptron_spec.cli.options import (
-    output_stream,
-    progress_bar,
-    refuse_to_overwrite_inputs,
-    refuse_to_replace,
-    spec_options,
-)
-from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.cli.options import progress_bar, spec_options
+from perceptron_spec.file_kinds import FileKind
+from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
+from perceptron_spec.output_file import OutputFile
 from perceptron_spec.training.history import History
 from perceptron_spec.training.outcome import NotTrained
-from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, train
+from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, load_in_time, train
 
 
 @click.command("train")
@@ -47,32 +43,31 @@ def command(
     root: str | None,
 ) -> None:
     """Learn the weights marked `learn` from the spec's claims, and write it once it verifies."""
-    refuse_to_replace(output, force)
-    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
-    # With --force a spec may be trained in place, but never over its table or a spec that it uses.
-    refuse_to_overwrite_inputs(output, definition.files[1:])
+    target = OutputFile(output, None, force)
     if plot:
         from perceptron_spec.render.figure import picture_format
 
         picture_format(plot)
         if output and os.path.realpath(output) == os.path.realpath(plot):
             raise click.UsageError("-o and --plot name the same file")
-        refuse_to_overwrite_inputs(plot, definition.files)
+    picture = OutputFile(plot, FileKind.PICTURE, force)
 
     def say(line: str) -> None:
-        click.echo(line, err=output in (None, "-"))
+        click.echo(line, err=not target.is_saved)
 
     try:
-        # Opened first, so that a folder that is not there costs no work.
-        with output_stream(output) as stream:
-            with nullcontext() if trace else progress_bar():
-                trained = train(definition, seed, restarts, timeout, say if trace else None)
-            stream.write(trained.text.encode())
+        definition, seconds_left = load_in_time(spec, LoadOptions(params, root, encoding=encoding), timeout)
+        # With --force a spec may be trained in place, but never over its table or a spec that it uses.
+        target.protect(definition.files[1:])
+        picture.protect(definition.files)
+        with nullcontext() if trace else progress_bar():
+            trained = train(definition, seed, restarts, seconds_left, say if trace else None)
     except NotTrained as failure:
         click.echo(failure, err=True)
         _draw(failure.history, plot)
         raise SystemExit(EXIT_CODES["undecided" if failure.is_undecided else "refuted"]) from None
-    say(f"{spec if output in (None, '-') else output}: trained and verified: {trained.result.summary}")
+    target.write(trained.text.encode())
+    say(f"{output if target.is_saved else spec}: trained and verified: {trained.result.summary}")
     _draw(trained.history, plot)
 
 

@@ -5,13 +5,14 @@ from contextlib import closing
 import click
 
 from perceptron_spec.checking import reports
-from perceptron_spec.checking.discovery import is_spec_name
 from perceptron_spec.checking.many import Plan, plan_checks
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.cli.check_options import check_options, format_option, jobs_option, no_specs
-from perceptron_spec.cli.options import output_stream, progress_bar, refuse_to_overwrite_inputs
-from perceptron_spec.diagnostics import Diagnostic, Problem
+from perceptron_spec.cli.options import force_option, progress_bar
+from perceptron_spec.diagnostics import Diagnostic
+from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.model.result import Result
+from perceptron_spec.output_file import OutputFile
 
 _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided": "yellow"}
 
@@ -22,35 +23,31 @@ _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided"
 @jobs_option
 @format_option
 @click.option("-o", "--output", metavar="FILE", help="Write the report here.")
+@force_option
 def command(
-    paths: tuple[str, ...], options: CheckOptions, jobs: int, style: reports.Format, output: str | None
+    paths: tuple[str, ...], options: CheckOptions, jobs: int, style: reports.Format, output: str | None, force: bool
 ) -> None:
     """Prove each spec's claims, or show the rows that break them.
 
     PATHS are files, std/NAME, or folders to search for .yaml and .yml files.
     """
+    target = OutputFile(output, FileKind.REPORT, force)
     plan, graded = plan_checks(paths, options), options.against is not None
-    is_saved = output not in (None, "-")
-    # `pspec verify -o *.yaml`, with the report's name forgotten, would otherwise cost the first spec.
-    if output and is_spec_name(output) and os.path.isfile(output):
-        raise Problem("file-exists", f"{output} is a spec, which a report never replaces", "choose another name")
-    if style == "text" and not is_saved:
+    if style == "text" and target.path == "-":
         results = _shown_as_they_come(plan, jobs, graded)
     else:
-        refuse_to_overwrite_inputs(output, [*plan.specs, *plan.reference_files])
-        # Opened first, so that a folder that is not there costs no work.
-        with output_stream(output) as stream:
-            results = list(_results(plan, jobs))
-            refuse_to_overwrite_inputs(output, [path for result in results for path in _files_behind(result)])
-            stream.write(reports.report(style, results, plan.passed_over, graded).encode())
-        if is_saved and results:
+        target.protect([*plan.specs, *plan.reference_files])
+        results = list(_results(plan, jobs))
+        target.protect(path for result in results for path in files_behind(result))
+        target.write(reports.report(style, results, plan.passed_over, graded).encode())
+        if target.is_saved and results:
             click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {output}", err=True)
     if not results:
         raise no_specs(paths, graded)
     raise SystemExit(reports.exit_code(results))
 
 
-def _files_behind(result: Result) -> list[str]:
+def files_behind(result: Result) -> list[str]:
     return [*result.files, *(diagnostic.path for diagnostic in result.diagnostics)]
 
 

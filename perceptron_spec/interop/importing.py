@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ import numpy as np
 from perceptron_spec import files, limits
 from perceptron_spec.diagnostics import Location, Problem
 from perceptron_spec.extras import require_extra
+from perceptron_spec.file_kinds import FileKind, is_spec_name, require_kind
 from perceptron_spec.interop.blif_import import import_blif
 from perceptron_spec.interop.imported import Imported
 from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
+from perceptron_spec.output_file import OutputFile
 
 
 def read_foreign(
@@ -28,14 +30,11 @@ def read_foreign(
     in the file's own order, as matching by position needs, and a bus that would change it stays scalars (`a_3`).
     """
     shown = os.fspath(path)
-    suffix = PurePath(shown).suffix.lower()
     with placed(Location(shown)):
-        if suffix in (".blif", ".eblif"):
+        if require_kind(shown, FileKind.ONNX, FileKind.BLIF) is FileKind.BLIF:
             if until or domain not in (None, "binary", "exported"):
                 raise Problem("bad-value", "a circuit is binary, and is imported whole", "drop --domain and --until")
             return import_blif(files.read_bytes(shown), shown, keep_order)
-        if suffix != ".onnx":
-            raise Problem("unknown-format", "pspec imports only ONNX and BLIF", "name a .onnx or .blif file")
         require_extra("onnx", "reading ONNX")
         from perceptron_spec.interop.onnx_import import import_onnx
 
@@ -62,14 +61,18 @@ def import_file(
     return definition
 
 
+def require_spec_name(path: PathLike) -> PathLike:
+    if not is_spec_name(path):
+        raise Problem("unknown-format", f"{os.fspath(path)} is not the name of a spec", "end it with .yaml")
+    return path
+
+
 def save_imported(imported: Imported, path: PathLike, force: bool = False) -> list[str]:
     """Write the spec, and its large weights in an `.npz` beside it. Gives the paths written."""
     from perceptron_spec.loader.dump import to_yaml
 
-    spec_path = Path(path)
+    spec_path = Path(require_spec_name(path))
     weights_path = spec_path.with_name(f"{spec_path.stem}.npz")
-    if spec_path.suffix.lower() not in (".yaml", ".yml"):
-        raise Problem("unknown-format", f"{spec_path} is not the name of a spec", "end it with .yaml")
     arrays: dict[str, Any] = {}
 
     def filed(unit: str, key: str, value: Any) -> Any:
@@ -90,13 +93,11 @@ def save_imported(imported: Imported, path: PathLike, force: bool = False) -> li
         packed = io.BytesIO()
         np.savez(packed, **arrays)
         contents[weights_path] = packed.getvalue()
-    for target in contents:
-        if not force:
-            files.require_absent(target)
+    outputs = {OutputFile(target, None, force): data for target, data in contents.items()}
     # Neither file takes its place until both are on the disk.
     with ExitStack() as stack:
-        for target, data in contents.items():
-            stream = stack.enter_context(files.written_whole(target))
+        for output, data in outputs.items():
+            stream = stack.enter_context(output.open())
             stream.write(data)
             stream.flush()
     return list(map(str, contents))

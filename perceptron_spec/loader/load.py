@@ -11,6 +11,7 @@ from typing import NamedTuple
 from perceptron_spec import files, limits
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, error
 from perceptron_spec.expr.loops import Steps
+from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.loader import interface, schema
 from perceptron_spec.loader.claims import CLAIM_KEYS, read_claims
 from perceptron_spec.loader.elaborate import elaborate
@@ -52,7 +53,7 @@ def load_file(path: PathLike, options: LoadOptions = _DEFAULTS) -> Definition:
     with placed(Location(os.fspath(path))):
         source = Source.named(path, options.root) if options.reference is None else Source.submitted(path)
         load = _Load(options)
-        data = load.read(source, limits.YAML_BYTES)
+        data = load.read(source, FileKind.SPEC)
         return load.definition(source, lambda errors: parse_yaml(data, source.shown, errors))
 
 
@@ -139,7 +140,10 @@ class _Load:
         self._networks: dict[object, Network] = {}
         self._arrays: dict[object, Scaled] = {}
 
-    def read(self, source: Source, limit: int) -> bytes:
+    def read(self, source: Source, *usable: FileKind) -> bytes:
+        if os.path.isfile(source.path):
+            require_kind(source.shown if os.path.islink(source.shown) else source.path, *usable, shown=source.shown)
+        limit = limits.YAML_BYTES if FileKind.SPEC in usable else limits.DATA_BYTES
         data = files.read_bytes(source.path, limit, source.shown)
         reference = None if self.options.reference is None else Source.named(self.options.reference).path
         if reference is not None and os.path.exists(reference) and os.path.samefile(source.path, reference):
@@ -169,10 +173,10 @@ class _Load:
         found = source.shown, name, description, network, claims, labels or {}, document, self.attachments, read
         return Definition(*found, chosen, partial(_reloaded, source, document, self.options._replace(params={})))
 
-    def _data_file(self, node: Node) -> tuple[bytes, str]:
+    def _data_file(self, node: Node, *also_usable: FileKind) -> tuple[bytes, str]:
         try:
             source = self.chain[-1].neighbour(text_of(node))
-            return self.read(source, limits.DATA_BYTES), source.shown
+            return self.read(source, FileKind.TABLE, *also_usable), source.shown
         except Problem as problem:
             raise problem.at(node.location) from None
 
@@ -184,7 +188,7 @@ class _Load:
         identity = self.chain[-1].path.parent, node.text("file"), details
         if identity not in self._arrays:
             try:
-                data, shown = self._data_file(node.values["file"])
+                data, shown = self._data_file(node.values["file"], FileKind.ARRAY)
                 self._arrays[identity] = read_array(data, shown, *details)
             except Problem as problem:
                 raise problem.at(node.location) from None
@@ -202,9 +206,7 @@ class _Load:
             identity = node if is_written_here else source.path
             if identity not in self._documents:
                 errors: list[Diagnostic] = []
-                root = (
-                    node if is_written_here else parse_yaml(self.read(source, limits.YAML_BYTES), source.shown, errors)
-                )
+                root = node if is_written_here else parse_yaml(self.read(source, FileKind.SPEC), source.shown, errors)
                 checked = _checked(source, root, errors, keeps_claims=False)
                 if errors:
                     raise SpecError(errors)

@@ -48,7 +48,11 @@ class Source(NamedTuple):
             return Source(name, files.library_file(name), files.LIBRARY)
         relative = name.replace("\\", "/")
         shown = os.path.normpath(os.path.join(os.path.dirname(self.shown), relative))
-        return self._replace(shown=shown, path=_resolved(self.path.parent / relative))._checked(name)
+        path = _resolved(self.path.parent / relative)
+        # Beyond a link, the name as written may lead to another file than the one that is read.
+        if os.path.exists(self.shown) and _resolved(shown) != path:
+            shown = str(path)
+        return self._replace(shown=shown, path=path)._checked(name)
 
     def _checked(self, name: str) -> "Source":
         if self.path.is_relative_to(self.root):

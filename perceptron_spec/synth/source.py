@@ -9,8 +9,9 @@ from typing import Any, Literal, NamedTuple
 from perceptron_spec import files
 from perceptron_spec.diagnostics import Location, Problem, SpecError, did_you_mean, error, listing, quoted
 from perceptron_spec.expr.claims import bind_claims
+from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.loader.dump import to_data
-from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, placed
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
@@ -46,7 +47,7 @@ class Source(NamedTuple):
 
 
 def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> Source:
-    if not isinstance(source, Definition) and not _is_spec(os.fspath(source)):
+    if not isinstance(source, Definition) and _kind(source) is FileKind.TABLE:
         return _from_table(os.fspath(source), outputs, options)
     if options.encoding or options.ignore or options.unlisted is not None:
         remedy = "a spec says so itself, with 'unlisted_rows', or 'encoding' and 'ignore' beside its table's file"
@@ -55,9 +56,9 @@ def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, op
     return _from_spec(source if isinstance(source, Definition) else load_file(source, options.load), outputs)
 
 
-def _is_spec(path: str) -> bool:
-    is_shipped = path.startswith(files.LIBRARY_PREFIX) and not os.path.lexists(path)
-    return is_shipped or path.lower().endswith((".yaml", ".yml", ".json"))
+def _kind(path: PathLike) -> FileKind:
+    with placed(Location(os.fspath(path))):
+        return require_kind(path, FileKind.TABLE, FileKind.SPEC)
 
 
 def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -> Source:
