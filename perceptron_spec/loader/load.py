@@ -18,6 +18,7 @@ from perceptron_spec.loader.elaborate import elaborate
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.python_tree import python_tree
 from perceptron_spec.loader.reach import Source
+from perceptron_spec.loader.value_names import with_value_names
 from perceptron_spec.loader.yaml_tree import parse_yaml
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
@@ -164,6 +165,7 @@ class _Load:
             network, params = elaborate(document, checked.spoiled_units, chosen, fields, self)
         ports = (*network.inputs, *network.output_layout)
         labels = fields.attempt(document, lambda: interface.read_labels(document, fields, ports))
+        network = with_value_names(network, labels or {})
         claims = Claims(document.location, params)
         if checked.has_readable_claims:
             claims = read_claims(document, fields, network, params, self._data_file, self.options.encoding)

@@ -107,6 +107,8 @@ class Port(NamedTuple):
     """Empty for a scalar."""
     domain: Domain
     """What each element takes. For an output: BINARY or BIPOLAR where that is certain, else REAL."""
+    value_names: tuple[tuple[str, Number, str], ...] = ()
+    """From `labels`: the name of this port or of an element, a value, and what that value is called."""
 
     @classmethod
     def declared(cls, name: str, shape: tuple[int, ...] = (), domain: Domain = BINARY) -> "Port":
