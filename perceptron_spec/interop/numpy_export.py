@@ -44,13 +44,13 @@ def checked(values, name, allowed, scale):
     """An input times its scale, which must be one of `allowed`. A float such as 0.1 may stand for one tenth."""
     if allowed is None:
         return {real}
-    distinct, places = np.unique(values, return_inverse=True)
+    distinct, indices = np.unique(values, return_inverse=True)
     wholes = [round(exact(value) * scale) for value in distinct]
     for value, whole in zip(distinct, wholes):
-        is_nearest_float = isinstance(value, float) and value == whole / scale
+        is_nearest_float = isinstance(value, (float, np.floating)) and value == type(value)(whole / scale)
         if whole not in allowed or not (is_nearest_float or exact(value) * scale == whole):
             raise ValueError(f"{{name}} cannot be {{value}}")
-    return {finite}[places].reshape(values.shape)
+    return {finite}[indices].reshape(values.shape)
 
 '''
 _CHECK_EACH = """\
@@ -63,7 +63,7 @@ _CHECK_ALL = """\
 _RUN = '''
 def run(inputs):
     """From an array of shape (..., {inputs}) to one of shape (..., {outputs}). Buses are flat, element 0 first."""
-    inputs = np.asarray(inputs, dtype={dtype})
+    inputs = np.asarray(inputs, dtype={given})
     if inputs.shape[-1:] != (len(INPUTS),):
         raise ValueError(f"the last axis must have {{len(INPUTS)}} values, but the shape is {{inputs.shape}}")
     rows = inputs.reshape(-1, len(INPUTS)).T
@@ -104,16 +104,17 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
     lines += [*(_assigned("OUTPUT_SCALES", scales) if is_scaled else ()), ""]
     text = "\n".join(lines)
     if not shared_values:
-        real = "np.vectorize(exact, [object])(values)" if dtype == "object" else "np.asarray_chkfinite(values)"
-        text += "\n" + _CHECKED.format(
-            real=real, finite="distinct" if is_rounded else f"np.array(wholes, dtype={dtype})"
-        )
+        real = "np.vectorize(exact, [object])(values)" if dtype == "object" else "np.asarray_chkfinite(values, float)"
+        finite = "np.array([whole / scale for whole in wholes])" if is_rounded else f"np.array(wholes, dtype={dtype})"
+        text += "\n" + _CHECKED.format(real=real, finite=finite)
     else:
         text += "\n"
     text += _RUN.format(
         inputs=len(network.input_names),
         outputs=len(scales),
         dtype=dtype,
+        # Values are checked as they were given, since a float may not hold a member of the domain.
+        given=dtype if shared_values else "None if isinstance(inputs, np.ndarray) else object",
         signals=len(slots),
         check=_CHECK_ALL.format(values=shared_values) if shared_values else _CHECK_EACH,
         divided=f" / np.array(OUTPUT_SCALES, dtype={dtype})" if is_scaled else "",
