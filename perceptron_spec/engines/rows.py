@@ -66,7 +66,7 @@ def _times(values: Array, factors: Sequence[int]) -> Array:
 def counting_order(ports: Sequence[Port]) -> list[int]:
     """The flat inputs, slowest first, such that a bus counts upward as a number."""
     return [
-        place for port, span in spans(ports) for place in range(span.start, span.stop)[:: -1 if port.is_word else 1]
+        index for port, span in spans(ports) for index in range(span.start, span.stop)[:: -1 if port.is_word else 1]
     ]
 
 
@@ -75,7 +75,7 @@ class RowSpace:
 
     def __init__(self, domains: Sequence[Domain], block_rows: int, order: Sequence[int] | None = None) -> None:
         self._order = order or range(len(domains))
-        self._domains = domains = [domains[place] for place in self._order]
+        self._domains = domains = [domains[index] for index in self._order]
         self._sizes = [domain.size for domain in domains]
         self._split, inner_rows = len(domains) - 1, 1
         while self._split and inner_rows * self._sizes[self._split] <= block_rows:
@@ -91,10 +91,10 @@ class RowSpace:
         dtype = np.int8 if largest < 2**7 else integer_array([largest]).dtype
         self._template = np.zeros((len(domains), self._stretch * inner_rows), dtype=dtype)
         run = inner_rows
-        for place in range(self._split + 1, len(domains)):
-            run //= self._sizes[place]
-            cycles = self._template[self._order[place]].reshape(-1, self._sizes[place], run)
-            cycles[:] = np.array(domains[place].members, dtype=dtype)[:, None]
+        for index in range(self._split + 1, len(domains)):
+            run //= self._sizes[index]
+            cycles = self._template[self._order[index]].reshape(-1, self._sizes[index], run)
+            cycles[:] = np.array(domains[index].members, dtype=dtype)[:, None]
 
     def period(self, most: int) -> int:
         """The longest run, of at most this many rows, over which some of the inputs go through all their values."""
@@ -108,7 +108,7 @@ class RowSpace:
         rows = len(members) * self._inner_rows
         columns = spare.values.T if spare and len(spare.values) == rows else self._template[:, :rows].copy()
         columns[self._order[self._split]] = np.repeat(np.array(members, dtype=columns.dtype), self._inner_rows)
-        for place in reversed(range(self._split)):
-            number, position = divmod(number, self._sizes[place])
-            columns[self._order[place]] = self._domains[place].members[position]
+        for index in reversed(range(self._split)):
+            number, position = divmod(number, self._sizes[index])
+            columns[self._order[index]] = self._domains[index].members[position]
         return Rows(columns.T)

@@ -1,4 +1,4 @@
-"""Many cells' text, held as places in one buffer so that numpy can read them all at once."""
+"""Many cells' text, held as offsets in one buffer so that numpy can read them all at once."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -54,8 +54,8 @@ class Cells(NamedTuple):
 
     def texts(self) -> list[str]:
         data = self.data.data
-        places = zip(self.ends.ravel().tolist(), self.lengths.ravel().tolist(), strict=True)
-        return [str(data[end - length : end], "utf-8") for end, length in places]
+        bounds = zip(self.ends.ravel().tolist(), self.lengths.ravel().tolist(), strict=True)
+        return [str(data[end - length : end], "utf-8") for end, length in bounds]
 
     def letters(self, count: int) -> Array:
         """The last `count` bytes of each cell, shape (count, cells), with zeros before a shorter cell."""

@@ -19,7 +19,7 @@ _INT64_DIGITS = 18
 class _Digits(NamedTuple):
     integers: Array
     """The signed digits with the point left out."""
-    places: Array
+    decimals: Array
     has_point: Array
     recognised: Array
 
@@ -29,16 +29,16 @@ def read_decimals(cells: Cells) -> tuple[Scaled, Array]:
     letters = _letters(cells)
     is_exponent = (letters | 0x20) == ord("e")
     if not is_exponent.any():
-        integers, places, _, recognised = _digits(letters, cells.lengths)
-        return _scaled(integers, places), recognised
+        integers, decimals, _, recognised = _digits(letters, cells.lengths)
+        return _scaled(integers, decimals), recognised
     suffix = _letters_after(is_exponent) + is_exponent.any(axis=0)
     mantissas = cells.shortened(0, np.minimum(suffix, cells.lengths))
-    integers, places, _, recognised = _digits(_letters(mantissas), mantissas.lengths)
+    integers, decimals, _, recognised = _digits(_letters(mantissas), mantissas.lengths)
     exponents = cells._replace(lengths=np.maximum(suffix.astype(np.intp) - 1, 0))
     exponent = _digits(_letters(exponents, 4), exponents.lengths)
     usable = exponent.recognised & ~exponent.has_point & (np.abs(exponent.integers) <= _LARGEST_EXPONENT)
     recognised &= (is_exponent.sum(axis=0, dtype=np.uint8) <= 1) & (usable | (suffix == 0))
-    return _scaled(integers * recognised, (places.astype(np.intp) - exponent.integers) * recognised), recognised
+    return _scaled(integers * recognised, (decimals.astype(np.intp) - exponent.integers) * recognised), recognised
 
 
 def _letters(cells: Cells, most: int = LONGEST) -> Array:
@@ -91,14 +91,14 @@ def _integers(digits: Array, bases: Array, sign: Array | int = 1) -> Array:
     return total
 
 
-def _scaled(integers: Array, places: Array) -> Scaled:
-    most = max(int(places.max()), 0)
-    if places.min() < most:
-        shifts = most - places.astype(np.intp)
+def _scaled(integers: Array, decimals: Array) -> Scaled:
+    most = max(int(decimals.max()), 0)
+    if decimals.min() < most:
+        shifts = most - decimals.astype(np.intp)
         powers = [10**shift for shift in range(int(shifts.max()) + 1)]
         fits = integers.dtype != object and len(powers) <= _INT64_DIGITS + 1
         fits = fits and (np.abs(integers) * np.array(powers, np.float64).take(shifts)).max() < INT64_SAFE / 2
         integers = integers * np.array(powers, np.int64 if fits else object).take(shifts)
     return lowest_terms(
-        Scaled(integers, 10**most), integers[np.flatnonzero(places == most)[:32]] if most else integers[:0]
+        Scaled(integers, 10**most), integers[np.flatnonzero(decimals == most)[:32]] if most else integers[:0]
     )

@@ -15,9 +15,9 @@ def number_letters(values: Scaled, wild: Array | None) -> Array:
     numerators, denominator = values
     low, high = int(numerators.min()), int(numerators.max())
     if wild is None and (high - low >= _NARROW_RANGE or (denominator == 1 and low >= 0)):
-        places = next((places for places in range(_INT64_DIGITS) if 10**places % denominator == 0), None)
-        if places is not None and max(high, -low, 1) * 10**places // denominator < INT64_SAFE:
-            return _decimal_letters(numerators.astype(np.int64) * (10**places // denominator), places)
+        decimals = next((decimals for decimals in range(_INT64_DIGITS) if 10**decimals % denominator == 0), None)
+        if decimals is not None and max(high, -low, 1) * 10**decimals // denominator < INT64_SAFE:
+            return _decimal_letters(numerators.astype(np.int64) * (10**decimals // denominator), decimals)
     if numerators.dtype != object and high - low < _NARROW_RANGE:
         codes = numerators.astype(np.intp) - low
         present = np.bincount(codes) > 0
@@ -52,20 +52,20 @@ def hexadecimal_letters(bits: Array) -> Array:
     return np.vstack([prefix, digits + _ZERO + (digits > 9) * np.uint8(ord("A") - ord("9") - 1)])
 
 
-def _decimal_letters(integers: Array, places: int) -> Array:
-    """`integers / 10**places`, with no needless zero or point."""
+def _decimal_letters(integers: Array, decimals: int) -> Array:
+    """`integers / 10**decimals`, with no needless zero or point."""
     rest = np.abs(integers)
     largest = int(rest.max())
     rest = rest.astype(np.min_scalar_type(largest))
     negative = integers < 0
     last_first = []
     shown = np.zeros(len(integers), bool)
-    for place in range(max(len(str(largest)), places + 1)):
+    for power in range(max(len(str(largest)), decimals + 1)):
         higher = rest // 10
         digit = (rest - 10 * higher).astype(np.uint8)
-        if place == places and places:
+        if power == decimals and decimals:
             last_first.append(shown * np.uint8(ord(".")))
-        shown = shown | (digit > 0) if place < places else (rest > 0) | (place == places)
+        shown = shown | (digit > 0) if power < decimals else (rest > 0) | (power == decimals)
         last_first.append((digit + _ZERO) * shown)
         rest = higher
     letters = np.array([*last_first, np.zeros(len(integers), np.uint8)])[::-1]
