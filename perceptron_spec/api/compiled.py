@@ -11,7 +11,8 @@ from perceptron_spec.api.layers import Layer, layers_of
 from perceptron_spec.api.trace import Trace
 from perceptron_spec.diagnostics import counted
 from perceptron_spec.engines.batches import Batches
-from perceptron_spec.engines.inputs import as_matrix, from_ports
+from perceptron_spec.engines.inputs import BadRow, as_matrix, from_ports, one_row
+from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import Array, Scaled, integer_array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, count_rows, element_names, pack_row, spans
@@ -82,18 +83,32 @@ class CompiledNetwork:
         except KeyError:
             if not all(type(each) in (int, float, bool) for each in row):
                 return None
-        self._known_rows[tuple(row)] = self._batch(row)
+        try:
+            self._known_rows[tuple(row)] = self._batch(row)
+        except ValueError:
+            return None  # The row as it was given decides: a float32 may be a member where its float64 is not.
         return self._known_row(row)
 
     def _batch(self, inputs: Any) -> Array:
         matrix, shape = as_matrix(self.network, inputs)
-        outputs = self.batches.run(matrix).reshape(*shape, len(self.network.output_signals))
+        try:
+            outputs = self.batches.run(matrix).reshape(*shape, len(self.network.output_signals))
+        except BadRow:
+            self._checked(matrix, shape)  # The batch ran in pieces, and each counts its rows from 0.
+            raise
         return outputs.astype(np.int64) if not shape and outputs.dtype == np.int8 else outputs
+
+    def _checked(self, matrix: Array, shape: tuple[int, ...]) -> Rows:
+        try:
+            return self.batches.checker.rows(matrix)
+        except BadRow as bad:
+            index = ", ".join(map(str, np.unravel_index(bad.row, shape)))
+            raise ValueError(f"row {index}: {bad}" if shape else str(bad)) from None
 
     def evaluate(self, /, **inputs: Any) -> dict[str, Any]:
         """Exact outputs by name, from inputs by name. A bus of 0/1 signals is one integer, and arrays broadcast."""
         matrix, shape = from_ports(self.network, inputs)
-        exact = self.batches.exact(self.batches.checker.rows(matrix))
+        exact = self.batches.exact(self._checked(matrix, shape))
         if not shape:
             return pack_row(self.network.outputs, exact.row(0))
         columns = (
@@ -103,13 +118,7 @@ class CompiledNetwork:
 
     def trace(self, /, **inputs: Any) -> Trace:
         """Every unit's sum and value on one input, as Fractions."""
-        matrix, shape = from_ports(self.network, inputs)
-        if shape:
-            wanted = (f"{port.name} has {counted(port.width, 'element')}" for port in self.network.inputs if port.shape)
-            raise ValueError(
-                ", and ".join(["each input takes one value here, or a bus a list of its elements", *wanted])
-            )
-        return Trace(self.network, self.batches.checker.rows(matrix).row(0, self.network.input_domains))
+        return Trace(self.network, one_row(self.network, inputs))
 
     def _repr_html_(self) -> str:
         from perceptron_spec.render.notebook import network_html
@@ -129,8 +138,8 @@ def _packed(port: Port, values: Scaled, shape: tuple[int, ...]) -> Array:
     if numbers.dtype != object or Fraction not in map(type, numbers.flat):
         numbers = numbers if port.is_word and numbers.dtype != object else integer_array(numbers)
     if port.is_word:
-        # The last place value is one too high, so that the dtype has room for the sum.
-        places = integer_array([1 << place for place in range(port.width + 1)])[:-1]
-        numbers = np.einsum("rb,b->r", numbers, places)
+        # The last power of two is one too high, so that the dtype has room for the sum.
+        powers = integer_array([1 << bit for bit in range(port.width + 1)])[:-1]
+        numbers = np.einsum("rb,b->r", numbers, powers)
     packed: Array = numbers.reshape(shape if port.is_word or not port.shape else (*shape, port.width))
     return packed

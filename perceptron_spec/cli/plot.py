@@ -6,7 +6,6 @@ from typing import get_args
 import click
 
 from perceptron_spec.cli.options import assignments, force_option, spec_options
-from perceptron_spec.cli.quiz import parsed_value
 from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.output_file import OutputFile
@@ -42,7 +41,7 @@ def command(
     """
     picture_format(output)
     target = OutputFile(output, FileKind.PICTURE, force)
-    given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
+    given = assignments(inputs)
     definition = load_file(spec, LoadOptions(params, root))
     target.protect(definition.files)
     with one_line_warnings():

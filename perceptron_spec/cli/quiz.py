@@ -1,35 +1,31 @@
 """Asking on a terminal for the inputs that were not given."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import click
 
 from perceptron_spec.checking.reports import printable
-from perceptron_spec.engines.inputs import Checker, from_ports
+from perceptron_spec.diagnostics import listing
+from perceptron_spec.engines.inputs import one_row
 from perceptron_spec.model.definition import Definition, Label
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, format_value
-from perceptron_spec.numbers import normal_name, plain_text
-
-Answer = str | list[str]
-
-
-def parsed_value(text: str) -> Answer:
-    """One value, or a list of them."""
-    return [item.strip("[] ") for item in text.split(",")] if text.startswith("[") or "," in text else text
+from perceptron_spec.numbers import normal_name
+from perceptron_spec.tables.values import ValueReader
 
 
-def ask_for_missing(definition: Definition, given: Mapping[str, Answer]) -> dict[str, Answer]:
+def ask_for_missing(definition: Definition, given: Mapping[str, str]) -> dict[str, str]:
     """The answers, by name. A wrong value among those given is a ValueError, raised before any question."""
     network = definition.network
     missing = list(_missing(definition, {normal_name(name) or name for name in given}))
     if missing:
-        _check(network, {**{port.name: _any_value(port) for port in missing}, **given})
+        one_row(network, {**{port.name: _any_value(port) for port in missing}, **given})
     answers = {}
     for number, port in enumerate(missing, 1):
         label = " ".join(definition.labels.get(port.name, Label()).text.split())
-        count = f"({number}/{len(missing)}) " * (len(missing) > 1)
+        count = f"({number}/{len(missing)}) " if len(missing) > 1 else ""
         question = printable(f"{count}{label or port.name} [{_choices(port)}]")
         answers[port.name] = _ask(replace(network, inputs=(port,)), question)
     return answers
@@ -41,7 +37,7 @@ def conclusions(definition: Definition, outputs: Mapping[str, PortValue]) -> Ite
         value = outputs[port.name]
         named = [(port.name, value)]
         if port.shape:
-            elements = value if isinstance(value, list) else [value // 2**place % 2 for place in range(port.width)]
+            elements = value if isinstance(value, list) else [value // 2**bit % 2 for bit in range(port.width)]
             named += zip(port.elements, elements, strict=True)
         for name, each in named:
             text, words = definition.labels.get(name, Label())
@@ -59,41 +55,47 @@ def _missing(definition: Definition, given: set[str]) -> Iterator[Port]:
         if port.name in given or not port.width:
             continue
         if any(name in given or name in definition.labels for name in port.elements):
-            yield from (Port.declared(name, (), port.domain) for name in port.elements if name not in given)
+            yield from (_element(port, name) for name in port.elements if name not in given)
         else:
             yield port
 
 
-def _any_value(port: Port) -> Answer:
+def _element(port: Port, name: str) -> Port:
+    """One element as an input of its own."""
+    names = tuple((name, *each) for each in ValueReader.of(port, name).names)
+    return Port.declared(name, (), port.domain)._replace(value_names=names)
+
+
+def _any_value(port: Port) -> str:
     value = "0" if port.domain.is_real else format_value(port.domain.value(0))
-    return [value] * port.width if port.shape and not port.is_word else value
+    return f"[{','.join([value] * port.width)}]" if port.shape else value
 
 
 def _choices(port: Port) -> str:
+    names = ValueReader.of(port, port.name).usable_names
     if port.is_word:
-        return f"0 to {2**port.width - 1}" if port.width <= 16 else f"a number of {port.width} bits"
-    each = "y/n" if port.domain in (BINARY, BIPOLAR) else "a number" if port.domain.is_real else str(port.domain)
-    return f"{port.width} values with commas between, each {each}" if port.shape else each
+        each = f"0 to {2**port.width - 1}" if port.width <= 16 else f"a number of {port.width} bits"
+    elif port.domain in (BINARY, BIPOLAR):
+        each = "y/n" if not names else str(port.domain)
+    else:
+        each = "a number" if port.domain.is_real else str(port.domain)
+    if names:
+        each = f"{listing(names)}, or {each}"
+    return f"{port.width} values with commas between, each {each}" if port.shape and not port.is_word else each
 
 
-def _check(network: Network, answers: Mapping[str, Answer]) -> None:
-    matrix, shape = from_ports(network, answers)
-    if shape:
-        raise ValueError("only a bus takes a list, which has one value for each element")
-    Checker(network).rows(matrix)
-
-
-def _ask(one_input: Network, question: str) -> Answer:
+def _ask(one_input: Network, question: str) -> str:
     (port,) = one_input.inputs
     while True:
-        text = plain_text(click.prompt(question, "", show_default=False, prompt_suffix=" ", err=True)).strip()
-        answer = parsed_value(text)
-        if port.shape and not port.is_word and isinstance(answer, str):
-            answer = answer.split()
+        # Not click.prompt, which in some versions writes the question's last space to standard output.
+        click.echo(f"{question} ", nl=False, err=True)
+        answer = sys.stdin.readline()
+        if not answer:
+            raise click.Abort
         try:
-            _check(one_input, {port.name: answer})
+            one_row(one_input, {port.name: answer})
         except ValueError:
-            wanted = _choices(port).replace("y/n", "y or n")
+            wanted = printable(_choices(port)).replace("y/n", "y or n")
             click.echo(f"Please answer {wanted}{'' if wanted.endswith('...') else '.'}", err=True)
         else:
             return answer

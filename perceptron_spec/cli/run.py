@@ -4,8 +4,8 @@ import click
 
 from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.cli.options import assignments, force_option, spec_options
-from perceptron_spec.cli.quiz import ask_for_missing, conclusions, parsed_value
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.cli.quiz import ask_for_missing, conclusions
+from perceptron_spec.engines.inputs import bad_input
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.model.ports import format_value
 
@@ -47,12 +47,12 @@ def command(
 
         run_batch(net.batches, batch, output, encoding, ignore, definition.files, force)
         return
-    given = {name: parsed_value(text) for name, text in assignments(inputs).items()}
+    given = assignments(inputs)
     try:
         answers = ask_for_missing(definition, given) if sys.stdin and sys.stdin.isatty() else {}
         traced = net.trace(**given, **answers)
     except ValueError as failure:
-        raise Problem("bad-input", str(failure), "give each input as NAME=VALUE") from None
+        raise bad_input(failure) from None
     if trace:
         click.echo(traced)
     for name, value in traced.outputs.items():

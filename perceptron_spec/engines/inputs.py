@@ -4,32 +4,55 @@ import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Problem, did_you_mean, listing, quoted
+from perceptron_spec.diagnostics import Problem, counted, did_you_mean, listing
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, to_float
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 from perceptron_spec.numbers import Number, format_number, normal_name, parse_number, simplest
+
+if TYPE_CHECKING:
+    from perceptron_spec.tables.values import ValueReader
 
 _CHECKED_BYTES = 2**22
 _BITS = (0, 1, "0", "1")
-_TRUTH_WORDS = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 
 
-def exact_input(value: Any, name: str, domain: Domain) -> Number:
+class BadRow(ValueError):
+    """A value that its input does not take."""
+
+    row: int = 0
+
+
+def bad_input(failure: ValueError) -> Problem:
+    """How a command reports inputs that were refused."""
+    cause = failure.__cause__ or failure
+    if isinstance(cause, Problem):
+        return Problem("bad-input", cause.problem, cause.remedy)
+    return Problem("bad-input", str(failure), "give each input as NAME=VALUE")
+
+
+def one_row(network: Network, given: Mapping[str, Any]) -> tuple[Number, ...]:
+    """The flat inputs, from one value for each input or element by name."""
+    matrix, shape = from_ports(network, given)
+    if shape:
+        wanted = (f"{port.name} has {counted(port.width, 'element')}" for port in network.inputs if port.shape)
+        raise ValueError(", and ".join(["each input takes one value here, or a bus a list of its elements", *wanted]))
+    return Checker(network).rows(matrix).row(0, network.input_domains)
+
+
+def _exact(value: Any, name: str, domain: Domain) -> Number:
     """A real input takes a float at its exact value. In a finite domain, a float is the member that it rounds from."""
     number: Number | None = None
-    if isinstance(value, str):
-        number = _TRUTH_WORDS.get(value.strip().lower())
-        number = _parsed(value, name) if number is None else -1 if (number, domain) == (0, BIPOLAR) else number
-    elif isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
+    if isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
         number = int(value)
     elif isinstance(value, Fraction | Decimal):
-        number = simplest(value) if isinstance(value, Fraction) else _parsed(str(value), name)
+        number = simplest(value) if isinstance(value, Fraction) else parse_number(str(value))
     elif isinstance(value, float | np.floating) and math.isfinite(value):
         number = simplest(Fraction(*value.as_integer_ratio()))
         nearest = simplest(Fraction(round(number * domain.scale), domain.scale))
@@ -40,50 +63,83 @@ def exact_input(value: Any, name: str, domain: Domain) -> Number:
     return number
 
 
-def _parsed(text: str, name: str) -> Number | None:
-    try:
-        return parse_number(text)
-    except Problem as problem:
-        raise ValueError(f"{name} is {quoted(text)}: {problem.problem}") from None
-
-
 def as_matrix(network: Network, inputs: Any) -> tuple[Array, tuple[int, ...]]:
     """The inputs with shape (rows, flat inputs), and the shape that the rows had."""
     if hasattr(inputs, "columns") and hasattr(inputs, "to_numpy"):
         return from_ports(network, _frame_columns(network, inputs))
-    if hasattr(inputs, "to_frame") and any(isinstance(label, str) for label in inputs.index):
+    if hasattr(inputs, "iloc") and any(isinstance(label, str) for label in inputs.index):
         return as_matrix(network, inputs.to_frame().T)[0], ()  # A row of a data frame keeps its column names.
-    width = len(network.input_names)
+    domains = network.input_domains
+    if _holds_pandas(inputs):
+        parts = [as_matrix(network, part) for part in inputs]
+        if len({shape for _, shape in parts}) > 1:
+            raise ValueError("the items of the list do not all have the same number of rows")
+        columns = [_widened(matrix[:, index], domain) for matrix, _ in parts for index, domain in enumerate(domains)]
+        stacked = _stacked(columns, (len(parts[0][0]),)).reshape(len(parts), len(domains), -1)
+        return stacked.transpose(0, 2, 1).reshape(-1, len(domains)), (len(parts), *parts[0][1])
     try:
         array = _lossless_array(inputs)
     except ValueError:
         raise ValueError(f"every row needs a value for each of {listing(network.input_names)}") from None
-    if array.shape[-1:] != (width,):
+    if array.shape[-1:] != (len(domains),):
         raise ValueError(
             f"the inputs have shape {array.shape}, but the last axis must be {listing(network.input_names)}"
         )
-    return array.reshape(-1, width), array.shape[:-1]
+    return array.reshape(-1, len(domains)), array.shape[:-1]
+
+
+def _holds_pandas(values: Any) -> bool:
+    """Whether nested lists hold a Series or a DataFrame, whose names numpy would drop."""
+    if not isinstance(values, list | tuple) or not values or np.isscalar(values[0]):
+        return False
+    if any(hasattr(kind, "iloc") for kind in set(map(type, values))):
+        return True
+    is_flat_row = isinstance(values[0], list | tuple) and all(map(np.isscalar, values[0][:1]))
+    return not is_flat_row and any(map(_holds_pandas, values))
 
 
 def _lossless_array(values: Any) -> Array:
     if hasattr(values, "mask") and isinstance(values, np.ndarray):
-        values = np.ma.filled(values.astype(object), math.nan)
+        values = np.ma.filled(values.astype(object), math.nan) if np.ma.is_masked(values) else np.ma.getdata(values)
     array = np.asarray(values)
     if not isinstance(values, list | tuple) or array.dtype.kind not in "Uf":
         return array
-    # numpy turns a list that mixes floats with very large integers, or numbers with text, into one lossy type.
+    # numpy gives one lossy type to a list that mixes numbers with text, or floats with very large integers. And a
+    # float32 that it widens no longer shows which member of a domain it was rounded from.
     is_lossy = array.dtype.kind == "U" or float(abs(array).max(initial=0)) >= 2**53
-    return np.array(values, dtype=object) if is_lossy else array
+    first_row = values[0] if array.ndim == 2 else values
+    is_widened = array.dtype == np.float64 and not {np.float16, np.float32}.isdisjoint(map(type, first_row))
+    return np.array(values, dtype=object) if is_lossy or is_widened else array
+
+
+def _widened(column: Array, domain: Domain) -> Array:
+    """A narrow float that stands for a member of the domain, as the float64 that does."""
+    if column.dtype.kind != "f" or column.dtype.itemsize >= 8 or not 1 < domain.scale < 2**53:
+        return column
+    nearest = np.rint(column.astype(np.float64) * domain.scale) / domain.scale
+    return np.where(nearest.astype(column.dtype) == column, nearest, column)
+
+
+def _stacked(columns: Sequence[Array], shape: tuple[int, ...]) -> Array:
+    """The columns broadcast to `shape`, one under another, in a dtype that holds them all."""
+    dtypes = {column.dtype for column in columns}
+    is_lossless = all(dtype.kind in "biuf" for dtype in dtypes) and (
+        len(dtypes) == 1 or all(abs(column).max(initial=0) < 2**53 for column in columns if column.dtype.kind in "iu")
+    )
+    matrix = np.empty((len(columns), *shape), dtype=np.result_type(*dtypes) if is_lossless else object)
+    for index, column in enumerate(columns):
+        matrix[index, ...] = column
+    return matrix
 
 
 def _frame_columns(network: Network, frame: Any) -> dict[str, Any]:
-    """A bus is one column of integers, or a column for each element."""
+    """A bus of 0/1 signals is one column of integers, or a column for each element."""
     labels: dict[str, list[Any]] = {}
     for label in frame.columns:
         labels.setdefault(normal_name(str(label)) or str(label), []).append(label)
     columns = {}
     for port in network.inputs:
-        for name in [port.name] if port.name in labels else port.elements:
+        for name in [port.name] if port.name in labels and port.is_word else port.elements:
             if len(labels.get(name, ())) != 1:
                 found = "more than one column" if name in labels else "no column"
                 raise ValueError(f"the data frame has {found} for {name}; its columns are {listing(labels)}")
@@ -112,89 +168,133 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
         shape = np.broadcast_shapes(*{column.shape for column in columns})
     except ValueError:
         raise ValueError(f"the shapes of {listing(given)} do not broadcast together") from None
-    dtypes = {column.dtype for column in columns}
-    is_lossless = all(dtype.kind in "biuf" for dtype in dtypes) and (
-        len(dtypes) == 1 or all(abs(column).max(initial=0) < 2**53 for column in columns if column.dtype.kind in "iu")
-    )
-    matrix = np.empty((len(columns), *shape), dtype=np.result_type(*dtypes) if is_lossless else object)
-    for place, column in enumerate(columns):
-        matrix[place, ...] = column
+    matrix = _stacked(list(map(_widened, columns, network.input_domains)), shape)
     return matrix.reshape(len(columns), -1).T, shape
 
 
 def _elements(port: Port, value: Any) -> list[Array]:
-    """A bus of 0/1 signals takes integers, or one list of its bits. Any other bus takes its elements."""
+    """A bus's value as a column for each element."""
     array = _lossless_array(value)
-    is_bits = (
-        isinstance(value, list | tuple) and array.shape == port.shape and all(each in _BITS for each in array.flat)
-    )
-    if port.is_word and not is_bits:
-        if array.dtype.kind not in "biu":
-            whole = Domain(range(-((1 << port.width) // 2), 1 << port.width))
-            array = integer_array([_word(each, port, whole) for each in array.flat]).reshape(array.shape)
-        for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
-            if not -((1 << port.width) // 2) <= extreme < 1 << port.width:
-                raise ValueError(f"{port.name} is {format_number(extreme)}, which does not fit its {port.width} bits")
-        numbers = integer_array(array.astype(object) if array.dtype == np.uint64 else array)
-        return [np.asarray(numbers >> place & 1).astype(np.int8) for place in range(port.width)]
+    if isinstance(value, str) or (port.is_word and not _is_bits(port, value, array)):
+        flat = _word_bits(port, array) if port.is_word else _bus_text(port, value)
+        return [flat[..., index] for index in range(port.width)]
     for shape in (port.shape, (port.width,)):
         if array.shape[-len(shape) :] == shape:
             flat = array.reshape(*array.shape[: -len(shape)], port.width)
-            return [flat[..., place] for place in range(port.width)]
+            return [flat[..., index] for index in range(port.width)]
     raise ValueError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
 
 
-def _word(value: Any, port: Port, whole: Domain) -> Number:
-    """As in a table, text of exactly the bus's width of 0 and 1 is binary, and no decimal has a leading zero."""
-    if isinstance(value, str) and value.isascii() and value.isdigit():
-        if len(value) == port.width and not value.strip("01"):
-            return int(value, 2)
-        if value.startswith("0") and value.strip("0"):
-            raise ValueError(
-                f"{port.name} is {value}: write all {port.width} bits, or 0b{value}, or drop the leading 0"
-            )
-    return exact_input(value, port.name, whole)
+def _is_bits(port: Port, value: Any, array: Array) -> bool:
+    """Whether a bus of 0/1 signals is given by its elements, and not as integers."""
+    is_grid = len(port.shape) > 1
+    if is_grid and array.shape[-len(port.shape) :] == port.shape:
+        return True
+    if array.shape[-1:] != (port.width,):
+        return False
+    if array.dtype == bool and port.width > 1:
+        return True
+    is_flat_list = isinstance(value, list | tuple) and array.ndim == 1
+    if not (is_flat_list or is_grid) or not all(each in _BITS for each in array.flat):
+        return False
+    if not is_flat_list:
+        problem = (
+            f"{port.name} has shape {port.shape}, so {port.width} 0s and 1s may be its elements or as many numbers"
+        )
+        raise ValueError(f"{problem}; reshape elements to end in {port.shape}, or give numbers as strings")
+    return True
+
+
+def _word_bits(port: Port, array: Array) -> Array:
+    """From integers or text to their bits, along a new last axis."""
+    whole = Domain(range(-((1 << port.width) // 2), 1 << port.width))
+    if array.dtype.kind not in "biu":
+        from perceptron_spec.tables.buses import read_bus_texts
+
+        texts = list({each: None for each in array.flat if isinstance(each, str)})
+        rows = read_bus_texts(port, texts).numerators.tolist() if texts else []
+        words = dict(zip(texts, map(port.pack, rows), strict=True))
+        exact = [words[each] if isinstance(each, str) else _exact(each, port.name, whole) for each in array.flat]
+        array = integer_array(exact).reshape(array.shape)
+    for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
+        if not whole.holds(extreme):
+            raise ValueError(f"{port.name} is {format_number(extreme)}, which does not fit its {port.width} bits")
+    numbers = integer_array(array.astype(object) if array.dtype == np.uint64 else array)
+    return np.moveaxis(np.array([np.asarray(numbers >> bit & 1).astype(np.int8) for bit in range(port.width)]), 0, -1)
+
+
+def _bus_text(port: Port, text: str) -> Array:
+    from perceptron_spec.tables.buses import read_bus_texts
+
+    return np.array(read_bus_texts(port, [text]).row(0), dtype=object)
 
 
 class Checker:
     """Checks rows against a network's domains."""
 
     def __init__(self, network: Network) -> None:
-        self._names, self._domains = network.input_names, network.input_domains
-        places: dict[Domain, list[int]] = {}
-        for place, domain in enumerate(self._domains):
-            places.setdefault(domain, []).append(place)
-        self._groups: Mapping[Domain, Sequence[int] | slice] = places
-        if len(places) == 1:
+        self._ports, self._names, self._domains = network.inputs, network.input_names, network.input_domains
+        columns: dict[Domain, list[int]] = {}
+        for index, domain in enumerate(self._domains):
+            columns.setdefault(domain, []).append(index)
+        self._groups: Mapping[Domain, Sequence[int] | slice] = columns
+        if len(columns) == 1:
             self._groups = {self._domains[0]: slice(None)}
-        self._shared = self._domains[0] if len(places) == 1 else None
-        self._is_scaled = any(domain.scale != 1 for domain in places)
+        self._shared = self._domains[0] if len(columns) == 1 else None
+        self._is_scaled = any(domain.scale != 1 for domain in columns)
 
     def rows(self, matrix: Array) -> Rows:
+        """Raises BadRow for the first row that holds a wrong value."""
         if (is_high := self._if_two_valued(matrix)) is not None:
             return Rows(is_high.view(np.int8) if self._shared == BINARY else 2 * is_high.view(np.int8) - 1)
         if matrix.dtype.kind == "u" and matrix.dtype.itemsize == 8 and int(matrix.max(initial=0)) >= INT64_SAFE:
             matrix = matrix.astype(object)
-        is_plain = matrix.dtype.kind in "biuf" and matrix.dtype.itemsize <= 8 and not self._is_scaled
-        if is_plain and all(_all_within(matrix[:, places], domain) for domain, places in self._groups.items()):
-            return Rows(matrix.view(np.int8) if matrix.dtype == bool else matrix)
-        if matrix.dtype.kind in "biuf" and self._is_scaled and (rows := self._scaled_rows(matrix)):
-            return rows
-        exact = [list(map(exact_input, row, self._names, self._domains)) for row in matrix]
-        return Rows.of(Scaled.of(exact), self._domains)
+        if matrix.dtype.kind in "biuf" and matrix.dtype.itemsize <= 8:
+            carried = self._carried(matrix) if self._is_scaled else matrix
+            doubtful = [_first_doubtful(carried[:, columns], domain) for domain, columns in self._groups.items()]
+            if (row := min(doubtful)) == len(matrix):
+                if self._is_scaled and REAL not in self._groups:
+                    return Rows(carried.astype(np.int64))
+                return Rows(carried.view(np.int8) if carried.dtype == bool else carried)
+            self._exact_row(matrix, row)  # This nearly always raises, which spares the exact reading of every row.
+        return Rows.of(Scaled.of([self._exact_row(matrix, row) for row in range(len(matrix))]), self._domains)
 
-    def _scaled_rows(self, matrix: Array) -> Rows | None:
-        """The quick way for finite domains of small fractions."""
-        if any(
-            domain.is_real or max(domain.scale, -domain.members[0], domain.members[-1]) > 2**20
-            for domain in self._groups
-        ):
-            return None
-        scales = np.array([domain.scale for domain in self._domains], dtype=np.float64)
-        carried = np.rint(matrix * scales)
-        rounds_back = (carried / scales).astype(matrix.dtype if matrix.dtype.kind == "f" else np.float64) == matrix
-        within = (_all_within(carried[:, places], Domain(domain.members)) for domain, places in self._groups.items())
-        return Rows(carried.astype(np.int64)) if rounds_back.all() and all(within) else None
+    def _carried(self, matrix: Array) -> Array:
+        """Each value times its domain's scale, as floats; NaN where floats cannot tell."""
+        carried = matrix.astype(np.float64)
+        if matrix.dtype.kind != "f":
+            carried[abs(carried) >= 2**53] = math.nan
+        for domain, columns in self._groups.items():
+            if domain.scale == 1:
+                continue
+            if max(domain.scale, -domain.members[0], domain.members[-1]) > 2**20:
+                carried[:, columns] = math.nan
+                continue
+            with np.errstate(over="ignore"):
+                whole = np.rint(carried[:, columns] * domain.scale)
+                rounded = (whole / domain.scale).astype(matrix.dtype if matrix.dtype.kind == "f" else np.float64)
+            carried[:, columns] = np.where(rounded == matrix[:, columns], whole, math.nan)
+        return carried
+
+    def _exact_row(self, matrix: Array, row: int) -> list[Number]:
+        try:
+            return [
+                _exact(self._read(value, index) if isinstance(value, str) else value, name, domain)
+                for index, (value, name, domain) in enumerate(zip(matrix[row], self._names, self._domains, strict=True))
+            ]
+        except ValueError as failure:
+            bad = BadRow(str(failure))
+            bad.row = row
+            raise bad from failure
+
+    @cached_property
+    def _readers(self) -> "list[ValueReader]":
+        from perceptron_spec.tables.values import ValueReader
+
+        return [ValueReader.of(port, element) for port in self._ports for element in port.elements]
+
+    def _read(self, text: str, index: int) -> Number:
+        return self._readers[index].number(text, self._names[index])
 
     def is_high(self, matrix: Array) -> Array:
         """For inputs that are all binary or bipolar: where each is 1."""
@@ -218,17 +318,23 @@ class Checker:
         return is_high
 
 
-def _all_within(values: Array, domain: Domain) -> bool:
-    if not values.size:
-        return True
+def _first_doubtful(carried: Array, domain: Domain) -> int:
+    """The first row that is not plainly within the domain, or else the number of rows."""
+    if not carried.size or (domain.is_real and carried.dtype.kind != "f"):
+        return len(carried)
+    within: Any
     if domain.is_real:
-        return values.dtype.kind != "f" or (math.isfinite(values.min()) and math.isfinite(values.max()))
-    if not (
-        max(domain.members[0], -(2**53)) <= values.min().item()
-        and values.max().item() <= min(domain.members[-1], 2**53)
-    ):
-        return False
-    if values.dtype.kind == "f" and (np.rint(values) != values).any():
-        return False
-    is_gapless = domain.size == domain.members[-1] - domain.members[0] + 1
-    return is_gapless or bool(domain.holds_each(Scaled(values.astype(np.int64))).all())
+        within = np.isfinite(carried)
+    else:
+        low, high = max(domain.members[0], -(2**53)), min(domain.members[-1], 2**53)
+        if low > high:
+            return 0
+        if low <= carried.min().item() and carried.max().item() <= high:
+            within = np.rint(carried) == carried if carried.dtype.kind == "f" else np.True_
+        else:
+            wide = carried.astype(np.float64 if carried.dtype.kind == "f" else np.int64)
+            within = (low <= wide) & (wide <= high) & (np.rint(wide) == wide)
+        if domain.size != domain.members[-1] - domain.members[0] + 1:
+            whole = carried if within.all() else np.where(within, carried, 0)
+            within = within & Domain(domain.members).holds_each(Scaled(whole.astype(np.int64)))
+    return len(carried) if within.all() else int(within.all(axis=1).argmin())

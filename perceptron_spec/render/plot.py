@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from perceptron_spec.diagnostics import Problem, did_you_mean, quoted
 from perceptron_spec.engines import reference
-from perceptron_spec.engines.inputs import Checker, from_ports
+from perceptron_spec.engines.inputs import as_matrix, bad_input, one_row
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
@@ -32,14 +33,24 @@ Kind = Literal["network", "regions"]
 def plot(
     definition: Definition,
     kind: Kind = "network",
-    inputs: Mapping[str, Any] | None = None,
+    inputs: Mapping[str, Any] | ArrayLike | None = None,
     *,
     axes: str | Sequence[str] | None = None,
     show: str | None = None,
     expand: bool = False,
 ) -> "Figure":
     """A matplotlib figure that pyplot knows nothing of. A wrong argument is a ValueError."""
-    return to_figure(scene_of(definition, kind, inputs or {}, axes, show, expand))
+    return to_figure(scene_of(definition, kind, _by_name(definition.network, inputs), axes, show, expand))
+
+
+def _by_name(network: Network, inputs: Any) -> Mapping[str, Any]:
+    """Inputs come by name, or as one row such as a compiled network takes."""
+    if inputs is None or isinstance(inputs, Mapping):
+        return inputs or {}
+    matrix, _ = as_matrix(network, inputs)
+    if len(matrix) != 1:
+        raise Problem("bad-input", f"a picture shows one row, not {len(matrix)}", "give one value for each input")
+    return dict(zip(network.input_names, matrix[0], strict=True))
 
 
 def scene_of(
@@ -91,19 +102,16 @@ def _name(text: str) -> str:
 
 def _row(network: Network, inputs: Mapping[str, Any]) -> Sequence[Number]:
     try:
-        matrix, shape = from_ports(network, inputs)
-        if shape:
-            raise ValueError("a picture takes one value for each input, not arrays")
-        return Checker(network).rows(matrix).row(0, network.input_domains)
+        return one_row(network, inputs)
     except ValueError as failure:
-        raise Problem("bad-input", str(failure), "give each input as NAME=VALUE") from None
+        raise bad_input(failure) from None
 
 
 def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequence[str] | None) -> Plane:
     """The axes are the first two inputs that have no value, unless they are named."""
     network = definition.network
     given = {name for port in network.inputs for name in port.elements if name in inputs or port.name in inputs}
-    free = {name: place for place, name in enumerate(network.input_names) if name not in given}
+    free = {name: index for index, name in enumerate(network.input_names) if name not in given}
     if len(network.input_names) < 2:
         raise Problem("cannot-plot", "regions need two inputs, and this spec has one", "draw the network instead")
     chosen = [_name(name) for name in (axes.split(",") if isinstance(axes, str) else axes)] if axes else list(free)[:2]
@@ -114,16 +122,16 @@ def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequen
     if len(chosen) != 2 or chosen[0] == chosen[1]:
         remedy = f"name two, as in --axes {','.join(network.input_names[:2])}, and give values only to others"
         raise _bad_option("regions need two different inputs as their axes", remedy)
-    row = list(_row(network, {**{name: _resting(definition, place) for name, place in free.items()}, **inputs}))
+    row = list(_row(network, {**{name: _resting(definition, index) for name, index in free.items()}, **inputs}))
     row[free[chosen[0]]] = row[free[chosen[1]]] = 0
     return Plane(network, (free[chosen[0]], free[chosen[1]]), row)
 
 
-def _resting(definition: Definition, place: int) -> Number:
+def _resting(definition: Definition, index: int) -> Number:
     """For an input that is not given: 0 or its least value, or for a real input the median of its column."""
-    domain, table = definition.network.input_domains[place], definition.claims.table
+    domain, table = definition.network.input_domains[index], definition.claims.table
     if domain.is_real and table is not None and table.row_count:
-        column = np.sort(table.inputs.numerators[:, place])
+        column = np.sort(table.inputs.numerators[:, index])
         return Scaled(column[:, None], table.inputs.denominator).row(len(column) // 2)[0]
     return 0 if domain.holds(0) else domain.value(0)
 

@@ -2,23 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem, counted, quoted
+from perceptron_spec.diagnostics import Problem, counted, listing, quoted
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import Port
+from perceptron_spec.numbers import format_number, plain_text
 from perceptron_spec.tables.cells import Cells, Grid
 from perceptron_spec.tables.digits import Digits, integer_bits, read_digits
-from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.scaling import assembled
-from perceptron_spec.tables.values import BAD, TRUTH, WILD, cell_problem, read_values
+from perceptron_spec.tables.values import BAD, TRUTH, WILD, ValueReader, cell_problem, has_leading_zero, read_values
 
 PREFIX_BITS = {"b": 1, "o": 3, "x": 4}
+_INNER_LIST = re.compile(r"\[([^][]*)\]")
 _EXPONENT_FORM = re.compile(r"-?[0-9](?:\.([0-9]*))?[eE]\+([0-9]{1,4})")
 
 
@@ -50,8 +51,12 @@ class BusColumn:
     once the column is no longer `in_doubt`.
     """
 
-    def __init__(self, port: Port, notation: str | None, errors: Errors) -> None:
-        self.port, self.width, self.errors = port, port.width, errors
+    def __init__(
+        self, port: Port, notation: str | None, report: Callable[[int, Problem], None], in_table: bool = True
+    ) -> None:
+        self.port, self.width, self.report, self.in_table = port, port.width, report, in_table
+        self.where = f"under {port.name}" if in_table else f"for {port.name}"
+        self.whole = ValueReader.of(port, port.name)
         self.notation = notation
         """`bin` or `dec` where the header says so."""
         self.has_other_cells = False
@@ -67,7 +72,7 @@ class BusColumn:
     def survey(self, column: Grid) -> None:
         if self.notation or self.has_other_cells or not self.port.is_word:
             return
-        column = _without_underscores(column)
+        column = _without_underscores(self._without_names(column))
         cells = column.cells
         digits, first = read_digits(cells, 1, self.width), cells.byte(0)
         is_number = digits.valid & ~digits.has_wild
@@ -97,9 +102,10 @@ class BusColumn:
         if self.doubt and self.in_doubt:
             line, text = self.doubt
             readings = f"{int(text, 2)} in binary and {text} in decimal" if len(text) < 30 else "binary and decimal"
-            self.errors.add(line, self._ambiguous(readings, text))
+            self.report(line, self._ambiguous(readings, text))
 
     def read(self, column: Grid) -> Elements:
+        column = self._without_names(column)
         first = column.cells.byte(0)
         left = np.ones(len(first), bool)
         forms: list[_Form] = [((first == ord("[")) & (column.cells.lengths > 0), self._lists)]
@@ -116,6 +122,25 @@ class BusColumn:
                 left &= ~chosen
         return joined((len(left), self.width), parts)
 
+    def _without_names(self, column: Grid) -> Grid:
+        """Each name of a word's value as its bits, which say nothing of how the other cells are written."""
+        if not (self.port.is_word and self.whole.names):
+            return column
+        texts, spellings = column.cells.texts(), {}
+        for text in set(texts):
+            if len(named := self.whole.named(text)) == 1:
+                is_bits = self.notation != "dec" and isinstance(named[0], int) and 0 <= named[0] < 1 << self.width
+                spellings[text] = f"{named[0]:0{self.width}b}" if is_bits else format_number(named[0])
+        return Grid(Cells.of([spellings.get(text, text) for text in texts]), column.lines)
+
+    @cached_property
+    def _element_readers(self) -> dict[ValueReader, list[int]]:
+        """Each way of reading an element, and the elements that are read that way."""
+        readers: dict[ValueReader, list[int]] = {}
+        for index, element in enumerate(self.port.elements):
+            readers.setdefault(ValueReader.of(self.port, element), []).append(index)
+        return readers
+
     def _digit_forms(self, column: Grid) -> list[_Form]:
         """The cells in binary, octal or hexadecimal."""
         cells = column.cells
@@ -127,7 +152,7 @@ class BusColumn:
         forms: list[_Form] = []
         if is_bits.any():
             digits = read_digits(cells, 1, self.width)
-            is_bits &= digits.valid & (full_width | ~digits.has_wild)
+            is_bits &= digits.valid & ((full_width & self.in_table) | ~digits.has_wild)
             if is_bits.all() and digits.wild is None:
                 return [(is_bits, partial(self._checked, digits))]
             forms.append((is_bits, partial(self._digits, 1, 0)))
@@ -171,7 +196,7 @@ class BusColumn:
         if self.notation == "bin":
             unreadable |= (numbers.numerators != 0) & (numbers.numerators != numbers.denominator)
         if self.notation != "dec":
-            unreadable |= _has_leading_zero(cells)
+            unreadable |= has_leading_zero(cells)
         self._refuse(column, unreadable, self._unreadable)
         self._refuse(column, ~unreadable & ~fits, self._too_wide)
         if self.width > 16:
@@ -182,7 +207,7 @@ class BusColumn:
 
     def _single_values(self, column: Grid) -> Elements:
         """A bus that is not a word has no number, unless it has one element."""
-        numbers, kinds = read_values(column.cells)
+        numbers, kinds = ValueReader.of(self.port, self.port.elements[0], self.notation).read(column.cells)
         self._refuse(column, kinds == BAD if self.width == 1 else kinds != WILD, self._unreadable)
         spread = np.repeat(numbers.numerators[:, None], self.width, axis=1)
         return Elements(
@@ -190,10 +215,14 @@ class BusColumn:
         )
 
     def _lists(self, column: Grid) -> Elements:
-        lists = [_list_items(text) for text in column.cells.texts()]
+        lists = [_list_items(text, self.port.shape) for text in column.cells.texts()]
         wrong = np.array([len(items) != self.width for items in lists])
         texts = [text for items in lists for text in (items if len(items) == self.width else "-" * self.width)]
-        numbers, kinds = read_values(Cells.of(texts, self.width))
+        cells, kinds, parts = Cells.of(texts, self.width), np.empty((len(lists), self.width), np.uint8), []
+        for reader, indices in self._element_readers.items():
+            part, kinds[:, indices] = reader.read(cells.take((slice(None), indices)))
+            parts.append(((slice(None), indices), part))
+        numbers = assembled(kinds.shape, parts)
         self._refuse(column, wrong | (kinds == BAD).any(axis=1), self._bad_list)
         if self.port.is_word:
             is_bit = (numbers.numerators == 0) | (numbers.numerators == numbers.denominator)
@@ -207,7 +236,7 @@ class BusColumn:
 
     def _refuse(self, column: Grid, wrong: Array, explain: Callable[[str], Problem]) -> None:
         for row in np.flatnonzero(wrong)[: limits.ERRORS]:
-            self.errors.add(column.lines[row], explain(column.cells.text(row)))
+            self.report(column.lines[row], explain(column.cells.text(row)))
 
     def _ambiguous(self, readings: str, text: str) -> Problem:
         name = self.port.name
@@ -219,29 +248,56 @@ class BusColumn:
         return Problem("ambiguous-cell", problem, "write the whole column in one way")
 
     def _unreadable(self, text: str) -> Problem:
+        if len(self.whole.named(text)) > 1:
+            return self.whole.problem(text, self.port.name, self.in_table)
         if not self.port.is_word:
-            expected = (
-                f"a list of {self.width} values in [ ], or a column for each element, such as {self.port.elements[0]}"
-            )
+            expected = f"a list of {counted(self.width, 'value')} in [ ]"
+            expected += f", or a column for each element, such as {self.port.elements[0]}" if self.in_table else ""
         elif self.notation:
             expected = f"a {'binary' if self.notation == 'bin' else 'decimal'} number, as the header says"
         else:
             expected = (
                 f"exactly {counted(self.width, 'bit')}, a decimal with no leading zero, or a number with 0b or 0x"
             )
-        return cell_problem(text, f"under the bus {self.port.name}", expected)
+        if self.port.is_word and self.whole.usable_names:
+            expected += f"; or a name from `labels`: {listing(map(quoted, self.whole.usable_names))}"
+        return cell_problem(text, self.where, expected)
 
     def _bad_list(self, text: str) -> Problem:
-        problem = f"{quoted(text)} under {self.port.name} is not a list of {counted(self.width, 'value')}"
-        return Problem("bad-cell", problem, f"write a number or - for each element, {self.port.elements[0]} first")
+        problem = f"{quoted(text)} {self.where} is not a list of {counted(self.width, 'value')}"
+        problem += f" in rows of {self.port.shape[-1]}" if len(self.port.shape) > 1 else ""
+        return Problem("bad-cell", problem, f"write a value for each element, {self.port.elements[0]} first")
 
     def _too_wide(self, text: str) -> Problem:
         problem = f"{quoted(text)} does not fit {self.port.name}, which has {counted(self.width, 'bit')}"
         return Problem("cell-too-wide", problem, "write a value that fits, or change the bus")
 
     def _rounded(self, text: str) -> Problem:
-        problem = f"{quoted(text)} under {self.port.name} has lost its last digits, as in a spreadsheet"
+        problem = f"{quoted(text)} {self.where} has lost its last digits, as in a spreadsheet"
         return Problem("bad-cell", problem, "write every digit; with 0x or 0b a spreadsheet leaves the cell alone")
+
+
+def read_bus_texts(port: Port, texts: Sequence[str]) -> Scaled:
+    """Values given outside a table, with shape (texts, elements). Raises the first Problem.
+
+    Each stands alone, so no other cell can make `10` binary, and none may leave an element open.
+    """
+
+    def refuse(_: int, problem: Problem) -> None:
+        raise problem
+
+    bus = BusColumn(port, None, refuse, in_table=False)
+
+    def as_cell(text: str) -> str:
+        text = plain_text(text).strip().replace("\0", "\ufffd")
+        is_bare_list = ("," in text or (" " in text and not port.is_word)) and not text.startswith("[")
+        return f"[{text}]" if is_bare_list and not bus.whole.named(text) else text
+
+    numbers, wild = bus.read(Grid(Cells.of(list(map(as_cell, texts))), np.arange(len(texts))))
+    if wild is not None and wild.any():
+        row, index = np.argwhere(wild)[0]
+        raise Problem("bad-cell", f"{quoted(texts[row])} leaves {port.elements[index]} open", "write a value")
+    return numbers
 
 
 def _without_underscores(column: Grid) -> Grid:
@@ -252,21 +308,16 @@ def _without_underscores(column: Grid) -> Grid:
     return Grid(Cells.of([re.sub(r"(?<=\w)_(?=\w)", "", text) for text in cells.texts()]), column.lines)
 
 
-def _has_leading_zero(cells: Cells) -> Array:
-    first = cells.byte(0)
-    signed = (first == ord("-")) | (first == ord("+"))
-    if signed.any():
-        cells = cells.shortened(signed)
-        first = cells.byte(0)
-    found: Array = (first == ord("0")) & (cells.lengths > 1)
-    return found & (cells.byte(1) != ord(".")) if found.any() else found
-
-
-def _list_items(text: str) -> list[str]:
-    """The items of `[1, -1]` or `[1 -1]`, nested lists flattened."""
+def _list_items(text: str, shape: tuple[int, ...]) -> list[str]:
+    """The items of `[1, -1]` or `[1 -1]`, or of a list of a grid's rows. There are none if it is malformed."""
     if text.count("[") != text.count("]") or not text.endswith("]"):
         return []
-    items = text.replace("[", "").replace("]", "")
+    if len(shape) > 1 and "[" in text[1:] and any(len(_split(row)) != shape[-1] for row in _INNER_LIST.findall(text)):
+        return []
+    return _split(text.replace("[", " ").replace("]", " "))
+
+
+def _split(items: str) -> list[str]:
     return [item.strip() for item in items.split(",")] if "," in items else items.split()
 
 

@@ -14,7 +14,7 @@ from perceptron_spec.tables.cells import Cells, Grid
 from perceptron_spec.tables.columns import Signals
 from perceptron_spec.tables.header import names_columns
 from perceptron_spec.tables.rows import read_rows, whole_table
-from perceptron_spec.tables.values import is_value
+from perceptron_spec.tables.values import value_test
 
 Cell: TypeAlias = "str | Sequence[Cell]"
 Row: TypeAlias = Sequence[Cell] | Mapping[str, Cell]
@@ -44,6 +44,7 @@ def read_listed(rows: Sequence[tuple[Location, Row]], signals: Signals) -> Table
 
 def _header_of(row: Row, signals: Signals) -> tuple[str, ...]:
     names = () if isinstance(row, Mapping) else tuple(map(_cell_text, row))
+    is_value = value_test([*signals.inputs, *signals.outputs])
     return names if names_columns(names, signals.known) or not any(map(is_value, names)) else ()
 
 

@@ -17,16 +17,16 @@ from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.columns import Column
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.scaling import stacked, stored_bytes
-from perceptron_spec.tables.values import BAD, WILD, cell_problem, read_values
+from perceptron_spec.tables.values import BAD, WILD, ValueReader
 
 _ELEMENTS_AT_ONCE = 2**22
 _MOST_CELLS_IN_DOUBT = 2**24
 
 
-def as_index(places: Sequence[int]) -> slice | list[int]:
-    """A slice where the places are consecutive, since numpy copies those much faster."""
-    consecutive = bool(places) and list(places) == list(range(places[0], places[-1] + 1))
-    return slice(places[0], places[-1] + 1) if consecutive else list(places)
+def as_index(indices: Sequence[int]) -> slice | list[int]:
+    """A slice where the indices are consecutive, since numpy copies those much faster."""
+    consecutive = bool(indices) and list(indices) == list(range(indices[0], indices[-1] + 1))
+    return slice(indices[0], indices[-1] + 1) if consecutive else list(indices)
 
 
 class _Side:
@@ -38,33 +38,41 @@ class _Side:
         own = {field: column for field, column in enumerate(columns) if column and column.is_output == is_output}
         singles = {field: column for field, column in own.items() if not column.is_bus}
         self.errors, self.width = errors, sum(port.width for port in ports)
-        self.names = [column.name for column in singles.values()]
-        self.fields = as_index(list(singles))
-        self.places = as_index([column.span.start for column in singles.values()])
+        fields: dict[ValueReader, list[int]] = {}
+        for field, column in singles.items():
+            fields.setdefault(ValueReader.of(column.port, column.name, column.notation), []).append(field)
+        self.singles = [
+            (
+                reader,
+                [singles[field].name for field in group],
+                as_index(group),
+                as_index([singles[field].span.start for field in group]),
+            )
+            for reader, group in fields.items()
+        ]
+        """For the columns that are read alike: their reader, names, fields, and indices in the flat row."""
         self.buses = [
-            (field, slice(column.span.start, column.span.stop), BusColumn(column.port, column.notation, errors))
+            (field, slice(column.span.start, column.span.stop), BusColumn(column.port, column.notation, errors.add))
             for field, column in own.items()
             if column.is_bus
         ]
         self.has_column = np.zeros(self.width, bool)
-        self.has_column[[place for column in own.values() for place in column.span]] = True
+        self.has_column[[index for column in own.values() for index in column.span]] = True
 
     def read(self, grid: Grid) -> Elements:
         every_row = slice(None)
         parts: list[tuple[Any, Elements]] = [
-            ((every_row, places), bus.read(grid.column(field))) for field, places, bus in self.buses
+            ((every_row, indices), bus.read(grid.column(field))) for field, indices, bus in self.buses
         ]
-        if self.names:
-            cells = grid.cells.take((every_row, self.fields))
-            numbers, kinds = read_values(cells)
+        for reader, names, fields, indices in self.singles:
+            cells = grid.cells.take((every_row, fields))
+            numbers, kinds = reader.read(cells)
             wild = None
             if kinds.max() >= WILD:
                 wild = kinds >= WILD
                 for row, field in np.argwhere(kinds == BAD)[: limits.ERRORS]:
-                    self.errors.add(
-                        grid.lines[row], cell_problem(cells.text((row, field)), f"under {self.names[field]}")
-                    )
-            parts.append(((every_row, self.places), Elements(numbers, wild)))
+                    self.errors.add(grid.lines[row], reader.problem(cells.text((row, field)), names[field]))
+            parts.append(((every_row, indices), Elements(numbers, wild)))
         return joined((len(grid.lines), self.width), parts)
 
 
@@ -123,21 +131,21 @@ def _settled(grids: Iterable[Grid], buses: list[tuple[int, BusColumn]]) -> Itera
 class DomainCheck:
     def __init__(self, inputs: Sequence[Port], errors: Errors, already_checked: Container[str] = ()) -> None:
         self.errors, self.names = errors, element_names(inputs)
-        places: dict[Domain, list[int]] = {}
+        indices: dict[Domain, list[int]] = {}
         for port, span in spans(inputs):
             if not port.domain.is_real and port.name not in already_checked:
-                places.setdefault(port.domain, []).extend(range(span.start, span.stop))
-        self.groups = [(domain, group, as_index(group)) for domain, group in places.items()]
+                indices.setdefault(port.domain, []).extend(range(span.start, span.stop))
+        self.groups = [(domain, group, as_index(group)) for domain, group in indices.items()]
 
     def check(self, values: Scaled, wild: Array | None, lines: Array) -> None:
-        for domain, places, index in self.groups:
-            allowed = domain.holds_each(Scaled(values.numerators[:, index], values.denominator))
+        for domain, indices, columns in self.groups:
+            allowed = domain.holds_each(Scaled(values.numerators[:, columns], values.denominator))
             if wild is not None:
-                allowed |= wild[:, index]
+                allowed |= wild[:, columns]
             if allowed.all():
                 continue
             for row, position in np.argwhere(~allowed)[: limits.ERRORS]:
-                name, value = self.names[places[position]], values.row(row)[places[position]]
+                name, value = self.names[indices[position]], values.row(row)[indices[position]]
                 problem = f"{name} is {format_number(value)} in this row, outside its domain ({domain})"
                 self.errors.add(lines[row], Problem("outside-domain", problem, "change the cell, or the `domain`"))
 

@@ -1,14 +1,18 @@
 """What a cell that holds one value means."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Problem, quoted
+from perceptron_spec.diagnostics import Problem, listing, quoted
 from perceptron_spec.model.exact import Array, Scaled, integer_array
-from perceptron_spec.numbers import Number, parse_number, plain_text
+from perceptron_spec.model.ports import BIPOLAR, Port
+from perceptron_spec.numbers import Number, format_number, parse_number, plain_text
 from perceptron_spec.tables.cells import Cells
 from perceptron_spec.tables.decimals import LONGEST, read_decimals
 from perceptron_spec.tables.scaling import assembled, common_denominator, narrowed
@@ -16,6 +20,8 @@ from perceptron_spec.tables.scaling import assembled, common_denominator, narrow
 NUMBER, TRUTH, WILD, BAD = range(4)
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 _BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX_-]+|\[.*\]")
+_ZERO_PADDED = re.compile(r"[-+]?0[0-9_]*[0-9]")
+_BITS = re.compile(r"[01]+(?:_[01]+)*")
 _MANY_CELLS = 200
 _FEW_TEXTS = 6
 
@@ -50,10 +56,10 @@ def is_value(text: str) -> bool:
     return read_cell(text)[1] != BAD or bool(_BUS_CELL.fullmatch(text))
 
 
-def cell_problem(text: str, place: str, expected: str = "a number, true or false, or - for any value") -> Problem:
-    """Why a cell is BAD. `place` is such as `under y`."""
+def cell_problem(text: str, where: str, expected: str) -> Problem:
+    """Why a cell is BAD. `where` is such as `under y`."""
     if not text:
-        return Problem("empty-cell", f"the cell {place} is empty, and an empty cell is not 0", f"write {expected}")
+        return Problem("empty-cell", f"the cell {where} is empty, and an empty cell is not 0", f"write {expected}")
     try:
         parse_number(text)
     except Problem as problem:
@@ -63,7 +69,7 @@ def cell_problem(text: str, place: str, expected: str = "a number, true or false
         remedy = "it looks like a spreadsheet's error, so mend the formula; a comment starts with `# `"
     elif re.fullmatch(r"[-+]?[0-9.]+,[0-9,.]+", text):
         remedy = "write a decimal point and no thousands separator; a decimal comma is read only between semicolons"
-    return Problem("bad-cell", f"{quoted(text)} {place} is not a value", remedy)
+    return Problem("bad-cell", f"{quoted(text)} {where} is not a value", remedy)
 
 
 def read_values(cells: Cells) -> Values:
@@ -78,8 +84,133 @@ def read_values(cells: Cells) -> Values:
     return Values(Scaled(numbers.numerators.reshape(shape), numbers.denominator), kinds.reshape(shape))
 
 
-def _looked_up(texts: list[str], codes: Array) -> Values:
-    meanings = [read_cell(text) for text in texts]
+@dataclass(frozen=True)
+class ValueReader:
+    """Reads the values of one signal: `read_cell`, with what its domain, its labels and its header add."""
+
+    is_bipolar: bool = False
+    names: tuple[tuple[Number, str], ...] = ()
+    notation: str | None = None
+    """`bin` or `dec` where the header says so."""
+
+    @classmethod
+    def of(cls, port: Port, signal: str, notation: str | None = None) -> "ValueReader":
+        """`signal` is the port's name or an element's. An element with no names of its own borrows its bus's."""
+        own, shared = (
+            tuple((value, name) for owner, value, name in port.value_names if owner == wanted and name.strip())
+            for wanted in (signal, port.name)
+        )
+        names = own or (shared if all(port.domain.holds(value) for value, _ in shared) else ())
+        return cls(port.domain == BIPOLAR, names, notation)
+
+    def read(self, cells: Cells) -> Values:
+        """`read_one` of every cell, in the cells' shape."""
+        shape = cells.ends.shape
+        if self.names or self.notation == "bin":
+            numbers, kinds = _read_each(cells, self.read_one)
+            return Values(Scaled(numbers.numerators.reshape(shape), numbers.denominator), kinds.reshape(shape))
+        numbers, kinds = read_values(cells)
+        if self.is_bipolar and (is_false := (kinds == TRUTH) & (numbers.numerators == 0)).any():
+            numbers = assembled(shape, [(slice(None), numbers), (is_false, Scaled(np.array([-1], np.int8)))])
+        if not self.notation and cells.lengths.max(initial=0) > 1 and (padded := has_leading_zero(cells)).any():
+            kinds[padded] = [self.read_one(text)[1] for text in cells.take(padded).texts()]
+        return Values(numbers, kinds)
+
+    def read_one(self, text: str) -> tuple[Number, int]:
+        text = plain_text(text).strip()
+        if named := self.named(text):
+            return (named[0], NUMBER) if len(named) == 1 else (0, BAD)
+        number, kind = read_cell(text)
+        if self.notation == "bin" and _BITS.fullmatch(text):
+            return int(text, 2), NUMBER
+        if self.notation == "bin" and number not in (0, 1) and not text.lower().startswith("0b"):
+            return 0, BAD
+        if not self.notation and _ZERO_PADDED.fullmatch(text):
+            return 0, BAD
+        return (-1 if self.is_bipolar and (number, kind) == (0, TRUTH) else number), kind
+
+    def number(self, text: str, signal: str) -> Number:
+        """A value given outside a table, where it cannot be left open. Raises Problem."""
+        number, kind = self.read_one(text)
+        if kind >= WILD:
+            raise self.problem(plain_text(str(text)).strip(), signal, in_table=False)
+        return number
+
+    def named(self, text: str) -> list[Number]:
+        """The values that have this name, in this letter case or failing that in any."""
+        if not self.names or self._clash is not None:
+            return []
+        name = _normal_text(text)
+        found = self._by_folded_name.get(name.casefold(), [])
+        return [value for value, spelling in found if spelling == name] or [value for value, _ in found]
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[tuple[Number, str]]]:
+        found: dict[str, list[tuple[Number, str]]] = {}
+        for value, name in self.names:
+            found.setdefault(_normal_text(name).casefold(), []).append((value, _normal_text(name)))
+        return found
+
+    @cached_property
+    def _clash(self) -> str | None:
+        """A name that already means something else in the tables that pspec writes."""
+        for value, name in self.names:
+            number, kind = read_cell(name)
+            if _normal_text(name) == "-" or (kind == NUMBER and number != value):
+                return name
+        return None
+
+    @property
+    def usable_names(self) -> list[str]:
+        return [name for _, name in self.names if len(self.named(name)) == 1]
+
+    def problem(self, text: str, signal: str, in_table: bool = True) -> Problem:
+        """Why the text is BAD."""
+        where = f"under {signal}" if in_table else f"for {signal}"
+        if len(named := self.named(text)) > 1:
+            problem = f"{quoted(text)} {where} is the name of more than one value: {listing(map(format_number, named))}"
+            return Problem("ambiguous-cell", problem, "write the number, or give each value its own name in `labels`")
+        if not self.notation and _ZERO_PADDED.fullmatch(text):
+            remedy = "drop the zero from a decimal, or write 0b before bits"
+            remedy += "; or add :dec or :bin to the header" if in_table else ""
+            return Problem("ambiguous-cell", f"{quoted(text)} {where} has a leading zero, so it may be bits", remedy)
+        if self.notation == "bin":
+            return cell_problem(text, where, "a binary number, as the header says")
+        if self._clash is not None:
+            expected = f"a number; names are not read here, as {quoted(self._clash)} in `labels` has another meaning"
+        elif self.names:
+            expected = f"a number, or a name from `labels`: {listing(map(quoted, self.usable_names))}"
+        else:
+            expected = "a number, true or false, or - for any value" if in_table else "a number, true or false"
+            if in_table and text[:1].isalpha():
+                example = f"labels: {{{signal if signal.isidentifier() else repr(signal)}: {{0: NAME, 1: NAME}}}}"
+                expected += f"; or name the values with `{example}` in a spec that has this as its truth_table"
+        return cell_problem(text, where, expected)
+
+
+def value_test(ports: Iterable[Port]) -> Callable[[str], bool]:
+    """`is_value`, widened by the names that these ports have for their values."""
+    names = {_normal_text(name).casefold() for port in ports for _, _, name in port.value_names} - {""}
+    return (lambda text: is_value(text) or _normal_text(text).casefold() in names) if names else is_value
+
+
+def has_leading_zero(cells: Cells) -> Array:
+    """Which cells start with a 0, after any sign, that something other than a point follows."""
+    first = cells.byte(0)
+    signed = (first == ord("-")) | (first == ord("+"))
+    if signed.any():
+        cells = cells.shortened(signed)
+        first = cells.byte(0)
+    found: Array = (first == ord("0")) & (cells.lengths > 1)
+    return found & (cells.byte(1) != ord(".")) if found.any() else found
+
+
+def _normal_text(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", plain_text(text)).split())
+
+
+def _looked_up(texts: list[str], codes: Array, read: Callable[[str], tuple[Number, int]] = read_cell) -> Values:
+    meanings = [read(text) for text in texts]
     denominator = common_denominator({number.denominator for number, _ in meanings}, len(texts))
     numerators = [number.numerator * (denominator // number.denominator) for number, _ in meanings]
     kinds = np.array([kind for _, kind in meanings], np.uint8)
@@ -87,10 +218,10 @@ def _looked_up(texts: list[str], codes: Array) -> Values:
     return Values(Scaled(narrowed(integer_array(numerators)).take(codes), denominator), kinds.take(codes))
 
 
-def _read_each(cells: Cells) -> Values:
+def _read_each(cells: Cells, read: Callable[[str], tuple[Number, int]] = read_cell) -> Values:
     codes: dict[str, int] = {}
     coded = [codes.setdefault(text, len(codes)) for text in cells.texts()]
-    return _looked_up(list(codes), np.array(coded, np.intp))
+    return _looked_up(list(codes), np.array(coded, np.intp), read)
 
 
 def _read_letters(letters: Array) -> Values:

@@ -49,7 +49,7 @@ def test_one_row_gives_a_fresh_array_each_time(xor):
         ([[0, 0], [0, float("nan")]], "x2 is nan"),
         ([0, None], "x2 is None"),
         ([0, 2**70], "x2 is"),
-        ([0, "one"], "x2 is one"),
+        ([0, "one"], "'one' for x2"),
         ([0, 1j], "x"),
         (np.array([[256, 0]] * 9000), "x1 is 256"),
         (np.ma.array([1, 0], mask=[False, True]), "x2 is nan"),
@@ -95,7 +95,7 @@ def test_evaluate_is_exact_past_64_bits(bits):
     [
         ({"a": 256, "b": 0, "cin": 0}, "a is 256"),
         ({"a": -129, "b": 0, "cin": 0}, "a is -129"),
-        ({"a": "0101", "b": 0, "cin": 0}, "0b0101"),
+        ({"a": "0101", "b": 0, "cin": 0}, "no leading zero"),
         ({"a": 1.5, "b": 0, "cin": 0}, "a is 1.5"),
         ({"a": 1, "b": 0}, "no value is given for cin"),
         ({"a": 1, "b": 0, "cin": 0, "cn": 0}, "did you mean 'cin'"),

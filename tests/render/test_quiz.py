@@ -65,3 +65,10 @@ def test_end_of_input_stops_it_with_no_answer():
 def test_without_a_terminal_nothing_is_asked():
     result = pspec("run", "std/xor", "x1=1", input="y\n")
     assert (result.exit_code, "error[bad-input]" in result.stderr) == (2, True)
+
+
+def test_an_answer_may_be_a_name_or_anything_that_a_table_takes(tmp_path):
+    (tmp_path / "named.yaml").write_text(MIXED.replace("labels: {", "labels: {pair: {0: none, 2: both}, "))
+    done = answered("0o5\nfalse\n010\n1\nboth, none\nn\nn\n", tmp_path / "named.yaml")
+    assert done.stdout == "total=196\nThe total: 196\n"
+    assert done.stderr.count("Please answer") == 1 and "each none, both, or 0, 1, 2" in done.stderr
