@@ -51,10 +51,10 @@ def read_matrix(entry: Entries, key: str, fields: Fields, array_file: ArrayFile)
         written = _written_rows(node, fields)
         if written and all(isinstance(row, list) and row and list not in map(type, row) for row in written):
             matrix = cast(list[list[Number]], written)
-            for place, row in enumerate(matrix):
+            for index, row in enumerate(matrix):
                 if len(row) != len(matrix[0]):
-                    problem = f"row {place + 1} of this matrix has {len(row)} numbers, and row 1 has {len(matrix[0])}"
-                    at = items_of(node)[place] if len(items_of(node)) == len(matrix) else node
+                    problem = f"row {index + 1} of this matrix has {len(row)} numbers, and row 1 has {len(matrix[0])}"
+                    at = items_of(node)[index] if len(items_of(node)) == len(matrix) else node
                     raise error("wrong-shape", problem, "make them equal, with no decimal commas", at.location)
             return Matrix(list(zip(*matrix, strict=True)) if by_input else matrix, 1, key, node)
     remedy = "write a list of rows, such as [[1, 0], [0, 1]]; for one unit, use 'weights'"

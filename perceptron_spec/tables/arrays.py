@@ -44,15 +44,15 @@ def _from_floats(values: Array, total: int) -> Scaled:
     mantissas = np.ldexp(fractions, 53).astype(np.int64)
     spare_zeros = np.frexp((mantissas & -mantissas).astype(np.float64))[1] - 1
     lowest_bits = exponents - 53 + spare_zeros
-    places = max(-int(lowest_bits[nonzero].min()), 0)
-    bits = int(exponents[nonzero].max()) + places
+    fraction_bits = max(-int(lowest_bits[nonzero].min()), 0)
+    bits = int(exponents[nonzero].max()) + fraction_bits
     if bits <= 62:
-        numerators = np.ldexp(values, places).astype(np.int64)
+        numerators = np.ldexp(values, fraction_bits).astype(np.int64)
     else:
         check_room(total, bits + _INTEGER_OVERHEAD_BITS)
         odd_parts = mantissas >> (spare_zeros * nonzero)
-        numerators = odd_parts.astype(object) << ((lowest_bits + places) * nonzero).astype(object)
-    return Scaled(numerators, 1 << places)
+        numerators = odd_parts.astype(object) << ((lowest_bits + fraction_bits) * nonzero).astype(object)
+    return Scaled(numerators, 1 << fraction_bits)
 
 
 def _integers(array: Array) -> Array:
@@ -114,7 +114,7 @@ def _read_npy(stream: IO[bytes], size: int, path: str) -> Array:
     start = io.BytesIO(stream.read(2**14))
     try:
         read_header = npy.read_array_header_1_0 if npy.read_magic(start) == (1, 0) else npy.read_array_header_2_0
-        shape, fortran_order, dtype = read_header(start)
+        shape, _, dtype = read_header(start)
     except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError, OverflowError, IndexError):
         raise Problem("bad-array", f"{path} is not a numpy array file", _SAVE_AGAIN) from None
     if dtype.kind not in "biuf":
@@ -126,13 +126,16 @@ def _read_npy(stream: IO[bytes], size: int, path: str) -> Array:
     if count > limits.WEIGHTS:
         raise limits.too_large(f"the array in {path}", limits.WEIGHTS, "weights")
     needed, held_bytes = count * dtype.itemsize, size - start.tell()
-    body = start.read() + stream.read(needed) if needed == held_bytes else b""
-    if len(body) != needed:
+    if needed != held_bytes:
         problem = (
             f"the header of {path} promises {needed:,} bytes for the shape {shape}, but the file does not match it"
         )
         raise Problem("bad-array", problem, _SAVE_AGAIN)
-    return np.frombuffer(body, dtype).reshape(tuple(map(int, shape)) or (1,), order="F" if fortran_order else "C")
+    stream.seek(0)
+    try:
+        return np.atleast_1d(npy.read_array(stream, allow_pickle=False))
+    except (ValueError, TypeError):
+        raise Problem("bad-array", f"{path} is not a numpy array file", _SAVE_AGAIN) from None
 
 
 def _read_text(data: bytes, path: str, header: bool | None, encoding: str | None) -> Scaled:
@@ -144,7 +147,7 @@ def _read_text(data: bytes, path: str, header: bool | None, encoding: str | None
     if header is None:
         remedy = "add `header: true` or `header: false`; pandas writes a header such as 0,1 that looks like weights"
         raise Problem("missing-header", f"nothing says whether the first line of {path} is a header", remedy)
-    errors = Errors(Location(path))
+    errors = Errors(Location(path), "weights")
     opening = open_matrix(file_blocks(io.BytesIO(data), path, encoding), errors, header)
     parts, count = [], 0
     for cells, lines in opening.grids(opening.layout(), errors):

@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from perceptron_spec.diagnostics import Problem, counted, did_you_mean, listing, quoted
 from perceptron_spec.model.ports import Port, element_names, spans
 from perceptron_spec.tables.errors import Errors
+from perceptron_spec.tables.names import is_negated
 from perceptron_spec.tables.options import TableOptions
 
-_NOTATION = re.compile(r"(.*?) ?: ?(bin|dec)", re.IGNORECASE)
+_NOTATION = re.compile(r"(.*?) ?: ?(bin|dec|num)", re.IGNORECASE)
 _WIDTH = re.compile(r"(.+)\[(?:([0-9]{1,9})|([0-9]{1,9})(?:\.\.|:)([0-9]{1,9}))\]")
+_BITS = re.compile(r"[01]+(?:_[01]+)*")
+_DECIMAL_OF_BITS = re.compile(r"-?1[01]*")
 
 
 class Column(NamedTuple):
@@ -21,10 +24,14 @@ class Column(NamedTuple):
     is_output: bool
     port: Port
     span: range
-    """The elements' places in the flat row of inputs, or of outputs."""
+    """The elements' indices in the flat row of inputs, or of outputs."""
     name: str
     is_bus: bool = False
     notation: str | None = None
+    """`bin` or `dec`, where the header says how a bus is written."""
+
+    def written_in(self, notation: str | None) -> "Column":
+        return self._replace(notation="dec" if notation == "num" else notation)
 
 
 def normal_header(header: str) -> str:
@@ -47,6 +54,13 @@ def split_width(header: str) -> tuple[str, int | None]:
     return match[1], int(match[2]) if match[2] else int(match[3]) - int(match[4]) + 1
 
 
+def reads_two_ways(texts: Collection[str]) -> bool:
+    """Whether a column of no known width could be bits or numbers, as `0, 1, 10, 11` could, but not `01, 10`."""
+    if len({len(text.replace("_", "")) for text in texts}) > 1:
+        return all(map(_BITS.fullmatch, texts))
+    return all(map(_DECIMAL_OF_BITS.fullmatch, texts)) and not set(texts) <= {"1", "-1"}
+
+
 def port_columns(ports: Sequence[Port], is_output: bool) -> list[Column]:
     return [
         Column(is_output, port, range(span.start, span.stop), port.name, bool(port.shape))
@@ -59,8 +73,8 @@ def element_columns(ports: Sequence[Port], is_output: bool) -> list[Column]:
 
 
 def _elements(column: Column) -> list[Column]:
-    places = zip(column.span, column.port.elements, strict=True)
-    return [Column(column.is_output, column.port, range(place, place + 1), name) for place, name in places]
+    elements = zip(column.span, column.port.elements, strict=True)
+    return [Column(column.is_output, column.port, range(index, index + 1), name) for index, name in elements]
 
 
 class Signals:
@@ -96,7 +110,7 @@ class Signals:
                     self.errors.add(self.errors.location.line, problem)
                 for header, part in zip(headers, parts, strict=False):
                     bare, notation = split_notation(normal_header(header))
-                    renamed.setdefault(bare, []).append(part._replace(notation=notation))
+                    renamed.setdefault(bare, []).append(part.written_in(notation))
         self.errors.raise_any()
         self.named |= renamed
 
@@ -114,11 +128,11 @@ class Signals:
     def _candidates(self, header: str) -> list[Column]:
         """What a header can mean: two things where an output has the name of an input."""
         name, notation = split_notation(normal_header(header))
-        found = self._spelt(name)
-        if not found:
-            base, width = split_width(name)
-            found = [column for column in self._spelt(base) if len(column.span) == width]
-        return [column._replace(notation=notation) for column in found] if notation else found
+        base, width = split_width(name)
+        buses = [column for column in self._spelt(base) if len(column.span) == width]
+        # `A[1]` is the bus A of one bit before it is an element of `a`.
+        found = self.named.get(name) or (buses if base in self.named else []) or self._spelt(name) or buses
+        return [column.written_in(notation) for column in found] if notation else found
 
     def by_name(self, headers: Sequence[str], line: int, side: bool | None = None) -> list[Column | None]:
         """Each header's column, or None for one that is passed over.
@@ -132,11 +146,11 @@ class Signals:
             candidates = [] if self.is_ignored(header) else self._candidates(header)
             if side is not None:
                 candidates = [column for column in candidates if column.is_output == side and len(column.span) == 1]
-            free = (each for each in candidates if taken.isdisjoint((each.is_output, place) for place in each.span))
+            free = (each for each in candidates if taken.isdisjoint((each.is_output, index) for index in each.span))
             column = next(free, None)
             columns.append(column)
             if column:
-                taken.update((column.is_output, place) for place in column.span)
+                taken.update((column.is_output, index) for index in column.span)
             elif candidates:
                 problem = f"{quoted(header)} is a second column for {candidates[0].name}"
                 self.errors.add(line, Problem("duplicate-column", problem, "keep one column for each signal"))
@@ -156,8 +170,14 @@ class Signals:
             remedy = f"{port.name} has {counted(port.width, 'element')}: {listing(port.elements, 4)}"
             return Problem("unknown-column", problem, remedy)
         unused = (name for name, found in self.named.items() if headers.isdisjoint((name, found[0].port.name)))
-        remedy = "rename it with `columns: {signal: header}`, or list it under `ignore`"
-        nearest = did_you_mean(name, unused, remedy)
+        rename = "change the header"
+        if self.errors.origin == "spec file":
+            rename = "rename it with `columns: {signal: header}`"
+        remedy = f"{rename}, or {self.errors.how_to_ignore(header)}"
+        if is_negated(name):
+            problem += ", and its mark may mean negation"
+            remedy = f"if it does, invert the cells; then {remedy}"
+        nearest = remedy if is_negated(name) else did_you_mean(name, unused, remedy)
         return Problem("unknown-column", problem, remedy if nearest == remedy else f"{nearest} If not, {remedy}")
 
     def by_position(self, headers: Sequence[str | None], line: int, inputs_only: bool = False) -> list[Column | None]:
@@ -179,15 +199,15 @@ class Signals:
         return [
             None
             if header is not None and self.is_ignored(header)
-            else next(columns)._replace(notation=split_notation(header or "")[1])
+            else next(columns).written_in(split_notation(header or "")[1])
             for header in headers
         ]
 
     def require(self, columns: Sequence[Column | None], line: int, inputs_only: bool = False) -> None:
         """Raise what is wrong with the columns, including any that is missing."""
         self.errors.raise_any()
-        given = {place for column in columns if column and not column.is_output for place in column.span}
-        missing = [name for place, name in enumerate(element_names(self.inputs)) if place not in given]
+        given = {index for column in columns if column and not column.is_output for index in column.span}
+        missing = [name for index, name in enumerate(element_names(self.inputs)) if index not in given]
         if missing:
             problem = f"the table has no column for the input {listing(missing)}"
             self.errors.add(line, Problem("missing-column", problem, "add one; a cell of - stands for every value"))

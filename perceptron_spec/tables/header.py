@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from perceptron_spec import limits
@@ -12,13 +12,17 @@ from perceptron_spec.diagnostics import Problem, quoted
 from perceptron_spec.tables.cells import Grid
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.layout import SEPARATORS, SPACES, Layout, is_comment, is_rule, records, split_line
+from perceptron_spec.tables.logisim import refusing_bare_hex, spread_buses
 from perceptron_spec.tables.text import Block
-from perceptron_spec.tables.values import is_value
+from perceptron_spec.tables.values import NUMBER, is_value, read_cell
 
 _MOST_TITLE_LINES = 50
 _MOST_OPENING_LINES = 10_000
 _MOST_COLUMNS = 4 * limits.INPUTS
 _SEPARATED = re.compile(r" *+[,;\t|] *| +")
+_OVERBARS = re.compile(r"[\s,;|]*+(?:[_‾¯]++[\s,;|]*+)++")
+_PYEDA_ROW = re.compile(r"\s*+(?:[01] ++)++: [-01]\s*")
+_WORD = re.compile(r"[^\W\d_]{3}")
 Known = Callable[[str], int]
 """How many columns may have a header: 0 for an unknown one."""
 
@@ -28,6 +32,8 @@ class Line(NamedTuple):
     text: str
     separator: str
     cells: list[str]
+    is_comment: bool = False
+    """Whether it is a header that was written after a `#`, which `text` leaves out."""
 
     @property
     def filled(self) -> list[str]:
@@ -39,6 +45,8 @@ class Opening(NamedTuple):
     """The header, or the first row where there is none."""
     has_header: bool
     body: Iterator[Block]
+    row: Line | None = None
+    """The first row, where it was needed to find the header."""
 
     def layout(self, keep_empty: bool = False) -> Layout:
         header_line = self.first.number if self.has_header else None
@@ -46,14 +54,28 @@ class Opening(NamedTuple):
 
     def grids(self, layout: Layout, errors: Errors) -> Iterator[Grid]:
         grids = (layout.split(block, errors) for block in self.body)
-        return (grid for grid in grids if len(grid.lines))
+        grids = (grid for grid in grids if len(grid.lines))
+        if self.has_header and "|" in self.first.text and layout.separator not in ",;":
+            headers = ["" if field in layout.unread else self.first.cells[field] for field in layout.used]
+            return refusing_bare_hex(grids, headers, errors)
+        return grids
 
 
-def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = None, fewest_cells: int = 2) -> Opening:
-    """Find the header by the names that are `known`, or without those by its look. Lines above it are titles."""
+def open_table(
+    blocks: Iterator[Block],
+    errors: Errors,
+    known: Known | None = None,
+    fewest_cells: int = 2,
+    hint: Known | None = None,
+) -> Opening:
+    """Find the header by the names that are `known`, or without those by its look. Lines above it are titles.
+
+    `hint` is given where the header must supply the names. It knows those that the options mention.
+    """
     seen: list[Block] = []
     titles: list[Line] = []
-    comment, header, row = None, None, None
+    comments: list[tuple[int, str]] = []
+    header, row = None, None
     for number, text in _remembering(blocks, seen, errors):
         if is_rule(text, under_header=bool(titles)):
             continue
@@ -64,9 +86,9 @@ def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = No
         if known and len(line.filled) >= fewest_cells and names_columns(line.filled, known):
             header = line
         elif is_comment(text):
-            comment = number, text.lstrip().lstrip("#")
+            comments.append((number, text))
         elif len((values := _split_by(is_value, number, text)).filled) >= fewest_cells and _is_row(values):
-            header, row = (values, None) if _is_header_of_letters(values, seen[-1]) else (None, values)
+            header, row = (values, None) if _is_header_of_letters(values, seen) else (None, values)
         elif line.filled:
             titles.append(line)
         if header or row or len(titles) > _MOST_TITLE_LINES:
@@ -74,16 +96,79 @@ def open_table(blocks: Iterator[Block], errors: Errors, known: Known | None = No
     if header is None and titles:
         header = _likeliest_header(titles, row, known)
         row = row if header else _split_by(is_value, titles[0].number, titles[0].text)
-    if header is None and row and comment and known:
-        # numpy.savetxt writes the header as a comment.
-        line = _split_by(known, *comment)
-        if len(line.filled) == len(row.filled) and names_columns(line.filled, known):
-            header = line
+    if row and (header is None or len(header.filled) == 1 < len(row.filled)):
+        header = _commented_header(comments, row, hint or known, bool(hint), errors) or header
     first = header or row
     if first is None:
         raise errors.fatal(errors.location.line, Problem("empty-table", "the table is empty", "write its rows"))
     _refuse_rows_among(titles, first, errors)
-    return Opening(first, header is not None, chain(_from_line(seen, first.number, header is not None), blocks))
+    below = next(_lines_below(first, seen), None)
+    if below and _PYEDA_ROW.fullmatch(below.text):
+        problem = "this table is as PyEDA prints it, with a colon before the output and no name for it"
+        remedy = "save it with | in place of each colon, and `| y` at the end of the header"
+        raise errors.fatal(below.number, Problem("row-length", problem, remedy))
+    if header:
+        _refuse_overbars(header, seen, errors)
+    if header and below and header.separator in ",;\t":
+        try:
+            first = header._replace(cells=spread_buses(header.cells, below.cells))
+        except Problem as problem:
+            raise errors.fatal(header.number, problem) from None
+    return Opening(first, header is not None, chain(_from_line(seen, first.number, header is not None), blocks), row)
+
+
+def _lines_below(line: Line, blocks: list[Block]) -> Iterator[Line]:
+    """The next few rows, as far as they have been read."""
+    later = (record for block in blocks for record in records(block) if record[0] > line.number)
+    real = ((number, text) for number, text in later if not is_comment(text) and not is_rule(text, under_header=True))
+    rows = islice(real, _MOST_TITLE_LINES)
+    return (Line(number, text, line.separator, split_line(text, line.separator)) for number, text in rows)
+
+
+def _comment_as_header(number: int, text: str, row: Line) -> Line | None:
+    """The comment, if it has a name for each cell of the row. numpy.savetxt writes its header so."""
+    text = text.strip()
+    if not re.match(r"#[,;]", text):  # There `#` heads a column of row numbers.
+        text = re.sub(r'^("?)#+ *', r"\1", text)
+    for line in _splits(number, text):
+        names = line.filled
+        if len(names) == len(row.filled) and not any(name[0].isdigit() or name[-1] in ":." for name in names):
+            if all(map(is_value, names)) and not any(name.isidentifier() for name in names):
+                return None
+            in_order = iter(names)
+            cells = [next(in_order) if cell else "" for cell in row.cells]
+            return Line(number, text, row.separator, cells, is_comment=True)
+    return None
+
+
+def _commented_header(
+    comments: list[tuple[int, str]], row: Line, known: Known | None, inferring: bool, errors: Errors
+) -> Line | None:
+    """The comment that names the columns of a table with no other header."""
+    lines = [line for comment in reversed(comments) if (line := _comment_as_header(*comment, row))]
+    if named := next((line for line in lines if known and names_columns(line.filled, known)), None):
+        return named
+    # A row that is commented out, such as `#T,F,T`, uses the words of the other rows.
+    lines = [line for line in lines if not _is_row(line) or _could_be_names(line.filled, set(row.filled))]
+    for line in lines:
+        may_be_prose = _WORD.search(line.text) and not re.search(r"[,;\t|]", line.text)
+        if not may_be_prose or (known and any(map(known, re.findall(r"\w+", line.text)))):
+            return line
+    if lines and inferring:
+        problem = "this comment has a word for each column, so it could be the header or a remark"
+        remedy = "remove its # if it is the header, or else write a header under it"
+        raise errors.fatal(lines[0].number, Problem("missing-header", problem, remedy))
+    return None
+
+
+def _refuse_overbars(header: Line, blocks: list[Block], errors: Errors) -> None:
+    """Underscores just above the header are a border only if they are longer than its names."""
+    above = (text for block in blocks for number, text in records(block) if number >= header.number - 1)
+    text = next(above, "")
+    if _OVERBARS.fullmatch(text) and max(map(len, re.findall("[_‾¯]+", text))) <= max(map(len, header.filled)):
+        problem = "this line may draw a bar of negation over a name in the header"
+        remedy = "remove it, and write a negated name as ~y"
+        raise errors.fatal(header.number - 1, Problem("unknown-column", problem, remedy))
 
 
 def _refuse_rows_among(titles: list[Line], first: Line, errors: Errors) -> None:
@@ -115,7 +200,24 @@ def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Op
     first = next((line for line in lines if len(line.filled) >= min(width, 2) or _has_values(line)), None)
     if not first or not first.filled:
         raise errors.fatal(errors.location.line, Problem("bad-array", "the file opens with no numbers", "write them"))
+    if has_header and _is_row(first) and not any(cell.isidentifier() for cell in first.filled):
+        first = _header_of_numbers(first, seen, errors)
     return Opening(first, has_header, chain(_from_line(seen, first.number, has_header), blocks))
+
+
+def _header_of_numbers(line: Line, blocks: list[Block], errors: Errors) -> Line:
+    """The header of a matrix whose first line is numbers: a comment above it, or the line if it counts the columns."""
+    above = takewhile(lambda record: record[0] < line.number, chain.from_iterable(map(records, blocks)))
+    comments = [record for record in above if is_comment(record[1])]
+    for comment in reversed(comments):
+        if header := _comment_as_header(*comment, line):
+            return header
+    counts = [[str(start + index) for index in range(len(line.filled))] for start in (0, 1)]
+    if comments or line.filled not in counts:
+        problem = f"`header: true` would drop {quoted(line.text.strip())}, which looks like weights"
+        remedy = "say `header: false`, which passes over comments too; or give the columns names"
+        raise errors.fatal(line.number, Problem("missing-header", problem, remedy))
+    return line
 
 
 def _has_values(line: Line) -> bool:
@@ -172,15 +274,22 @@ def names_columns(cells: Sequence[str], known: Known) -> bool:
     )
 
 
-def _is_header_of_letters(line: Line, block: Block) -> bool:
-    """Whether a line such as `x,y,f` is a header, as it is when the rows below use other words."""
-    cells = line.filled
-    if len(set(cells)) < len(cells) or not all(cell.isidentifier() for cell in cells) or len(cells) < 2:
-        return False
-    below = [text for number, text in records(block) if line.number < number <= line.number + _MOST_TITLE_LINES]
-    words = {cell for text in below for cell in split_line(text, line.separator) if cell}
+def _could_be_names(cells: list[str], words_below: set[str]) -> bool:
     letters = [cell for cell in cells if cell.lower() != "x"]
-    return bool(words) and all(len(cell) == 1 for cell in cells) and words.isdisjoint(letters)
+    return len(set(cells)) == len(cells) > 1 and all(map(str.isidentifier, cells)) and words_below.isdisjoint(letters)
+
+
+def _is_header_of_letters(line: Line, blocks: list[Block]) -> bool:
+    """Whether a line such as `x,y,f` or `x1,x0,y` is a header, as it is when the rows below use other words."""
+    below = list(_lines_below(line, blocks)) if _could_be_names(line.filled, set()) else []
+    if not below or not _could_be_names(line.filled, {cell for row in below for cell in row.filled}):
+        return False
+    pairs = (pair for row in below for pair in zip(line.filled, row.filled, strict=False))
+    # `x1` is a row's two bits only among other cells of two bits.
+    return all(len(cell) == 1 for cell in line.filled) or any(
+        len(name) > 1 and read_cell(cell)[1] == NUMBER and (len(cell) != len(name) or cell.strip("01"))
+        for name, cell in pairs
+    )
 
 
 def _likeliest_header(titles: list[Line], row: Line | None, known: Known | None) -> Line | None:
@@ -190,7 +299,7 @@ def _likeliest_header(titles: list[Line], row: Line | None, known: Known | None)
         return sum(1 for cell in line.filled if known and known(cell))
 
     def numbers(line: Line) -> int:
-        return sum(is_value(cell) and not cell.isalpha() for cell in line.filled)
+        return sum(is_value(cell) and not cell.isidentifier() for cell in line.filled)
 
     named = max(titles, key=names)
     if names(named):

@@ -1,31 +1,34 @@
 """Working out the inputs and outputs of a table that has no spec beside it."""
 
 import io
+import math
 import re
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Container, Iterable, Sequence
+from itertools import compress, product
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 
 from perceptron_spec import limits
-from perceptron_spec.diagnostics import Location, Problem, did_you_mean, quoted
+from perceptron_spec.diagnostics import Location, Problem, did_you_mean, listing, quoted
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
-from perceptron_spec.numbers import Number, normal_name
+from perceptron_spec.numbers import Number
 from perceptron_spec.tables.buses import PREFIX_BITS
 from perceptron_spec.tables.cells import Grid
-from perceptron_spec.tables.columns import normal_header, split_notation, split_width
+from perceptron_spec.tables.columns import normal_header, reads_two_ways, split_notation, split_width
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.header import Opening, open_table
+from perceptron_spec.tables.header import Line, Opening, open_table
 from perceptron_spec.tables.layout import SPACES, split_line
+from perceptron_spec.tables.names import signal_name
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
 from perceptron_spec.tables.text import file_blocks
-from perceptron_spec.tables.values import WILD, is_wildcard, read_cell
+from perceptron_spec.tables.values import NUMBER, WILD, is_value, is_wildcard, read_cell
 
 _MOST_LISTED_VALUES = 16
-_ELEMENT = re.compile(r"(.+)\[([0-9]{1,9})\]")
+_ELEMENT = re.compile(r"([^\[]+)((?:\[[0-9]{1,9}\])+)")
 _PATTERN = re.compile(r"[01xX-]{2,}")
 _PREFIXED = re.compile(r"0([bBoOxX])([0-9a-fA-FxX-]+)")
 
@@ -45,10 +48,12 @@ class Inferred(NamedTuple):
 class _Column(NamedTuple):
     header: str
     is_output: bool
-    texts: frozenset[str]
+    texts: frozenset[str] = frozenset()
     """Its distinct cells."""
     is_element: bool = False
-    """Whether its `a[3]` is one of several such, and so is no width."""
+    """Whether its `a[3]` is known to be an index, and so is no width."""
+    repeats_input: bool = False
+    """Whether it is an output with the header and the cells of an input."""
 
 
 def infer_ports(
@@ -63,7 +68,9 @@ def infer_ports(
     is_pla, blocks = peek_for_pla(file_blocks(io.BytesIO(data), path, encoding), path)
     if is_pla:
         return _from_pla(parse_pla(blocks, errors), outputs, options, errors)
-    opening = open_table(blocks, errors, (lambda cell: normal_header(cell) in ignored) if any(ignored) else None)
+    named = ignored | set(map(normal_header, outputs or ()))
+    known = (lambda cell: normal_header(cell) in ignored) if any(ignored) else None
+    opening = open_table(blocks, errors, known, hint=lambda cell: normal_header(cell) in named)
     layout, line, cells = opening.layout(keep_empty="" in ignored), opening.first.number, opening.first.cells
     _require_columns(ignore, cells if opening.has_header else [], line, errors)
     layout = layout._replace(unread=tuple(field for field in layout.used if normal_header(cells[field]) in ignored))
@@ -82,11 +89,24 @@ def infer_ports(
     if not opening.has_header and min(chosen) != count - len(chosen):
         problem = Problem("missing-column", "with no header, the outputs must be the last columns", "add a header")
         raise errors.fatal(line, problem)
-    texts = list(compress(_distinct_cells(opening.grids(layout, errors), len(is_read)), is_read))
+    if 0 < before < count and chosen < set(range(before, count)):
+        header = next(headers[field] for field in range(before, count) if field not in chosen)
+        message = f"the column {quoted(header)} stands after the divider, so it is no input"
+        remedy = f"add it to --outputs, or {errors.how_to_ignore(header) if opening.has_header else 'remove it'}"
+        raise errors.fatal(line, Problem("unknown-column", message, remedy))
+    input_fields = {header: field for field, header in enumerate(headers) if field not in chosen}
+    namesakes = {field: input_fields[headers[field]] for field in chosen if headers[field] in input_fields}
+    grids = (grid._replace(cells=grid.cells.take((slice(None), is_read))) for grid in opening.grids(layout, errors))
+    texts, rows, repeating = _survey(grids, count, namesakes)
     errors.raise_any()
-    columns = [_Column(header, field in chosen, texts[field]) for field, header in enumerate(headers)]
+    columns = [
+        _Column(header, field in chosen, texts[field], is_element=False, repeats_input=field in repeating)
+        for field, header in enumerate(headers)
+    ]
     try:
-        inferred = _ports(columns, options, may_hold_buses=True)
+        for column in columns:
+            _refuse_text(column, opening.has_header, errors)
+        inferred = _ports(columns, options, rows, opening.has_header)
     except Problem as problem:
         raise errors.fatal(line, problem) from None
     is_divided = bool(outputs) or 0 < before < count
@@ -102,11 +122,37 @@ def _require_columns(ignore: Sequence[str], headers: Sequence[str], line: int, e
             raise errors.fatal(line, Problem("unknown-column", problem, remedy))
 
 
-def _distinct_cells(grids: Iterable[Grid], columns: int) -> list[frozenset[str]]:
-    """The different texts in each column. Short ones are gathered as the integer that their bytes make."""
+def _refuse_text(column: _Column, has_header: bool, errors: Errors) -> None:
+    """A column of remarks or of class names. A stray word among values is left for the reader to find."""
+    words = sorted(text for text in column.texts if not is_value(text))
+    if not words or 2 * len(words) < len(column.texts) or any(read_cell(text)[1] == NUMBER for text in column.texts):
+        return
+    remedy = f"if it is no signal, {errors.how_to_ignore(column.header) if has_header else 'remove it'}"
+    if not (words := list(filter(None, words))):
+        raise Problem("empty-cell", f"the column {quoted(column.header)} has no values", remedy)
+    if len(words) > 1:
+        classes = [f"{value}: {quoted(word)}" for value, word in enumerate(words)]
+        labels = f"{signal_name(column.header)}: {{{listing(classes)}}}"
+        table = f"truth_table: {{file: {PurePath(errors.location.path).name}}}"
+        remedy += f"; if it names classes, write a spec with `labels: {{{labels}}}` and `{table}`"
+    raise Problem("bad-cell", f"the column {quoted(column.header)} holds text, such as {quoted(words[0])}", remedy)
+
+
+def _survey(
+    grids: Iterable[Grid], columns: int, namesakes: dict[int, int]
+) -> tuple[list[frozenset[str]], int, Container[int]]:
+    """The different texts in each column, the number of rows, and the columns that equal their `namesakes`."""
     texts: list[set[str]] = [set() for _ in range(columns)]
+    # Short texts are gathered as the integer that their bytes make.
     short: list[set[int]] = [set() for _ in range(columns)]
-    for cells, _ in grids:
+    rows = 0
+    for cells, lines in grids:
+        rows += len(lines)
+        namesakes = {
+            field: other
+            for field, other in namesakes.items()
+            if cells.take((slice(None), field)).texts() == cells.take((slice(None), other)).texts()
+        }
         is_short = cells.lengths.max(axis=0) <= 8
         keys = np.ascontiguousarray(cells.flat().letters(8).T).view("<u8").reshape(-1, columns).T.tolist()
         for field in range(columns):
@@ -116,12 +162,17 @@ def _distinct_cells(grids: Iterable[Grid], columns: int) -> list[frozenset[str]]
                 texts[field].update(cells.take((slice(None), field)).texts())
     for found, keys in zip(texts, short, strict=True):
         found.update(key.to_bytes(8, "little").lstrip(b"\0").decode() for key in keys)
-    return [frozenset(found) for found in texts]
+    return [frozenset(found) for found in texts], rows, namesakes
 
 
 def divider(opening: Opening) -> int | None:
     """How many columns stand before the divider, if there is just one."""
-    line = opening.first
+    row = opening.row
+    in_row = _divider_in(row) if row and len(row.filled) == len(opening.first.filled) else None
+    return _divider_in(opening.first) or in_row
+
+
+def _divider_in(line: Line) -> int | None:
     if line.separator in (SPACES, "|"):
         for bar in ("||", "|"):
             sizes = [len(cells) for part in line.text.split(bar) if (cells := split_line(part, SPACES))]
@@ -137,7 +188,8 @@ def _chosen(headers: Sequence[str], names: Sequence[str], line: int, errors: Err
     spellings = []
     for header in headers:
         bare = split_notation(normal_header(header))[0]
-        spellings.append({normal_header(header), bare, split_width(bare)[0], _legal(bare)})
+        base = match[1] if (match := _ELEMENT.fullmatch(bare)) else split_width(bare)[0]
+        spellings.append({normal_header(header), bare, base, signal_name(bare), signal_name(base)})
     chosen: set[int] = set()
     for name in map(normal_header, names):
         exact = [field for field, ways in enumerate(spellings) if name in ways]
@@ -160,58 +212,89 @@ def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, er
     if not input_names or not output_names:
         raise errors.fatal(line, Problem("bad-pla", "this PLA has no inputs or no outputs", "give it both"))
     chosen = _chosen(output_names, outputs, line, errors) if outputs else range(len(output_names))
-    columns = [_Column(name, False, frozenset()) for name in input_names]
-    columns += [_Column(name, True, frozenset()) for field, name in enumerate(output_names) if field in chosen]
+    columns = [_Column(name, False, is_element=True) for name in input_names]
+    input_fields = {name: field for field, name in enumerate(input_names)} if pla.type in ("fr", "fdr") else {}
+    for field, name in enumerate(output_names):
+        if field in chosen:
+            repeats = name in input_fields and np.array_equal(pla.outputs[:, field], pla.inputs[:, input_fields[name]])
+            columns.append(_Column(name, True, is_element=True, repeats_input=repeats))
     ignored = [name for field, name in enumerate(output_names) if field not in chosen]
-    inferred = _ports(columns, options._replace(ignore=ignored), may_hold_buses=False)
+    inferred = _ports(columns, options._replace(ignore=ignored), rows=0, has_header=True)
     return inferred._replace(names_inputs=bool(named[0]), names_outputs=bool(named[1]))
 
 
-def _ports(columns: list[_Column], options: TableOptions, may_hold_buses: bool) -> Inferred:
+def _ports(columns: list[_Column], options: TableOptions, rows: int, has_header: bool) -> Inferred:
+    # A table with a row for each combination of its inputs' cells shows their whole domains.
+    is_complete = rows == math.prod(len(column.texts) for column in columns if not column.is_output)
+    found: list[tuple[Port, list[_Column]]] = []
+    for name, shape, group in _grouped(columns):
+        width = None if shape else _bus_width(group[0], has_header)
+        if width:
+            found.append((Port(split_width(name)[0], (), (width,), BINARY), group))
+        else:
+            found.append((Port(name, (), shape, _domain(group, is_complete)), group))
+    # A header that is a name already is never displaced by a name that is made up.
+    reserved = {port.name for port, _ in found if signal_name(port.name) == port.name}
+    inputs: dict[tuple[str, ...], Port] = {}
     ports: tuple[list[Port], list[Port]] = [], []
     headers: dict[str, Sequence[str]] = {}
-    for base, group in _grouped(columns):
-        first = group[0]
-        width = _bus_width(first) if may_hold_buses and base is None else None
-        domain = BINARY if width else _domain(group)
-        if base is None:
-            base = split_notation(normal_header(first.header))[0]
-            base = split_width(base)[0] if width else base
-        else:
-            width = len(group)
-        name = _legal(base)
-        while name in headers:
+    for port, group in sorted(found, key=lambda pair: pair[1][0].is_output):
+        own_headers = tuple(column.header for column in group)
+        if own_headers in inputs and all(column.repeats_input for column in group):
+            ports[True].append(inputs.pop(own_headers))
+            continue
+        name = signal_name(port.name)
+        while name in headers or (name != port.name and name in reserved):
             name += "_"
-        ports[first.is_output].append(Port.declared(name, (width,) if width else (), domain))
-        headers[name] = [column.header for column in group]
+        headers[name] = list(own_headers)
+        ports[group[0].is_output].append(Port.declared(name, port.shape, port.domain))
+        if not group[0].is_output:
+            inputs[own_headers] = ports[False][-1]
     return Inferred(tuple(ports[0]), tuple(ports[1]), options._replace(columns=headers))
 
 
-def _grouped(columns: list[_Column]) -> list[tuple[str | None, list[_Column]]]:
-    """Columns headed `a[0]`, `a[1]` and so on, gathered in index order under their bus's name; the others alone."""
-    indices: dict[tuple[str, bool], list[tuple[int, int]]] = {}
+def _grouped(columns: list[_Column]) -> list[tuple[str, tuple[int, ...], list[_Column]]]:
+    """Each port's header, shape and columns. `a[0]`, `a[1]` and so on are gathered in row-major order."""
+    groups: dict[int, tuple[str, tuple[int, ...], list[_Column]]] = {}
+    buses: dict[tuple[str, bool], list[tuple[tuple[int, ...], int]]] = {}
+    spellings: dict[str, set[str]] = {}
     for field, column in enumerate(columns):
-        if match := _ELEMENT.fullmatch(normal_header(column.header)):
-            indices.setdefault((match[1], column.is_output), []).append((int(match[2]), field))
-    groups: dict[int, tuple[str | None, list[_Column]]] = {field: (None, [each]) for field, each in enumerate(columns)}
-    for (name, is_output), members in indices.items():
-        ordered = sorted(members)
-        if all(index == position for position, (index, _) in enumerate(ordered)):
-            groups[members[0][1]] = name, [groups.pop(field)[1][0] for _, field in ordered]
-        elif len(members) > 1 or (name, not is_output) in indices:
-            groups |= {field: (None, [columns[field]._replace(is_element=True)]) for _, field in members}
+        name, notation = split_notation(normal_header(column.header))
+        groups[field] = name, (), [column]
+        if notation in (None, "num") and (match := _ELEMENT.fullmatch(name)):
+            index = tuple(map(int, re.findall("[0-9]+", match[2])))
+            buses.setdefault((match[1], column.is_output), []).append((index, field))
+            spellings.setdefault(match[1], set()).add(name)
+    for (name, _), members in buses.items():
+        indices, fields = zip(*sorted(members), strict=True)
+        shape = tuple(last + 1 for last in indices[-1])
+        if math.prod(shape) == len(indices) and indices == tuple(product(*map(range, shape))):
+            groups[min(fields)] = name, shape, [groups.pop(field)[2][0] for field in fields]
+        elif len(spellings[name]) > 1 or len(shape) > 1:
+            groups |= {field: (groups[field][0], (), [columns[field]._replace(is_element=True)]) for field in fields}
     return [groups[field] for field in sorted(groups)]
 
 
-def _bus_width(column: _Column) -> int | None:
+def _bus_width(column: _Column, has_header: bool) -> int | None:
     """The width of a column that holds a whole bus."""
     header, notation = split_notation(normal_header(column.header))
+    if notation == "num" or not column.texts:
+        return None
     width = None if column.is_element else split_width(header)[1]
     texts = [text for text in column.texts if not is_wildcard(text)]
-    lengths = {len(text) for text in texts}
-    prefixed = [match for text in texts if (match := _PREFIXED.fullmatch(text))]
-    if width is None and (notation == "bin" or (not notation and len(lengths) == 1 and _are_bit_strings(texts))):
-        width = max((len(text.removeprefix("0b")) for text in texts), default=1)
+    digits = [text.replace("_", "") for text in texts]
+    head = "head the column" if has_header else "add a header, and call the column"
+    if not notation and width is None and reads_two_ways(texts):
+        text = max(sorted(texts), key=len)
+        problem = f"{quoted(text)} under {header} could be the bits of a bus, or a decimal"
+        remedy = f"{head} {header}:bin for bits, {header}:dec for a bus in decimal, or {header}:num for one number"
+        raise Problem("ambiguous-cell", problem, remedy)
+    if not notation and width and width <= limits.INPUTS and _ELEMENT.fullmatch(header) and set(texts) <= {"0", "1"}:
+        problem = f"{header} holds only 0 and 1, so it could be a bus or one element of a bus"
+        raise Problem("ambiguous-cell", problem, f"{head} {header}:dec for a bus, or {header}:num for one signal")
+    prefixed = [match for text in digits if (match := _PREFIXED.fullmatch(text))]
+    if width is None and (notation == "bin" or (not notation and _are_bit_strings(digits))):
+        width = max((len(text.removeprefix("0b")) for text in digits), default=1)
     elif width is None and (notation or prefixed):
         written = [len(match[2]) * PREFIX_BITS[match[1].lower()] for match in prefixed]
         numbers = [int(read_cell(text)[0]) for text in texts]
@@ -224,27 +307,25 @@ def _bus_width(column: _Column) -> int | None:
 
 
 def _are_bit_strings(texts: list[str]) -> bool:
-    """Whether cells of one length are bits. A column of only `-1` is a bipolar signal."""
-    return all(map(_PATTERN.fullmatch, texts)) and texts != ["-1"]
+    """Whether the cells are bits, all as many. A column of only `-1` is a bipolar signal."""
+    return len(set(map(len, texts))) == 1 and all(map(_PATTERN.fullmatch, texts)) and texts != ["-1"]
 
 
-def _domain(group: list[_Column]) -> Domain:
+def _domain(group: list[_Column], is_complete: bool) -> Domain:
     values: set[Number] = set()
+    is_output = group[0].is_output
     for text in (text for column in group for text in column.texts):
         number, kind = read_cell(text)
         if kind < WILD:
             values.add(number)
-        if len(values) > _MOST_LISTED_VALUES:
+        if len(values) > _MOST_LISTED_VALUES and (is_output or not is_complete or number.denominator != 1):
             return REAL
     if values <= {0, 1}:
         return BINARY
     if values <= {-1, 1}:
         return BIPOLAR
-    return REAL if group[0].is_output else Domain.of(values)
-
-
-def _legal(header: str) -> str:
-    name = normal_name(header) or "".join(letter if f"_{letter}".isidentifier() else "_" for letter in header).strip(
-        "_"
-    )
-    return normal_name(name) or normal_name(f"_{name}") or "_"
+    if is_output:
+        return REAL
+    domain = Domain.of(values)
+    is_range = isinstance(domain.numerators, range) and domain.scale == 1
+    return domain if is_range or len(values) <= _MOST_LISTED_VALUES else REAL

@@ -12,7 +12,7 @@ from perceptron_spec.numbers import plain_text
 from perceptron_spec.tables.cells import Cells, Grid
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.regular import split_regular
-from perceptron_spec.tables.text import Block
+from perceptron_spec.tables.text import MOST_LINES_IN_A_CELL, Block
 from perceptron_spec.tables.values import is_value
 
 SPACES = " "
@@ -24,10 +24,12 @@ _DASHES_APART = re.compile(r"[\s|]*-(?:[\s|]+-)*[\s|]*")
 _SPREADSHEET_ERROR = re.compile(r"(?:#N/?[ADV]|#[^\s,;|#a-z]{2,16}[!?]|#{3,}(?=\s*[,;\t|]))(?![^\s,;|\"])")
 _SPACED_CELL = re.compile(r'"[^"]*"|\[++[^|\[\]]*+\]++(?![^\s|])|[^\s|]+')
 _END_COMMENT = re.compile(r"(?<=[\s|])#(?!N/A|[A-Z/0]{3,}[!?]).*")
+_REMARK = re.compile(r"\s*#(?!\S*[,;\t])")
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d*(?:[eE][-+]?\d+)?")
 _HAS_DECIMAL_COMMA = re.compile(r"\d,\d")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
-_EMPHASIS = re.compile(r"(\*\*|`|\$)(.+)\1")
+_EMPHASIS = re.compile(r"(\*\*?|`|\$)(.+)\1")
+_AS_COMMAS = str.maketrans(";\t", ",,")
 _PASTED_BARS = str.maketrans("│┃║\u200b\ufeff", "|||  ")
 
 
@@ -77,23 +79,26 @@ def _undecorated(cell: str) -> str:
 def records(block: Block) -> Iterator[tuple[int, str]]:
     """A block's lines, joined where a quoted cell holds a line break."""
     lines = block.text.split("\n")[:-1]
-    position = 0
-    while position < len(lines):
-        end = position + 1
-        if '"' in lines[position] and _opens_quote(lines[position]):
+    start = 0
+    while start < len(lines):
+        line, count = lines[start], 1
+        if line.count('"') % 2 and not _REMARK.match(line):
             # What may be a comment must not take whole rows with it.
-            reach = 1 if lines[position].lstrip().startswith("#") else 100
-            closing = (index for index in range(end, min(end + reach, len(lines))) if lines[index].count('"') % 2)
-            end = next(closing, position) + 1
-        yield block.line + position, lines[position] if end == position + 1 else " ".join(lines[position:end])
-        position = end
+            most = 1 if line.lstrip().startswith("#") else MOST_LINES_IN_A_CELL
+            count = _lines_in_record(lines[start : start + 1 + most])
+            line = " ".join(lines[start : start + count])
+        yield block.line + start, line
+        start += count
 
 
-def _opens_quote(line: str) -> bool:
-    if line.count('"') % 2 == 0 or re.match(r"\s*#(?!\S*[,;\t])", line):
-        return False
-    before = line.replace('""', "").rpartition('"')[0].rstrip(" ")
-    return before[-1:] in ("", ",", ";", "\t")
+def _lines_in_record(lines: list[str]) -> int:
+    """1 where a quote is never closed, so that it hides no rows."""
+    reader = csv.reader((line.translate(_AS_COMMAS) for line in lines), skipinitialspace=True, strict=True)
+    try:
+        next(reader)
+    except csv.Error:
+        return 1
+    return reader.line_num
 
 
 class Layout(NamedTuple):
@@ -123,7 +128,7 @@ class Layout(NamedTuple):
             if is_rule(line, number - 1 == self.header_line) or ("#" in line and self._is_comment(line)):
                 continue
             try:
-                row = self._row(line)
+                row = self._row(line, errors)
                 if mixes_marks:
                     self._check_points(line)
             except Problem as problem:
@@ -151,7 +156,7 @@ class Layout(NamedTuple):
                 problem = f"{cell} could mean {cell.replace('.', '')}, since this table also has decimal commas"
                 raise Problem("ambiguous-cell", problem, "use one decimal mark, and no thousands separator")
 
-    def _row(self, line: str) -> list[str]:
+    def _row(self, line: str, errors: Errors) -> list[str]:
         cells = split_line(line, self.separator)
         filled = len(cells) - cells.count("")
         if not filled:
@@ -172,7 +177,9 @@ class Layout(NamedTuple):
             if self.header_line is None:
                 problem = f"column {field + 1} holds {quoted(cells[field])} here, but is empty in the first row"
                 raise Problem("empty-cell", problem, "fill in every cell; an empty cell is not 0")
-            remedy = "name it, or pass over it with `ignore: ['']`; pandas leaves its index out with index=False"
+            remedy = f"name it, or {errors.how_to_ignore('')}; pandas leaves its index out with index=False"
+            if errors.origin == "weights":
+                remedy = "name it if it holds weights; if it is pandas's index, save the file with index=False"
             raise Problem("unknown-column", f"{quoted(cells[field])} stands in a column with no header", remedy)
         model = "the first row" if self.header_line is None else f"the header on line {self.header_line}"
         problem = f"{quoted(line.strip())} has {counted(filled, 'cell')}, but {model} has {len(self.used)}"

@@ -37,19 +37,22 @@ def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], ou
     shared = table.inputs.row(later)
     if table.wild is not None:
         other, domains = table.inputs.row(earlier), element_domains(inputs)
-        for place in np.flatnonzero(table.wild[later]).tolist():
-            takes_any = table.wild[earlier, place] and not domains[place].is_real
-            shared[place] = domains[place].value(0) if takes_any else other[place]
+        for element in np.flatnonzero(table.wild[later]).tolist():
+            takes_any = table.wild[earlier, element] and not domains[element].is_real
+            shared[element] = domains[element].value(0) if takes_any else other[element]
     both = [earlier, later]
     differs = (table.says[both] == GIVEN).all(axis=0) & np.not_equal(*table.outputs.numerators[both])
-    place = int(differs.argmax())
-    there, here = (format_number(table.outputs.row(row)[place]) for row in both)
+    element = int(differs.argmax())
+    there, here = (format_number(table.outputs.row(row)[element]) for row in both)
     problem = (
         f"the rows on lines {table.lines[earlier]} and {table.lines[later]} disagree: "
         f"at {format_row(pack_row(inputs, shared))}, "
-        f"{element_names(outputs)[place]} is {there} in the first and {here} in the second"
+        f"{element_names(outputs)[element]} is {there} in the first and {here} in the second"
     )
-    return Problem("conflicting-rows", problem, "correct or remove one of them")
+    remedy = "correct or remove one of them"
+    if table.wild is not None and table.wild[both].any() and {there, here} == {"0", "1"} and not table.free_wins:
+        remedy += "; if the rows are product terms to be ORed, as from a minimiser, save them as an Espresso .pla file"
+    return Problem("conflicting-rows", problem, remedy)
 
 
 def _hashes(rows: Array) -> Array:
@@ -87,10 +90,10 @@ def _repeated_rows(table: Table) -> Iterator[Pair]:
     group = np.empty(len(rows), np.intp)
     group[np.argsort(hashes)] = np.concatenate([[0], np.cumsum(~is_repeat)])
     suspects = np.zeros(len(rows), bool)
-    for place in np.flatnonzero(table.has_column):
+    for element in np.flatnonzero(table.has_column):
         check_deadline()
-        giving = np.flatnonzero(table.says[rows, place] == GIVEN)
-        cells, groups = table.outputs.numerators[rows[giving], place], group[giving]
+        giving = np.flatnonzero(table.says[rows, element] == GIVEN)
+        cells, groups = table.outputs.numerators[rows[giving], element], group[giving]
         some_cell = np.zeros(len(rows), cells.dtype)
         some_cell[groups] = cells
         suspects[groups[cells != some_cell[groups]]] = True
@@ -99,9 +102,9 @@ def _repeated_rows(table: Table) -> Iterator[Pair]:
     for row in rows[suspects[group]]:
         check_deadline()
         key = tuple(table.inputs.numerators[row].tolist())
-        for place in np.flatnonzero(table.says[row] == GIVEN):
-            first = firsts.setdefault((key, int(place)), int(row))
-            if table.outputs.numerators[first, place] != table.outputs.numerators[row, place]:
+        for element in np.flatnonzero(table.says[row] == GIVEN):
+            first = firsts.setdefault((key, int(element)), int(row))
+            if table.outputs.numerators[first, element] != table.outputs.numerators[row, element]:
                 yield first, int(row)
 
 
@@ -136,9 +139,9 @@ def _halves(values: Array, wild: Array) -> list[Array]:
     middles = np.sort(cells, axis=0)[len(sample) // 2]
     low = np.where(((cells > middles) & fixed).any(axis=0), middles, middles - 1)
     below, above = ((cells <= low) | ~fixed).mean(axis=0), ((cells > low) | ~fixed).mean(axis=0)
-    place = int((below**2 + above**2).argmin())
-    is_low = values[:, place] <= low[place]
-    halves = [np.flatnonzero(is_low | wild[:, place]), np.flatnonzero(~is_low | wild[:, place])]
+    element = int((below**2 + above**2).argmin())
+    is_low = values[:, element] <= low[element]
+    halves = [np.flatnonzero(is_low | wild[:, element]), np.flatnonzero(~is_low | wild[:, element])]
     smaller = sum(len(half) ** 2 for half in halves) < 0.9 * len(values) ** 2
     return halves if smaller and sum(map(len, halves)) < 1.25 * len(values) else []
 
@@ -153,23 +156,23 @@ def _compare_cubes(table: Table, wild: Array) -> Iterator[Pair]:
     remembered = lru_cache(_CACHED_BITS // table.row_count)
 
     @remembered
-    def matching(place: int, value: int) -> int:
-        return as_set((values[:, place] == value) | wild[:, place])
+    def matching(element: int, value: int) -> int:
+        return as_set((values[:, element] == value) | wild[:, element])
 
     @remembered
-    def contradicting(place: int, value: int) -> int:
-        return as_set((outputs[:, place] != value) & gives[:, place])
+    def contradicting(element: int, value: int) -> int:
+        return as_set((outputs[:, element] != value) & gives[:, element])
 
     for row in np.flatnonzero(wild.any(axis=1)).tolist():
         check_deadline()
         others = 0
-        for place, (value, is_given) in enumerate(zip(outputs[row].tolist(), gives[row].tolist(), strict=True)):
+        for element, (value, is_given) in enumerate(zip(outputs[row].tolist(), gives[row].tolist(), strict=True)):
             if is_given:
-                others |= contradicting(place, value)
-        for place, (value, is_wild) in enumerate(zip(values[row].tolist(), wild[row].tolist(), strict=True)):
+                others |= contradicting(element, value)
+        for element, (value, is_wild) in enumerate(zip(values[row].tolist(), wild[row].tolist(), strict=True)):
             if not others:
                 break
             if not is_wild:
-                others &= matching(place, value)
+                others &= matching(element, value)
         if others:
             yield row, (others & -others).bit_length() - 1

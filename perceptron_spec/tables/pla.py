@@ -24,6 +24,7 @@ UNLISTED: dict[str, Unlisted] = {"f": 0, "fd": 0, "fr": "skip", "fdr": "skip", "
 _HINTS_TO_THE_MINIMISER = (".phase", ".pair", ".model", ".name")
 _SYNONYMS = bytes.maketrans(b"243xX", b"-1~--")
 _CUBE = re.compile("[-0-4~xX]+")
+_COMPLEMENTED = re.compile(r"#\s*\.phase\s[\s1]*0")
 _SPACING = str.maketrans("", "", " \t\n\f\v|")
 
 
@@ -69,7 +70,15 @@ def parse_pla(blocks: Iterable[Block], errors: Errors) -> Pla:
     lines: list[int] = []
     width, unfinished, ended = 0, False, None
     for number, line in numbered_lines(blocks):
-        line = plain_text(line.partition("#")[0])
+        if "#" in line and _COMPLEMENTED.search(line):
+            problem = "by this comment, Espresso wrote the complement of each output that has a 0 in it"
+            remedy = "minimise again without .phase, -epos or -Dopo; or remove the line, to take the cubes as they are"
+            raise errors.fatal(number, Problem("bad-pla", problem, remedy))
+        if "#" in line:
+            # A name may end in #, which marks it as active low.
+            gives_names = line.lstrip().startswith((".ilb", ".ob")) or _unfinished_names(directives)
+            line = re.split(r"(?<!\S)#" if gives_names else "#", line, maxsplit=1)[0]
+        line = plain_text(line)
         letters = line.translate(_SPACING)
         if not letters:
             continue
@@ -145,11 +154,19 @@ def _checked(directives: dict[str, Directive], cubes: list[str], lines: Array, e
     allowed = (letters == ord("0")) | (letters == ord("1")) | (letters == ord("-"))
     allowed[:, split:] |= letters[:, split:] == ord("~")
     for row in np.flatnonzero(~allowed.all(axis=1))[: limits.ERRORS]:
-        place = int(allowed[row].argmin())
-        side, choices = ("an input", "0, 1 or -") if place < split else ("an output", "0, 1, - or ~")
-        errors.add(lines[row], Problem("bad-cell", f"{cubes[row][place]!r} is no value for {side}", f"write {choices}"))
+        field = int(allowed[row].argmin())
+        side, choices = ("an input", "0, 1 or -") if field < split else ("an output", "0, 1, - or ~")
+        errors.add(lines[row], Problem("bad-cell", f"{cubes[row][field]!r} is no value for {side}", f"write {choices}"))
+    pla = Pla(directives, letters[:, :split], letters[:, split:], lines)
+    if "r" in pla.type:  # In the other types, 0 and ~ both say nothing.
+        problem = Problem(
+            "ambiguous-cell", "an output 3 is 0 to Espresso's reader, but ~ in its manual", "write 0 or ~"
+        )
+        for line, cube in zip(lines, cubes, strict=True):
+            if "3" in cube[split:]:
+                errors.add(line, problem)
     errors.raise_any()
-    return Pla(directives, letters[:, :split], letters[:, split:], lines)
+    return pla
 
 
 def table_from_pla(

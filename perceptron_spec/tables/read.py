@@ -3,9 +3,9 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.diagnostics import Location, Problem
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.table import Table
 from perceptron_spec.tables.cells import Grid
@@ -22,7 +22,7 @@ __all__ = ["SUFFIXES", "Cell", "Row", "TableOptions", "table_from_bytes", "table
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".cmp", ".pla")
 
-_FIRST_REAL_LINE = re.compile(r"^[ \t]*([^#\s].*)", re.MULTILINE)
+_REAL_LINE = re.compile(r"^[ \t]*([^#\s].*)", re.MULTILINE)
 _PLA_DIRECTIVE = re.compile(r"\.(i|o|ilb|ob|p|type|mv|phase|model|name)\s")
 
 
@@ -30,7 +30,7 @@ def table_from_bytes(
     data: bytes, path: str, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions
 ) -> Table:
     blocks = file_blocks(io.BytesIO(data), path, options.encoding)
-    return _table(blocks, Errors(Location(path)), inputs, outputs, options)
+    return _table(blocks, Errors(Location(path), "spec file"), inputs, outputs, options)
 
 
 def table_from_text(
@@ -38,7 +38,7 @@ def table_from_text(
 ) -> Table:
     """`location` is that of the text's first line."""
     location = location._replace(column=1)
-    return _table(text_blocks(text, location), Errors(location), inputs, outputs, options)
+    return _table(text_blocks(text, location), Errors(location, "spec text"), inputs, outputs, options)
 
 
 def table_from_rows(
@@ -49,19 +49,20 @@ def table_from_rows(
     options: TableOptions,
 ) -> Table:
     """Rows of source text. A cell that is a list holds a bus's elements, and the first row may be a header."""
-    errors = Errors(location)
+    errors = Errors(location, "spec text")
     table = read_listed(rows, Signals(inputs, outputs, options, errors))
     return _finished(table, inputs, outputs, options, errors)
 
 
 def peek_for_pla(blocks: Iterator[Block], path: str) -> tuple[bool, Iterator[Block]]:
     """Whether the text is a PLA, and its blocks again."""
-    seen, first = [], None
+    seen, opening = [], []
     for block in blocks:
         seen.append(block)
-        if first := _FIRST_REAL_LINE.search(block.text):
+        # Espresso allows one line of title above the directives.
+        if opening := [match[1] for match in islice(_REAL_LINE.finditer(block.text), 2)]:
             break
-    is_pla = path.lower().endswith(".pla") or bool(first and _PLA_DIRECTIVE.match(first[1]))
+    is_pla = path.lower().endswith(".pla") or any(map(_PLA_DIRECTIVE.match, opening))
     return is_pla, chain(seen, blocks)
 
 
@@ -74,6 +75,9 @@ def open_columns(
     layout, line = opening.layout(keep_empty=signals.is_ignored("")), opening.first.number
     headers = [opening.first.cells[field] if opening.has_header else None for field in layout.used]
     if opening.has_header and not options.by_position:
+        if opening.first.is_comment and not all(map(signals.known, opening.first.filled)):
+            problem = "this comment has a name for each column, so it is read as the header"
+            signals.errors.add(line, Problem("unknown-column", problem, "if it is a remark, write a header under it"))
         columns = signals.by_name([header or "" for header in headers], line)
     else:
         columns = signals.by_position(headers, line, inputs_only)

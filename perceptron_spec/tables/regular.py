@@ -1,7 +1,7 @@
 """Splitting a block in which every line is a plain row, with numpy.
 
 This is only a quicker way to what `Layout` gives line by line. At anything unusual it gives up, and leaves the
-block to that.
+block to that. It finds quotes itself, since `csv.reader` alone takes three times as long as the whole reading.
 """
 
 import numpy as np
@@ -31,7 +31,7 @@ def split_regular(
         data = np.delete(data, np.flatnonzero(is_blank) + 1)
     if not len(lines):
         return None
-    unusual = _unusual_places(block.text, data, separator)
+    unusual = _unusual_offsets(block.text, data, separator)
     if separator == ";" and "," in block.text:
         data = data + (data == ord(",")).view(np.uint8) * np.uint8(ord(".") - ord(","))
     if separator in " |":
@@ -52,7 +52,7 @@ def split_regular(
     return None if _may_be_drawn(cells.take(may_be_drawn)).all(axis=1).any() else Grid(cells, lines)
 
 
-def _unusual_places(text: str, data: Array, separator: str) -> Array:
+def _unusual_offsets(text: str, data: Array, separator: str) -> Array:
     """Where there is a comment, a list, emphasis, a control character or anything beyond ASCII."""
     unusual = (data.view(np.int8) < _SPACE) & (data != _NEWLINE)
     if separator not in ",;" and "\t" in text:
@@ -64,12 +64,12 @@ def _unusual_places(text: str, data: Array, separator: str) -> Array:
     return np.flatnonzero(unusual)
 
 
-def _lie_within(places: Array, cells: Cells, fields: tuple[int, ...]) -> bool:
-    """Whether every place is in one of those fields, and no line starts as a comment."""
-    if not len(places):
+def _lie_within(offsets: Array, cells: Cells, fields: tuple[int, ...]) -> bool:
+    """Whether every byte offset is in one of those fields, and no line starts as a comment."""
+    if not len(offsets):
         return True
-    found = np.searchsorted(cells.ends.ravel(), places) % cells.ends.shape[1]
-    return bool(np.isin(found, fields).all()) and ord("#") not in cells.data[places[found == 0]]
+    found = np.searchsorted(cells.ends.ravel(), offsets) % cells.ends.shape[1]
+    return bool(np.isin(found, fields).all()) and ord("#") not in cells.data[offsets[found == 0]]
 
 
 def _may_be_drawn(cells: Cells) -> Array:

@@ -12,6 +12,7 @@ from perceptron_spec.diagnostics import Location, Problem, error, quoted
 
 BLOCK_CHARACTERS = 2**18
 LINE_CHARACTERS = 2**24
+MOST_LINES_IN_A_CELL = 100
 
 
 class Block(NamedTuple):
@@ -75,7 +76,7 @@ def _whole_lines(source: io.TextIOBase) -> str:
     text += rest
     # A quoted cell may hold line breaks, so go on to its end, if it has one nearby.
     if '"' in text and np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord('"')) % 2:
-        for _ in range(100):
+        for _ in range(MOST_LINES_IN_A_CELL):
             rest = source.readline(LINE_CHARACTERS)
             text += rest
             if rest.count('"') % 2 or len(text) > LINE_CHARACTERS:
