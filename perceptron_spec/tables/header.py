@@ -276,7 +276,10 @@ def names_columns(cells: Sequence[str], known: Known) -> bool:
 
 def _could_be_names(cells: list[str], words_below: set[str]) -> bool:
     letters = [cell for cell in cells if cell.lower() != "x"]
-    return len(set(cells)) == len(cells) > 1 and all(map(str.isidentifier, cells)) and words_below.isdisjoint(letters)
+    # A name is repeated where an input is also an output. Among other letters, that is a row such as `T T F`.
+    if len(set(cells)) < len(cells) and (not letters or any(word.isalpha() for word in words_below)):
+        return False
+    return len(cells) > 1 and all(map(str.isidentifier, cells)) and words_below.isdisjoint(letters)
 
 
 def _is_header_of_letters(line: Line, blocks: list[Block]) -> bool:

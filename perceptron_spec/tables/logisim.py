@@ -16,10 +16,11 @@ def spread_buses(headers: list[str], row: list[str]) -> list[str]:
     headers = list(headers)
     for field, header in enumerate(headers[: min(len(row), len(headers)) - 1]):
         name, width = split_width(split_notation(header)[0])
-        if width is None or headers[field + 1] or not row[field + 1] or len(row[field]) != 1:
+        if width is None or headers[field + 1] or not row[field + 1]:
             continue
         match, rest = _RANGE.fullmatch(header), slice(field + 1, field + width)
-        if match and field + width <= min(len(row), len(headers)) and not any(headers[rest]) and all(row[rest]):
+        has_room = field + width <= min(len(row), len(headers)) and not any(headers[rest]) and all(row[rest])
+        if match and has_room and not (len(row[field]) == width and row[field].isdigit()):
             headers[field : field + width] = [f"{name}[{int(match[2]) - bit}]" for bit in range(width)]
         elif width > 1:
             problem = f"the bus {quoted(header)} is followed by a column with no header, which may be one of its bits"
