@@ -178,7 +178,7 @@ def test_an_ignore_that_cannot_be_meant_is_refused(folder, source, ignore, messa
 def test_rows_that_differ_only_in_their_high_bits_are_told_apart(folder, step):
     rows = {tuple(step * (number >> bit & 1) for bit in range(4)): number.bit_count() % 2 for number in range(16)}
     (folder / "wide.csv").write_text(
-        "a,b,c,d,y\n" + "".join(f"{a},{b},{c},{d},{y}\n" for (a, b, c, d), y in rows.items())
+        "a:num,b:num,c:num,d:num,y\n" + "".join(f"{a},{b},{c},{d},{y}\n" for (a, b, c, d), y in rows.items())
     )
     net = ps.synthesize("wide.csv").compile()
     assert {row: net.evaluate(**dict(zip("abcd", row, strict=True)))["y"] for row in rows} == rows
