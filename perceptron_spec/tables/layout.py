@@ -41,7 +41,7 @@ def is_comment(line: str) -> bool:
 def is_rule(line: str, under_header: bool) -> bool:
     """Whether a line is blank or only drawn. Lone dashes are a row of wildcards, except just under the header."""
     if under_header:
-        return bool(_RULE.fullmatch(re.sub('[,;"]', "", line)))
+        return bool(_RULE.fullmatch(line.replace(",", "").replace(";", "")))
     return bool(_RULE.fullmatch(line)) and not _DASHES_APART.fullmatch(line)
 
 
