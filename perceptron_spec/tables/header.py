@@ -67,10 +67,12 @@ def open_table(
     known: Known | None = None,
     fewest_cells: int = 2,
     hint: Known | None = None,
+    is_cell: Callable[[str], bool] = is_value,
 ) -> Opening:
     """Find the header by the names that are `known`, or without those by its look. Lines above it are titles.
 
     `hint` is given where the header must supply the names. It knows those that the options mention.
+    `is_cell` also accepts the names that `labels` gives to values.
     """
     seen: list[Block] = []
     titles: list[Line] = []
@@ -87,21 +89,24 @@ def open_table(
             header = line
         elif is_comment(text):
             comments.append((number, text))
-        elif len((values := _split_by(is_value, number, text)).filled) >= fewest_cells and _is_row(values):
-            header, row = (values, None) if _is_header_of_letters(values, seen) else (None, values)
+        elif len((values := _split_by(is_cell, number, text)).filled) >= fewest_cells and all(
+            map(is_cell, values.filled)
+        ):
+            is_header = _is_row(values) and _is_header_of_letters(values, seen)
+            header, row = (values, None) if is_header else (None, values)
         elif line.filled:
             titles.append(line)
         if header or row or len(titles) > _MOST_TITLE_LINES:
             break
     if header is None and titles:
-        header = _likeliest_header(titles, row, known)
-        row = row if header else _split_by(is_value, titles[0].number, titles[0].text)
+        header = _likeliest_header(titles, row, known, is_cell)
+        row = row if header else _split_by(is_cell, titles[0].number, titles[0].text)
     if row and (header is None or len(header.filled) == 1 < len(row.filled)):
         header = _commented_header(comments, row, hint or known, bool(hint), errors) or header
     first = header or row
     if first is None:
         raise errors.fatal(errors.location.line, Problem("empty-table", "the table is empty", "write its rows"))
-    _refuse_rows_among(titles, first, errors)
+    _refuse_rows_among(titles, first, is_cell, errors)
     below = next(_lines_below(first, seen), None)
     if below and _PYEDA_ROW.fullmatch(below.text):
         problem = "this table is as PyEDA prints it, with a colon before the output and no name for it"
@@ -171,11 +176,11 @@ def _refuse_overbars(header: Line, blocks: list[Block], errors: Errors) -> None:
         raise errors.fatal(header.number - 1, Problem("unknown-column", problem, remedy))
 
 
-def _refuse_rows_among(titles: list[Line], first: Line, errors: Errors) -> None:
+def _refuse_rows_among(titles: list[Line], first: Line, is_cell: Known, errors: Errors) -> None:
     """A line above the table with as many cells, most of them numbers, may be a mistyped row."""
     for title in (line for line in titles if line.number < first.number):
         cells = [cell for cell in split_line(title.text, first.separator) if cell]
-        if len(cells) == len(first.filled) < 2 * sum(is_value(cell) and not cell.isalpha() for cell in cells):
+        if len(cells) == len(first.filled) < 2 * sum(_is_no_name(cell, is_cell) for cell in cells):
             problem = f"{quoted(title.text.strip())} looks like a row, but stands above the table and is not all values"
             raise errors.fatal(
                 title.number, Problem("bad-cell", problem, "mend it, or start it with # if it is a title")
@@ -263,6 +268,11 @@ def _split_as_names(number: int, text: str) -> Line:
     return spaced if best.separator == "\t" and any("|" in cell for cell in best.cells) else best
 
 
+def _is_no_name(cell: str, is_cell: Known) -> bool:
+    """Whether it is a number or a label. `y` and `x1` are values too, but as likely to be headers."""
+    return not cell.isidentifier() if is_value(cell) else bool(is_cell(cell))
+
+
 def _is_row(line: Line) -> bool:
     return all(map(is_value, line.filled))
 
@@ -295,14 +305,14 @@ def _is_header_of_letters(line: Line, blocks: list[Block]) -> bool:
     )
 
 
-def _likeliest_header(titles: list[Line], row: Line | None, known: Known | None) -> Line | None:
+def _likeliest_header(titles: list[Line], row: Line | None, known: Known | None, is_cell: Known) -> Line | None:
     """None if every line is half numbers, and so more likely a broken row, which must not be passed over."""
 
     def names(line: Line) -> int:
         return sum(1 for cell in line.filled if known and known(cell))
 
     def numbers(line: Line) -> int:
-        return sum(is_value(cell) and not cell.isidentifier() for cell in line.filled)
+        return sum(_is_no_name(cell, is_cell) for cell in line.filled)
 
     named = max(titles, key=names)
     if names(named):

@@ -17,6 +17,7 @@ from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.overlap import check_overlap
 from perceptron_spec.tables.rows import read_rows, whole_table
 from perceptron_spec.tables.text import Block, file_blocks, text_blocks
+from perceptron_spec.tables.values import value_test
 
 __all__ = ["SUFFIXES", "Cell", "Row", "TableOptions", "table_from_bytes", "table_from_rows", "table_from_text"]
 
@@ -71,7 +72,9 @@ def open_columns(
 ) -> tuple[list[Column | None], Iterator[Grid]]:
     """What each column of a table in rows and columns holds, and its cells."""
     fewest_cells = min(2, len(signals.inputs) + (not inputs_only))
-    opening = open_table(blocks, signals.errors, None if options.by_position else signals.known, fewest_cells)
+    known = None if options.by_position else signals.known
+    is_cell = value_test((*signals.inputs, *signals.outputs))
+    opening = open_table(blocks, signals.errors, known, fewest_cells, is_cell=is_cell)
     layout, line = opening.layout(keep_empty=signals.is_ignored("")), opening.first.number
     headers = [opening.first.cells[field] if opening.has_header else None for field in layout.used]
     if opening.has_header and not options.by_position:

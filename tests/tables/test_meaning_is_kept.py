@@ -272,3 +272,19 @@ def test_markdown_keeps_a_rule_cell_for_its_divider():
         "| --- | --- | --- | --- |",
         "| 0   |     | 1   | 0   |",
     ]
+
+
+def test_the_remedy_for_classes_works(tmp_path):
+    text = "5.0,small-one\n6.5,big-one\n4.5,small-one\n"
+    (tmp_path / "t.txt").write_text(text)
+    keys = "\n".join(re.findall("`(.*?)`", errors_of(alone, text)[0].message))
+    spec = f"inputs: x\ndomain: real\nunits: {{y: {{weights: {{x: -1}}, bias: 6}}}}\noutputs: y\n{keys}\n"
+    result = ps.loads(spec, root=tmp_path).verify()
+    assert (result.status, result.rows_checked) == ("verified", 3)
+
+
+def test_a_row_of_labels_is_neither_a_header_nor_a_title():
+    sky = Port.declared("a")._replace(value_names=(("a", 0, "dry"), ("a", 1, "wet")))
+    walk = Port.declared("y")._replace(value_names=(("y", 0, "stay"), ("y", 1, "go")))
+    assert rows_of(read("dry,go\n1,0\n", (sky,), (walk,))) == [(0, 1), (1, 0)]
+    assert places(errors_of(read, "dry,og\nwet,stay\n", (sky,), (walk,))) == [("bad-cell", 1)]
