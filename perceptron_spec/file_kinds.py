@@ -75,12 +75,12 @@ _SIGNATURES = {
 # For a name that says nothing, such as one that ends in .txt or has no suffix. The first match counts.
 _CONTENTS = {
     FileKind.REPORT: rb"\A([^\n#\"]+: (verified|refuted|invalid|undecided): |::(error|warning) file=|[\d,]+ specs?\b)",
-    FileKind.PYTHON: rb"(?m)^import numpy",
-    FileKind.SPEC: rb"(?m)(^|[{,]) *[\"']?(inputs|units)[\"']? *:",
+    FileKind.PYTHON: rb'\A""".*exported by pspec',
+    FileKind.SPEC: rb"(?m)\A(?=(#.*\n|\s)*(---|[{%]|\S+ *:))(?s:.*)(^|[{,]) *[\"']?(inputs|units)[\"']? *:",
     FileKind.BLIF: rb"(?m)^\.(inputs|outputs) ",
-    FileKind.LATEX: rb"(?m)^\\begin\{",
-    FileKind.VERILOG: rb"(?m)^module \S+ *[(;]",
-    FileKind.DOT: rb"(?m)^digraph ",
+    FileKind.LATEX: rb"\A(%.*\n|\s)*\\(begin|documentclass)",
+    FileKind.VERILOG: rb"\A(/[/*].*\n|\s)*module \S+ *[(;]",
+    FileKind.DOT: rb"\Adigraph ",
     FileKind.TABLE: rb"(?m)^\.i +\d|\A(.*\n){0,2}[ |]*-?\d[\d./]*([ \t,;|]+-?\d[\d./]*)+[ |\r]*$",
 }
 _HEAD_BYTES = 2**14
@@ -92,7 +92,7 @@ _WAYS_FORWARD = {
     FileKind.BLIF: _IMPORT,
     FileKind.ONNX: _IMPORT,
     FileKind.VNNLIB: "write its bounds and conditions in a spec, under `assume` and `properties`",
-    FileKind.ARRAY: "name it under a unit's `weights` as {{file: {path}}}, or save it as CSV with a header",
+    FileKind.ARRAY: "give it to a layer as `weights_by_unit: {{file: {path}}}`, or save it as CSV with a header",
     FileKind.SPREADSHEET: "save the sheet as CSV",
     FileKind.DATA_FRAME: "save the table in it as CSV",
     FileKind.LATEX: "save the rows as CSV, with commas in place of & and none of the commands",

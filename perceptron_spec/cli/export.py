@@ -1,6 +1,6 @@
 import click
 
-from perceptron_spec.cli.options import force_option, spec_options
+from perceptron_spec.cli.options import encoding_option, force_option, spec_options
 from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.interop.blocks import MANTISSA_BITS
 from perceptron_spec.interop.exporting import FORMATS, exported, format_of
@@ -19,6 +19,7 @@ _KINDS = {
 @click.command("export")
 @click.argument("spec")
 @spec_options
+@encoding_option
 @click.option("-o", "--output", metavar="FILE", help="Write to this .onnx, .v, .blif, .dot or .py file.")
 @force_option
 @click.option("--format", "style", type=click.Choice(FORMATS), help="[default: by the output's suffix]")
@@ -30,6 +31,7 @@ def command(
     spec: str,
     params: dict[str, str],
     root: str | None,
+    encoding: str | None,
     output: str | None,
     force: bool,
     style: str | None,
@@ -41,7 +43,7 @@ def command(
         raise click.UsageError("name the file to write with -o, or print a text format with --format")
     style = style or format_of(output or "")
     target = OutputFile(output, _KINDS[style], force)
-    definition = load_file(spec, LoadOptions(params, root))
+    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
     target.protect(definition.files)
     result = exported(definition.runnable(), definition.name, style, inexact=inexact, dtype=dtype)
     target.write(result.data)

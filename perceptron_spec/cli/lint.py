@@ -6,7 +6,7 @@ from perceptron_spec.checking import linting, reports
 from perceptron_spec.checking.many import plan_checks
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.cli.check_options import format_option, no_specs, seconds_of
-from perceptron_spec.cli.options import progress_bar, spec_options
+from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.diagnostics import Diagnostic
 from perceptron_spec.lint.linter import DEFAULT_TIMEOUT
 from perceptron_spec.loader.load import LoadOptions
@@ -16,6 +16,7 @@ from perceptron_spec.model.result import Result
 @click.command("lint")
 @click.argument("paths", nargs=-1, required=True)
 @spec_options
+@encoding_option
 @click.option("--strict", is_flag=True, help="Exit 1 on any finding, and 3 if a check was not finished.")
 @click.option(
     "--timeout",
@@ -30,6 +31,7 @@ def command(
     paths: tuple[str, ...],
     params: dict[str, str],
     root: str | None,
+    encoding: str | None,
     strict: bool,
     timeout: float,
     style: reports.Format,
@@ -38,7 +40,7 @@ def command(
 
     PATHS are files, std/NAME, or folders to search for .yaml and .yml files.
     """
-    plan = plan_checks(paths, CheckOptions(LoadOptions(params, root)))
+    plan = plan_checks(paths, CheckOptions(LoadOptions(params, root, encoding=encoding)))
 
     def linted() -> Iterator[Result]:
         for path in plan.specs:

@@ -44,6 +44,7 @@ def spec_options(command: Command) -> Command:
     return param(root(command))
 
 
+encoding_option = click.option("--encoding", metavar="NAME", help="Of table and weight files that are not UTF-8.")
 force_option = click.option("--force", is_flag=True, help="Replace the output file, whatever it is.")
 
 

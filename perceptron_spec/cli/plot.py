@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from perceptron_spec.cli.options import assignments, force_option, spec_options
+from perceptron_spec.cli.options import assignments, encoding_option, force_option, spec_options
 from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.output_file import OutputFile
@@ -17,6 +17,7 @@ from perceptron_spec.render.plot import Kind, scene_of
 @click.argument("spec")
 @click.argument("inputs", nargs=-1, metavar="[NAME=VALUE]...")
 @spec_options
+@encoding_option
 @click.option("-o", "--output", required=True, metavar="FILE", help="The picture: a .svg, .png or .pdf file.")
 @force_option
 @click.option("--kind", type=click.Choice(get_args(Kind)), default="network", show_default=True)
@@ -28,6 +29,7 @@ def command(
     inputs: tuple[str, ...],
     params: dict[str, str],
     root: str | None,
+    encoding: str | None,
     output: str,
     force: bool,
     kind: Kind,
@@ -42,7 +44,7 @@ def command(
     picture_format(output)
     target = OutputFile(output, FileKind.PICTURE, force)
     given = assignments(inputs)
-    definition = load_file(spec, LoadOptions(params, root))
+    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
     target.protect(definition.files)
     with one_line_warnings():
         save_scene(scene_of(definition, kind, given, axes, show, expand), output)

@@ -1,8 +1,8 @@
 import click
 
 from perceptron_spec.checking.options import unlisted_rows_of
-from perceptron_spec.cli.check_options import encoding_of, seconds_of
-from perceptron_spec.cli.options import progress_bar, spec_options
+from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
@@ -22,7 +22,7 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
     "--timeout", type=seconds_of, default="60", show_default=True, metavar="SECONDS", help="Then write the best found."
 )
 @click.option("--unlisted-rows", type=unlisted_rows_of, metavar="skip|N", help="What holds where a table has no row.")
-@click.option("--encoding", type=encoding_of, metavar="NAME", help="Of a table file that is not UTF-8.")
+@encoding_option
 @click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of a table file.")
 @spec_options
 def command(

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import click
 
-from perceptron_spec.cli.options import force_option, progress_bar, spec_options
+from perceptron_spec.cli.options import encoding_option, force_option, progress_bar, spec_options
 from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.rows import RowSpace, counting_order
@@ -21,16 +21,23 @@ _SUFFIX_FORMATS = {"csv": "csv", "tsv": "tsv", "md": "markdown", "pla": "pla", "
 @click.command("table")
 @click.argument("spec")
 @spec_options
+@encoding_option
 @click.option("--format", "style", type=click.Choice(list(FORMATS)), help="[default: by the output's suffix, or text]")
 @click.option("-o", "--output", metavar="FILE", help="Write to this file.")
 @force_option
 def command(
-    spec: str, params: dict[str, str], root: str | None, style: str | None, output: str | None, force: bool
+    spec: str,
+    params: dict[str, str],
+    root: str | None,
+    encoding: str | None,
+    style: str | None,
+    output: str | None,
+    force: bool,
 ) -> None:
     """Print the table that the network really computes."""
     style = style or format_for(output, "text")
     target = OutputFile(output, FileKind.TABLE, force)
-    definition = load_file(spec, LoadOptions(params, root))
+    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
     network = definition.runnable()
     for port in network.inputs:
         if port.domain.is_real:

@@ -3,8 +3,8 @@ from contextlib import nullcontext
 
 import click
 
-from perceptron_spec.cli.check_options import encoding_of, seconds_of
-from perceptron_spec.cli.options import progress_bar, spec_options
+from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
@@ -25,7 +25,7 @@ from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, load_in_time, tr
 @click.option(
     "--timeout", type=seconds_of, default=TIMEOUT, show_default=True, metavar="SECONDS", help="For all of it."
 )
-@click.option("--encoding", type=encoding_of, metavar="NAME", help="Of table files that are not UTF-8.")
+@encoding_option
 @click.option("--trace", is_flag=True, help="Show each update of the perceptron rule, and how each try ends.")
 @click.option("--plot", metavar="FILE", help="Draw the errors by epoch, as .svg, .png or .pdf.")
 @spec_options

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from perceptron_spec import files, limits
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, error
 from perceptron_spec.expr.loops import Steps
-from perceptron_spec.file_kinds import FileKind, require_kind
+from perceptron_spec.file_kinds import FileKind, kind_of_name, require_kind
 from perceptron_spec.loader import interface, schema
 from perceptron_spec.loader.claims import CLAIM_KEYS, read_claims
 from perceptron_spec.loader.elaborate import elaborate
@@ -186,7 +186,12 @@ class _Load:
         from perceptron_spec.tables.arrays import read_array
 
         header = node.text("header").lower() == "true" if "header" in node.values else None
-        details = node.text("key") or None, header, node.text("encoding") or self.options.encoding
+        is_text = kind_of_name(node.text("file")) is not FileKind.ARRAY
+        details = (
+            node.text("key") or None,
+            header,
+            node.text("encoding") or (self.options.encoding if is_text else None),
+        )
         identity = self.chain[-1].path.parent, node.text("file"), details
         if identity not in self._arrays:
             try:

@@ -49,11 +49,14 @@ class Source(NamedTuple):
 def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> Source:
     if not isinstance(source, Definition) and _kind(source) is FileKind.TABLE:
         return _from_table(os.fspath(source), outputs, options)
-    if options.encoding or options.ignore or options.unlisted is not None:
-        remedy = "a spec says so itself, with 'unlisted_rows', or 'encoding' and 'ignore' beside its table's file"
-        problem = "the encoding, the unlisted rows and the ignored columns can be set only for a table file"
-        raise Problem("bad-option", problem, remedy)
-    return _from_spec(source if isinstance(source, Definition) else load_file(source, options.load), outputs)
+    if options.ignore or options.unlisted is not None:
+        remedy = "a spec says so itself, with 'unlisted_rows', or 'ignore' beside its table's file"
+        raise Problem(
+            "bad-option", "the unlisted rows and the ignored columns can be set only for a table file", remedy
+        )
+    if not isinstance(source, Definition):
+        source = load_file(source, options.load._replace(encoding=options.encoding))
+    return _from_spec(source, outputs)
 
 
 def _kind(path: PathLike) -> FileKind:
