@@ -196,13 +196,16 @@ def value_test(ports: Iterable[Port]) -> Callable[[str], bool]:
 
 def has_leading_zero(cells: Cells) -> Array:
     """Which cells start with a 0, after any sign, that something other than a point follows."""
-    first = cells.byte(0)
+    starts = cells.ends - cells.lengths
+    first = cells.data.take(starts)
     signed = (first == ord("-")) | (first == ord("+"))
     if signed.any():
-        cells = cells.shortened(signed)
-        first = cells.byte(0)
+        starts += signed
+        first = cells.data.take(starts)
     found: Array = (first == ord("0")) & (cells.lengths > 1)
-    return found & (cells.byte(1) != ord(".")) if found.any() else found
+    if found.any():
+        found &= cells.data[1:].take(starts, mode="clip") != ord(".")
+    return found & ~(signed & (cells.lengths == 2)) if found.any() else found
 
 
 def _normal_text(text: str) -> str:
