@@ -22,6 +22,7 @@ _TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n":
 _BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX_-]+|\[.*\]")
 _ZERO_PADDED = re.compile(r"[-+]?0[0-9_]*[0-9]")
 _BITS = re.compile(r"[01]+(?:_[01]+)*")
+_MARKS = re.compile(r"[-=~+:|`_ ]+|#.*")
 _MANY_CELLS = 200
 _FEW_TEXTS = 6
 
@@ -153,10 +154,10 @@ class ValueReader:
 
     @cached_property
     def _clash(self) -> str | None:
-        """A name that already means something else in the tables that pspec writes."""
+        """A name that a table would take for another number, a wildcard, a drawn rule or a comment."""
         for value, name in self.names:
             number, kind = read_cell(name)
-            if _normal_text(name) == "-" or (kind == NUMBER and number != value):
+            if _MARKS.fullmatch(_normal_text(name)) or (kind == NUMBER and number != value):
                 return name
         return None
 
@@ -177,7 +178,7 @@ class ValueReader:
         if self.notation == "bin":
             return cell_problem(text, where, "a binary number, as the header says")
         if self._clash is not None:
-            expected = f"a number; names are not read here, as {quoted(self._clash)} in `labels` has another meaning"
+            expected = f"a number, or rename {quoted(self._clash)} in `labels`: to a table it means something else"
         elif self.names:
             expected = f"a number, or a name from `labels`: {listing(map(quoted, self.usable_names))}"
         else:

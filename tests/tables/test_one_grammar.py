@@ -63,6 +63,7 @@ def three_readings(tmp_path, spec, text):
         ("a", "[0, 1, 2]", "{a: {0: low, 1: Low, 2: low}}", {"Low": 1, "low": None, "LOW": None}),
         ("a", "[0, 1, 2]", "{a: {0: '1', 1: '2', 2: more}}", {"1": 1, "more": None}),
         ("a", "binary", "{a: {0: '-', 1: '+'}}", {"+": None, "-": None}),
+        ("a", "binary", "{a: {0: '#1', 1: other}}", {"other": None, "1": 1}),
         ("a[2][3]", "binary", "{}", {"[[1,0,0],[0,0,1]]": 33, "[[1,0],[0,0],[0,1]]": None, "[1,0,0,0,0,0]": 1}),
     ],
 )
@@ -115,6 +116,8 @@ def lines(rows, separator, edge=""):
 
 TEXTS = {
     "csv": lines([HEADER, *ROWS], ","),
+    "no header": lines(ROWS, ","),
+    "title and no header": "Walks\n" + lines(ROWS, ";"),
     "title": "Walks\n" + lines([HEADER, *ROWS], ";"),
     "long": lines([HEADER, *ROWS * 100], "\t"),
     "markdown": lines([HEADER, ["---"] * 3, *ROWS], " | ", "|"),
@@ -138,6 +141,12 @@ def test_a_table_of_names_trains_to_a_spec_that_verifies(tmp_path, form):
     trained = ps.load(tmp_path / "trained.yaml")
     assert trained.verify()
     assert trained.compile()(pd.DataFrame(ROWS, columns=HEADER)).ravel().tolist() == [1, 1, 1, 0, 0, 0]
+
+
+def test_a_row_of_names_is_no_comment_where_its_first_column_is_ignored(tmp_path):
+    (tmp_path / "t.csv").write_text("id,sky,wind,walk\n#1,clear,gale,go\n#2,Snow,calm,stay in\n")
+    spec = ps.loads(WALK + "truth_table: {file: t.csv, ignore: id}", root=tmp_path)
+    assert rows_of(spec.definition.claims.table) == [(0, 1, 1), (2, 0, 0)]
 
 
 def test_the_remedy_for_a_column_of_words_works(tmp_path):
