@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -112,6 +112,7 @@ class Layout(NamedTuple):
     header_line: int | None
     unread: tuple[int, ...] = ()
     """The columns whose cells are passed over."""
+    is_cell: Callable[[str], bool] = is_value
 
     @classmethod
     def of(cls, cells: list[str], separator: str, header_line: int | None, keep_empty: bool = False) -> "Layout":
@@ -147,7 +148,7 @@ class Layout(NamedTuple):
         if len(rest) + 1 != self.fields or not rest or not first[1:2].strip():
             return True
         read = [rest[field - 1] for field in self.used if field and field not in self.unread]
-        return not all(map(is_value, read)) or (0 not in self.unread and is_value(first.lstrip("#")))
+        return not all(map(self.is_cell, read)) or (0 not in self.unread and self.is_cell(first.lstrip("#")))
 
     def _check_points(self, line: str) -> None:
         """Where the decimal mark is a comma, a point may group thousands."""

@@ -88,7 +88,7 @@ def open_columns(
     if inputs_only:
         columns = [None if column is None or column.is_output else column for column in columns]
     unread = tuple(field for field, column in zip(layout.used, columns, strict=True) if column is None)
-    return columns, opening.grids(layout._replace(unread=unread), signals.errors)
+    return columns, opening.grids(layout._replace(unread=unread, is_cell=is_cell), signals.errors)
 
 
 def _table(

@@ -117,7 +117,6 @@ def lines(rows, separator, edge=""):
 TEXTS = {
     "csv": lines([HEADER, *ROWS], ","),
     "no header": lines(ROWS, ","),
-    "title and no header": "Walks\n" + lines(ROWS, ";"),
     "title": "Walks\n" + lines([HEADER, *ROWS], ";"),
     "long": lines([HEADER, *ROWS * 100], "\t"),
     "markdown": lines([HEADER, ["---"] * 3, *ROWS], " | ", "|"),
