@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from perceptron_spec.interop.blif_pieces import split
+from perceptron_spec.interop.blif_reader import Cover
 from perceptron_spec.interop.names import Namer, ascii_name
 from perceptron_spec.interop.netlist import netlist
 from perceptron_spec.interop.wires import Circuit, WiredPort, wired
@@ -42,10 +44,10 @@ def _lines(circuit: Circuit, name: str) -> Iterator[str]:
     inputs, outputs = _wire_names(circuit.inputs, namer), _wire_names(circuit.outputs, Namer(_legal))
     # Each node's net, and whether that net carries its negation.
     nets: dict[int, tuple[str, int]] = dict(enumerate(zip(inputs, negated_inputs, strict=True), 1))
-    for place, literal in enumerate(literals):
-        if nets.get(literal >> 1) != (outputs[place], literal & 1):  # An output may be an input, under that name.
-            outputs[place] = namer.name(outputs[place])
-            nets.setdefault(literal >> 1, (outputs[place], literal & 1))
+    for index, literal in enumerate(literals):
+        if nets.get(literal >> 1) != (outputs[index], literal & 1):  # An output may be an input, under that name.
+            outputs[index] = namer.name(outputs[index])
+            nets.setdefault(literal >> 1, (outputs[index], literal & 1))
 
     yield f"# {name}, exported by pspec."
     for port in (*circuit.inputs, *circuit.outputs):
@@ -58,12 +60,14 @@ def _lines(circuit: Circuit, name: str) -> Iterator[str]:
         if cover.node not in nets:
             nets[cover.node] = namer.name(cover.name), 0
         sources, (net, is_negated) = [nets[source] for source in cover.sources], nets[cover.node]
-        yield " ".join([".names", *(source for source, _ in sources), net])
-        flips = [flip for _, flip in sources]
-        for cube in cover.cubes:
-            if any(flips):
-                cube = "".join(_NEGATED[cell] if flip else cell for cell, flip in zip(cube, flips, strict=True))
-            yield f"{cube} {1 - is_negated}".lstrip()
+        flips, cubes = [flip for _, flip in sources], list(cover.cubes)
+        if any(flips):
+            pairs = (zip(cube, flips, strict=True) for cube in cubes)
+            cubes = ["".join(_NEGATED[cell] if flip else cell for cell, flip in cells) for cells in pairs]
+        for piece in split(Cover(net, [source for source, _ in sources], 0, cubes, str(1 - is_negated))):
+            yield " ".join([".names", *piece.sources, piece.net])
+            for cube in piece.cubes:
+                yield f"{cube} {piece.value}".lstrip()
     for output, literal in zip(outputs, literals, strict=True):
         net, is_negated = nets[literal >> 1]
         if literal <= TRUE:

@@ -4,6 +4,7 @@ from typing import Any
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Diagnostic, Location, did_you_mean, error, quoted
+from perceptron_spec.interop.blif_pieces import joined
 from perceptron_spec.interop.blif_reader import Cover, Model, read_blif
 from perceptron_spec.interop.covers import Cube, Gate, parse_cube, product_gate, simplified
 from perceptron_spec.interop.imported import Imported, heading
@@ -19,7 +20,7 @@ def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
             raise error(
                 f"no-{kind}", f"this circuit has no {kind}", f"list them under .{kind}", Location(path, model.line)
             )
-    covers = _needed_covers(model, path)
+    covers = joined(_needed_covers(model, path), model.outputs)
     namer = Namer(legal_name)
     inputs = grouped(list(model.inputs), keep_order)
     outputs = grouped(list(model.outputs), keep_order)
@@ -108,7 +109,7 @@ class _Units:
 
     def _term(self, owner: str, product: Gate, sources: list[str], line: int) -> tuple[str, int]:
         """The signal that a cube is, with 1; or that it is the negation of, with -1."""
-        literals = [(sources[place], weight) for place, weight in product.weights.items()]
+        literals = [(sources[index], weight) for index, weight in product.weights.items()]
         if len(literals) == 1:
             return literals[0]
         key = frozenset(literals)
@@ -118,7 +119,7 @@ class _Units:
         return self._products[key], 1
 
     def _write(self, name: str, gate: Gate, sources: list[str], line: int) -> None:
-        weights = {sources[place]: weight for place, weight in gate.weights.items()}
+        weights = {sources[index]: weight for index, weight in gate.weights.items()}
         self.entries[name] = {"weights": weights, "bias": gate.bias} if weights else {"from": gate.bias, "weights": 1}
         self.lines[name] = line
 

@@ -19,7 +19,7 @@ class Gate(NamedTuple):
     bias: int
 
     def negated(self) -> "Gate":
-        return Gate({place: -weight for place, weight in self.weights.items()}, 1 - self.bias)
+        return Gate({index: -weight for index, weight in self.weights.items()}, 1 - self.bias)
 
 
 def parse_cube(text: str) -> Cube:
@@ -27,7 +27,7 @@ def parse_cube(text: str) -> Cube:
     return int("0" + bits.replace("-", "0"), 2), int("0" + bits.translate({48: "1", 49: "0", 45: "0"}), 2)
 
 
-def places(mask: int) -> Iterator[int]:
+def indices(mask: int) -> Iterator[int]:
     while mask:
         yield (mask & -mask).bit_length() - 1
         mask &= mask - 1
@@ -35,7 +35,7 @@ def places(mask: int) -> Iterator[int]:
 
 def product_gate(cube: Cube) -> Gate:
     ones, zeros = cube
-    return Gate({place: 1 if ones >> place & 1 else -1 for place in places(ones | zeros)}, 1 - ones.bit_count())
+    return Gate({index: 1 if ones >> index & 1 else -1 for index in indices(ones | zeros)}, 1 - ones.bit_count())
 
 
 def simplified(cubes: Sequence[Cube], width: int) -> Gate | list[Cube]:
@@ -53,11 +53,11 @@ def simplified(cubes: Sequence[Cube], width: int) -> Gate | list[Cube]:
     alone = {cube for cube in cubes if (cube[0] | cube[1]).bit_count() <= 1}
     if not cubes or any(cube[::-1] in alone for cube in alone):  # Never true, or always: `x or not x`.
         return Gate({}, int(bool(cubes)))
-    found = None if negated is None else separating_weights([list(places(ones | zeros)) for ones, zeros in cubes])
+    found = None if negated is None else separating_weights([list(indices(ones | zeros)) for ones, zeros in cubes])
     if found is None or negated is None:
         return cubes
     weights, least = found
-    signed = {place: -weight if negated >> place & 1 else weight for place, weight in sorted(weights.items())}
+    signed = {index: -weight if negated >> index & 1 else weight for index, weight in sorted(weights.items())}
     return Gate(signed, 1 - least - sum(weight for weight in signed.values() if weight < 0))
 
 
@@ -75,10 +75,10 @@ def _table(cubes: Sequence[Cube], width: int) -> int:
     columns, every, table = variable_tables(width), (1 << (1 << width)) - 1, 0
     for ones, zeros in cubes:
         rows = every
-        for place, column in enumerate(columns):
-            if ones >> place & 1:
+        for index, column in enumerate(columns):
+            if ones >> index & 1:
                 rows &= column
-            elif zeros >> place & 1:
+            elif zeros >> index & 1:
                 rows &= ~column
         table |= rows
     return table

@@ -8,7 +8,7 @@ import numpy as np
 
 from perceptron_spec.diagnostics import Diagnostic, Location
 from perceptron_spec.expr.loops import Steps
-from perceptron_spec.interop.names import legal_name
+from perceptron_spec.interop.names import cleaned_name
 from perceptron_spec.loader.elaborate import elaborate
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import read_labels
@@ -52,7 +52,7 @@ def heading(path: str) -> dict[str, Any]:
     """The first keys of the spec for a file."""
     file = PurePath(path)
     shown = file.name.encode(errors="replace").decode()
-    return {"name": legal_name(file.stem), "description": f"Imported from {shown}."}
+    return {"name": cleaned_name(file.stem), "description": f"Imported from {shown}."}
 
 
 class _Tree:

@@ -8,6 +8,9 @@ from itertools import count
 from perceptron_spec.numbers import normal_name
 
 _NOT_IN_A_NAME = re.compile(r"[\W⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_OVERBARS = "\u0304\u0305"
+_NEGATION = re.compile(rf"[~!¬∼'`′’‘\u0301{_OVERBARS}]|(?<![\w\])])[-−–/](?=[\w(])|[-−–/*#^](?=[\])]*$|\[)")
+"""The marks that may mean negation. A minus or a slash between two words only parts them."""
 
 
 class Namer:
@@ -32,19 +35,27 @@ class Namer:
         """A name that is fine as it stands is never displaced, and the order given changes no result."""
         found = [""] * len(wanted)
         changed = []
-        for place, name in enumerate(wanted):
+        for index, name in enumerate(wanted):
             if name not in self._taken and self._legal(name) == name:
                 self._taken.add(name)
-                found[place] = name
+                found[index] = name
             else:
-                changed.append(place)
-        for place in sorted(changed, key=wanted.__getitem__):
-            found[place] = self.name(wanted[place])
+                changed.append(index)
+        for index in sorted(changed, key=wanted.__getitem__):
+            found[index] = self.name(wanted[index])
         return found
 
 
 def legal_name(text: str) -> str:
-    """A name that a spec can hold: `a[3]` gives `a_3`, `fa.sum` gives `fa_sum` and `1GAT(0)` gives `n1GAT_0`."""
+    """A name that a spec can hold. `~y` and `y'` give `not_y`, so that neither is ever taken for `y`."""
+    if normal_name(text) is not None:
+        return cleaned_name(text)
+    marks = _NEGATION.findall(unicodedata.normalize("NFKC", text))
+    return "not_" * len(marks) + cleaned_name(text)
+
+
+def cleaned_name(text: str) -> str:
+    """Without its punctuation: `a[3]` gives `a_3`, `fa.sum` gives `fa_sum` and `1GAT(0)` gives `n1GAT_0`."""
     name = normal_name(text)
     if name is None:
         joined = "_".join(filter(None, _NOT_IN_A_NAME.split(unicodedata.normalize("NFKC", text))))
@@ -55,10 +66,11 @@ def legal_name(text: str) -> str:
 
 
 def ascii_name(text: str) -> str:
-    """A legal name in ASCII: accents are dropped, and any other letter stands as its code point."""
+    """A legal name in ASCII: accents are dropped, and an overbar or any other letter stands as its code point."""
     name = legal_name(text)
     if name.isascii():
         return name
-    letters = (letter for letter in unicodedata.normalize("NFD", name) if not "\u0300" <= letter <= "\u036f")
+    parts = unicodedata.normalize("NFD", name)
+    letters = (part for part in parts if part in _OVERBARS or not "\u0300" <= part <= "\u036f")
     composed = unicodedata.normalize("NFC", "".join(letters))
     return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in composed)

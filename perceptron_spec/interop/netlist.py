@@ -71,8 +71,8 @@ def _prime_cubes(network: Network, signal: int) -> tuple[list[int], Iterator[str
             needed -= min(low, high)
             sources.append(source)
             gains.append(high - low)
-    order = sorted(range(len(gains)), key=lambda place: -abs(gains[place]))
-    rest = list(accumulate((abs(gains[place]) for place in reversed(order)), initial=0))[::-1]
+    order = sorted(range(len(gains)), key=lambda index: -abs(gains[index]))
+    rest = list(accumulate((abs(gains[index]) for index in reversed(order)), initial=0))[::-1]
     if not 0 < needed <= rest[0]:
         return [], iter([""] if needed <= 0 else [])
 

@@ -18,13 +18,13 @@ def grouped(names: Sequence[str], keep_order: bool) -> list[Port]:
         if match := _ELEMENT.fullmatch(name):
             indices = tuple(map(int, match[2][1:-1].split("][")))
             groups.setdefault((match[1], len(indices)), []).append(indices)
-    place_of = {name: place for place, name in enumerate(names)}
+    index_of = {name: index for index, name in enumerate(names)}
     bus_of: dict[str, Port] = {}
     for (base, _), elements in groups.items():
         shape = tuple(1 + max(axis) for axis in zip(*elements, strict=True))
         if math.prod(shape) == len(elements):
             bus = Port.declared(base, shape)
-            first = place_of[bus.elements[0]]
+            first = index_of[bus.elements[0]]
             if not keep_order or tuple(names[first : first + bus.width]) == bus.elements:
                 bus_of.update(dict.fromkeys(bus.elements, bus))
     ports = (bus_of.get(name) or Port.declared(name) for name in names)

@@ -27,7 +27,7 @@ def separating_weights(terms: Sequence[Sequence[int]]) -> tuple[dict[int, int], 
     strengths = {variable: tuple(-counts[size] for size in sizes) for variable, counts in by_size.items()}
     classes = {strength: number for number, strength in enumerate(sorted(set(strengths.values())))}
     order = sorted(strengths, key=strengths.__getitem__)
-    rank = {variable: place for place, variable in enumerate(order)}
+    rank = {variable: index for index, variable in enumerate(order)}
     ranked = {tuple(sorted(map(rank.__getitem__, term))) for term in minimal}
     if not _is_regular(ranked):
         return None
@@ -40,9 +40,9 @@ def separating_weights(terms: Sequence[Sequence[int]]) -> tuple[dict[int, int], 
     firing = set(map(tally, ranked))
     resting = {tally((*start, *range(skipped + 1, len(order)))) for start, skipped in _dead_ends(ranked)}
     # A term less any one variable is false, which keeps every weight above 0.
-    for place in range(len(classes)):
-        point = min(point for point in firing if point[place])
-        resting.add((*point[:place], point[place] - 1, *point[place + 1 :]))
+    for index in range(len(classes)):
+        point = min(point for point in firing if point[index])
+        resting.add((*point[:index], point[index] - 1, *point[index + 1 :]))
     points = np.array([*sorted(firing), *sorted(resting)])
     found = separate(points, np.arange(len(points)) < len(firing))
     if not isinstance(found, Halfspace):
@@ -66,10 +66,10 @@ def _is_regular(terms: set[_Term]) -> bool:
     """Whether trading a variable of any term for the next stronger one always leaves the function true."""
     for term in terms:
         check_deadline()
-        for place, rank in enumerate(term):
-            if rank > (term[place - 1] + 1 if place else 0):
-                traded = (*term[:place], rank - 1, *term[place + 1 :])
-                if not any(traded[:size] in terms for size in range(len(term), place, -1)):
+        for index, rank in enumerate(term):
+            if rank > (term[index - 1] + 1 if index else 0):
+                traded = (*term[:index], rank - 1, *term[index + 1 :])
+                if not any(traded[:size] in terms for size in range(len(term), index, -1)):
                     return False
     return True
 
@@ -81,6 +81,6 @@ def _dead_ends(terms: set[_Term]) -> set[tuple[_Term, int]]:
     """
     weakest: dict[_Term, int] = {}
     for term in terms:
-        for place, rank in enumerate(term):
-            weakest[term[:place]] = max(rank, weakest.get(term[:place], 0))
+        for index, rank in enumerate(term):
+            weakest[term[:index]] = max(rank, weakest.get(term[:index], 0))
     return set(weakest.items())
