@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import compress, pairwise
 from typing import Literal, NamedTuple
 
@@ -16,6 +17,9 @@ from perceptron_spec.numbers import Number, bits_of, ratio, simplest
 
 _FOLDED_BITS = 16
 """A whole factor of this size can go into float32 weights and leave them exact in float64."""
+
+Bounds = tuple[Number, Number] | None
+"""The least and the greatest that a value can be, if that is known."""
 
 
 class Affine:
@@ -76,11 +80,11 @@ class Layer(NamedTuple):
 class Layers:
     """The units made so far. Signals are numbered from 0, the inputs first."""
 
-    def __init__(self, domains: Sequence[Domain]) -> None:
+    def __init__(self, domains: Sequence[Domain], bounds: Sequence[Bounds]) -> None:
         self.layers: list[Layer] = []
         self.layer_of: list[Layer | None] = [None] * len(domains)
-        self.labels: dict[int, list[str]] = {}
-        """For a class index, the name of each class."""
+        self._bounds = list(bounds)
+        """For the signals so far as they have been asked for."""
         self._scales = [None if domain.is_real else domain.scale for domain in domains]
         """For each signal, what makes it whole, if anything is known to."""
         self._held: dict[Affine, Affine] = {}
@@ -106,6 +110,33 @@ class Layers:
         is_whole = all(scale and not weight % (scale * value.denominator) for scale, weight in scales)
         return is_whole and value.constant.denominator == 1
 
+    def bounds(self, value: Affine) -> Bounds:
+        """By interval arithmetic."""
+        while len(self._bounds) < len(self.layer_of):
+            layer = self.layer_of[len(self._bounds)]
+            assert layer is not None
+            if layer.kind == "argmax":
+                self._bounds.append((0, len(layer.sums) - 1))
+            elif layer.kind.is_threshold:
+                self._bounds += [(-1 if layer.kind == Activation.SIGN else 0, 1)] * len(layer.sums)
+            else:
+                found = [self._sum_bounds(total) for total in layer.sums]
+                if layer.kind == Activation.RELU:
+                    found = [pair and (max(pair[0], 0), max(pair[1], 0)) for pair in found]
+                self._bounds += found
+        return self._sum_bounds(value)
+
+    def _sum_bounds(self, value: Affine) -> Bounds:
+        low: Number = 0
+        high: Number = 0
+        for signal, weight in value.weights.items():
+            pair = self._bounds[signal]
+            if pair is None:
+                return None
+            low += weight * pair[weight < 0]
+            high += weight * pair[weight > 0]
+        return Fraction(low, value.denominator) + value.constant, Fraction(high, value.denominator) + value.constant
+
     def held(self, values: Sequence[Affine], chosen: Sequence[bool]) -> list[Affine]:
         """The values, each chosen one now a unit of its own. A value that is held twice is still one unit."""
         new = list(dict.fromkeys(value for value in compress(values, chosen) if value not in self._held))
@@ -125,15 +156,16 @@ class Layers:
             offsets = Scaled.of([[value.constant for value in row]])
             totals = offsets.numerators.astype(object) @ numerators.astype(object)
             constants = Scaled(totals, offsets.denominator * denominator).row(0)
-        place_of = {signal: place for place, signal in enumerate(dict.fromkeys(s for v in row for s in v.weights))}
+        signals = dict.fromkeys(signal for value in row for signal in value.weights)
+        index_of = {signal: index for index, signal in enumerate(signals)}
         # The widest product of a weight and a folded factor, added up over the row, must not wrap.
         dtype = np.int64 if magnitude(numerators) * len(row) << _FOLDED_BITS < INT64_SAFE else object
-        by_signal = np.zeros((len(place_of), numerators.shape[1]), dtype=dtype)
+        by_signal = np.zeros((len(index_of), numerators.shape[1]), dtype=dtype)
         for value, weights in zip(row, numerators.astype(dtype), strict=True):
             for signal, weight in value.weights.items():
-                by_signal[place_of[signal]] += weights * (weight // value.denominator)
+                by_signal[index_of[signal]] += weights * (weight // value.denominator)
         return [
-            Affine(dict(compress(zip(place_of, column, strict=True), column)), denominator, constant)
+            Affine(dict(compress(zip(index_of, column, strict=True), column)), denominator, constant)
             for column, constant in zip(by_signal.T.tolist(), constants, strict=True)
         ]
 
@@ -154,7 +186,7 @@ class Layers:
         if len(set(rises)) == 1:
             return index.times(rises[0]).shifted(table[0])
         total = Affine.fixed(table[0])
-        past = self.add(Activation.STEP, [index.shifted(-place) for place in range(len(rises))])
+        past = self.add(Activation.STEP, [index.shifted(-position) for position in range(len(rises))])
         for is_past, rise in zip(past, rises, strict=True):
             total = total.plus(is_past.times(rise))
         return total

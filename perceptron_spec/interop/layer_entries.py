@@ -18,33 +18,27 @@ _MOST_CHARACTERS_IN_PLACE = 2000
 _FEW_SOURCES = 8
 
 
-class _Place(NamedTuple):
+class _Element(NamedTuple):
     name: str
-    at: int | None
-    """Its place in a bus of `size`; None where `name` is the signal's whole name."""
+    position: int | None
+    """Its index in a bus of `size`; None where `name` is the signal's whole name."""
     size: int = 1
 
     def __str__(self) -> str:
-        return self.name if self.at is None else f"{self.name}[{self.at}]"
+        return self.name if self.position is None else f"{self.name}[{self.position}]"
 
 
 def spec_entries(
     layers: Layers, inputs: Sequence[Port], outputs: dict[Port, list[Affine]], namer: Namer
 ) -> dict[str, Any]:
-    """`units`, `outputs` and `labels`. Each output's elements are plain signals, 0 or 1."""
+    """`units` and `outputs`. Each output's elements are plain signals, 0 or 1."""
     writer = _Writer(inputs, namer)
     shapes = {tuple(value.signal for value in values): port for port, values in outputs.items()}
     for number, layer in enumerate(_needed(layers, [value for values in outputs.values() for value in values]), 1):
         writer.add(layer, number, shapes.get(tuple(layer.signals)))
     written = {port.name: writer.output(port, values) for port, values in outputs.items()}
     is_listed = all(name == signals for name, signals in written.items())
-    entries: dict[str, Any] = {"units": writer.units, "outputs": ", ".join(written) if is_listed else written}
-    labels = {
-        port.name: dict(enumerate(layers.labels[signal]))
-        for port, values in outputs.items()
-        if not port.shape and (signal := values[0].signal) in layers.labels
-    }
-    return entries | ({"labels": labels} if labels else {})
+    return {"units": writer.units, "outputs": ", ".join(written) if is_listed else written}
 
 
 def _needed(layers: Layers, outputs: Sequence[Affine]) -> list[Layer]:
@@ -61,30 +55,31 @@ class _Writer:
     def __init__(self, inputs: Sequence[Port], namer: Namer) -> None:
         self.units: dict[str, dict[str, Any]] = {}
         self._namer, self._counter = namer, namer.name("i")
-        places = (
-            _Place(port.name, index, port.width) if len(port.shape) == 1 else _Place(element, None)
+        elements = (
+            _Element(port.name, index, port.width) if len(port.shape) == 1 else _Element(element, None)
             for port in inputs
             for index, element in enumerate(port.elements)
         )
-        self._places = dict(enumerate(places))
+        self._elements = dict(enumerate(elements))
 
     def _listed(self, signals: Sequence[int]) -> str:
         """Whole buses and slices where the signals run on, such as `x, h[2:6], c`."""
         items = []
-        places = map(self._places.__getitem__, signals)
-        for _, group in groupby(enumerate(places), lambda pair: (pair[1].name, pair[0] - (pair[1].at or 0))):
-            first, *rest = (place for _, place in group)
-            if first.at is not None and len(rest) + 1 == first.size:
+        elements = map(self._elements.__getitem__, signals)
+        for _, group in groupby(enumerate(elements), lambda pair: (pair[1].name, pair[0] - (pair[1].position or 0))):
+            first, *rest = (element for _, element in group)
+            if first.position is not None and len(rest) + 1 == first.size:
                 items.append(first.name)
             else:
-                items.append(f"{first.name}[{first.at}:{(first.at or 0) + len(rest) + 1}]" if rest else str(first))
+                start = first.position or 0
+                items.append(f"{first.name}[{start}:{start + len(rest) + 1}]" if rest else str(first))
         return ", ".join(items)
 
     def output(self, port: Port, values: Sequence[Affine]) -> str:
         signals = [value.signal for value in values if value.signal is not None]
         if port.width > 1 and len(signals) == port.width:
             return self._listed(signals)
-        items = [str(value.constant if value.signal is None else self._places[value.signal]) for value in values]
+        items = [str(value.constant if value.signal is None else self._elements[value.signal]) for value in values]
         return f"[{items[0]}]" if port.shape == (1,) else ", ".join(items)
 
     def add(self, layer: Layer, number: int, output: Port | None) -> None:
@@ -96,8 +91,8 @@ class _Writer:
         matrix = None if is_sparse or layer.kind == "argmax" else _numbers(_matrix(sums, sources))
         is_bus = size > 1 or isinstance(matrix, np.ndarray)
         name = output.name if output and bool(output.shape) == is_bus else self._namer.name(f"layer{number}")
-        for at, signal in enumerate(layer.signals):
-            self._places[signal] = _Place(name, at if is_bus else None, size)
+        for index, signal in enumerate(layer.signals):
+            self._elements[signal] = _Element(name, index if is_bus else None, size)
         activation = {} if layer.kind == Activation.STEP else {"activation": str(layer.kind)}
         if layer.kind == "argmax":
             self.units[name] = {"argmax": self._listed([signal for score in sums for signal in score.weights])}
@@ -105,7 +100,7 @@ class _Writer:
             self.units[f"{name}[{self._counter}]"] = repeated | activation
         elif matrix is None or not is_bus:
             for signal, total in zip(layer.signals, sums, strict=True):
-                self.units[str(self._places[signal])] = self._unit(total) | activation
+                self.units[str(self._elements[signal])] = self._unit(total) | activation
         else:
             biases = Scaled.of([[total.constant for total in sums]])
             bias = {"bias": _numbers(biases)[0]} if biases.numerators.any() else {}
@@ -116,8 +111,10 @@ class _Writer:
         if len(sums) <= _FEW_SOURCES or any(len(total.weights) != 1 for total in sums):
             return None
         terms = [(*next(iter(total.exact_weights().items())), total.constant) for total in sums]
-        bus, (_, weight, bias) = self._places[terms[0][0]].name, terms[0]
-        if any((self._places[term[0]][:2], *term[1:]) != ((bus, at), weight, bias) for at, term in enumerate(terms)):
+        bus, (_, weight, bias) = self._elements[terms[0][0]].name, terms[0]
+        if any(
+            (self._elements[term[0]][:2], *term[1:]) != ((bus, index), weight, bias) for index, term in enumerate(terms)
+        ):
             return None
         loop = {"for": f"{self._counter} in range({len(sums)})", "from": f"{bus}[{self._counter}]", "weights": weight}
         return loop | ({"bias": bias} if bias else {})
@@ -135,8 +132,8 @@ def _matrix(sums: Sequence[Affine], sources: Sequence[int]) -> Scaled:
     columns = np.array(sources)
     for row, total in zip(rows, sums, strict=True):
         weights = np.fromiter(total.weights.values(), dtype=object)
-        places = np.searchsorted(columns, np.fromiter(total.weights, dtype=np.int64))
-        row[places] = weights if common == total.denominator else weights * (common // total.denominator)
+        indices = np.searchsorted(columns, np.fromiter(total.weights, dtype=np.int64))
+        row[indices] = weights if common == total.denominator else weights * (common // total.denominator)
     return Scaled(rows, common)
 
 
@@ -149,9 +146,9 @@ def _numbers(values: Scaled) -> Array | list[list[Number]]:
             wholes = numerators.astype(np.float64)
         except OverflowError:
             wholes = np.zeros(numerators.shape)
-        places = denominator.bit_length() - 1
-        floats: Array = np.ldexp(wholes, -places)
-        if (numerators.astype(object) == np.ldexp(floats, places)).all():
+        exponent = denominator.bit_length() - 1
+        floats: Array = np.ldexp(wholes, -exponent)
+        if (numerators.astype(object) == np.ldexp(floats, exponent)).all():
             with np.errstate(over="ignore"):
                 narrow = floats.astype(np.float32)
             return narrow if (narrow == floats).all() else floats

@@ -5,17 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from perceptron_spec.diagnostics import Problem
 from perceptron_spec.interop.affine import Affine
 from perceptron_spec.interop.onnx_shapes import taken
 from perceptron_spec.interop.onnx_sums import (
     added,
-    cast,
     is_sigmoid,
     linear_scores,
     multiplied,
     operands,
     subtracted,
-    target_type,
 )
 from perceptron_spec.interop.onnx_tensors import (
     SIGMOID,
@@ -23,11 +22,13 @@ from perceptron_spec.interop.onnx_tensors import (
     Handler,
     Squashed,
     broadcast,
+    is_text,
     lifted,
     packed,
     sums_of,
     varies,
 )
+from perceptron_spec.interop.onnx_wrapping import cast, element_type
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.units import Activation
 
@@ -78,6 +79,8 @@ def _sign(call: Call) -> Array:
 
 
 def _equal(call: Call) -> Array:
+    if any(map(varies, operands(call))) and any(map(is_text, operands(call))):
+        raise call.refusal("compares text")
     left, right = broadcast(*operands(call))
     if not varies(left):
         return np.asarray(left == right)
@@ -90,7 +93,11 @@ def _more_than(count: int, call: Call) -> Array:
 
 
 def _cast(call: Call) -> Array:
-    tensor, dtype = call.input(0), target_type(call)
+    tensor, dtype = call.input(0), element_type(call.attributes["to"])
+    if is_text(tensor):
+        if dtype.kind in "OU":
+            return tensor
+        raise call.refusal("reads text as a number")
     if dtype.kind != "b":
         return cast(call, dtype)
     if varies(tensor) and all(call.layers.class_count(value) == 2 for value in sums_of(tensor)):
@@ -99,6 +106,8 @@ def _cast(call: Call) -> Array:
 
 
 def _where(call: Call) -> Array:
+    if is_text(call.input(1)) and any(varies(call.input(index)) for index in range(3)):
+        raise call.refusal("chooses between texts")
     condition, if_true, if_false = broadcast(*map(call.input, range(3)))
     if not varies(call.input(0)):
         return np.where(call.input(0), if_true, if_false)
@@ -107,24 +116,32 @@ def _where(call: Call) -> Array:
     return added(if_false, multiplied(call, condition, subtracted(if_true, if_false)))
 
 
-def _sigmoid(call: Call) -> Array:
-    tensor, refusal = call.input(0), call.inexact()
-    return packed((Squashed(score, SIGMOID, refusal) for score in sums_of(tensor)), tensor.shape)
+def _sigmoid(call: Call, scores: Array) -> Array:
+    refusal = call.inexact()
+    return packed((Squashed(score, SIGMOID, refusal) for score in sums_of(scores)), scores.shape)
 
 
-def _softmax(call: Call) -> Array:
-    tensor, refusal = lifted(call.input(0)), call.inexact()
-    has_one_axis = call.opset >= _FIRST_OPSET_WITH_ONE_SOFTMAX_AXIS
-    axis = call.attributes.get("axis", -1 if has_one_axis else 1) % tensor.ndim
-    shared_axes = [other for other in range(tensor.ndim) if (other != axis if has_one_axis else other < axis)]
-    if np.prod([tensor.shape[other] for other in shared_axes]) == tensor.size:
+def softmax_axes(call: Call) -> range:
+    """The axes along which the results add up to 1."""
+    rank, has_one_axis = call.input(0).ndim, call.opset >= _FIRST_OPSET_WITH_ONE_SOFTMAX_AXIS
+    axis = call.attributes.get("axis", -1 if has_one_axis else 1) % rank
+    return range(axis, axis + 1 if has_one_axis else rank)
+
+
+def _softmax(call: Call, scores: Array, axes: range) -> Array:
+    refusal = call.inexact()
+    if np.prod(scores.shape[axes.start : axes.stop]) == 1:
         raise refusal
-    curves = ((refusal, *(place[other] for other in shared_axes)) for place in np.ndindex(tensor.shape))
-    return packed(map(partial(Squashed, refusal=refusal), sums_of(tensor), curves), tensor.shape)
+    curves = ((refusal, index[: axes.start], index[axes.stop :]) for index in np.ndindex(scores.shape))
+    return packed(map(partial(Squashed, refusal=refusal), sums_of(scores), curves), scores.shape)
+
+
+def _softmax_node(call: Call) -> Array:
+    return _softmax(call, call.input(0), softmax_axes(call))
 
 
 def _best(call: Call, tensor: Array, axis: int, prefers_last: bool = False) -> Array:
-    """The place of the greatest along an axis, which is dropped."""
+    """The index of the greatest along an axis, which is dropped."""
     rows = np.moveaxis(lifted(tensor), axis, -1)
     if rows.shape[-1] < 2:
         raise call.refusal("chooses along the batch, or among fewer than two scores")
@@ -143,18 +160,27 @@ def _argmax(call: Call) -> Array:
     return np.expand_dims(best, axis) if call.attributes.get("keepdims", 1) else best
 
 
-def linear_classifier(call: Call) -> tuple[Array, Array]:
+def linear_classifier(call: Call) -> tuple[Array, Array | Problem]:
     """The label and the scores."""
-    attributes, scores = call.attributes, linear_scores(call)
-    names = attributes.get("classlabels_strings")
+    attributes = call.attributes
+    names, transform = attributes.get("classlabels_strings"), attributes.get("post_transform", b"NONE")
     classes = np.char.decode(names) if names else np.array(attributes["classlabels_ints"])
-    if scores.shape[-1] != len(classes):
+    scores = lifted(linear_scores(call, len(attributes.get("intercepts") or classes)))
+    is_one_score = scores.shape[1] == 1 and len(classes) == 2
+    if is_one_score:
+        best = _above(call, Activation.STEP, scores[:, 0], _ZERO)
+        # onnxruntime gives the first class 1 less the score, or 1 less its sigmoid.
+        scores = np.hstack([subtracted(_ZERO if transform == b"LOGISTIC" else _ONE, scores), scores])
+    elif scores.shape[1] == len(classes):
+        best = _best(call, scores, -1)
+    else:
         raise call.refusal("does not give a score to each class")
-    label = taken(call, classes, _best(call, scores, -1), 0)
-    if attributes.get("post_transform", b"NONE") == b"NONE":
-        return label, scores
-    refusal = call.inexact()
-    return label, packed((Squashed(score, object(), refusal) for score in sums_of(scores)), scores.shape)
+    label = taken(call, classes, best, 0)
+    if transform == b"LOGISTIC":
+        return label, _sigmoid(call, scores)
+    if transform == b"SOFTMAX" and not is_one_score:
+        return label, _softmax(call, scores, range(1, 2))
+    return label, scores if transform == b"NONE" else call.inexact()
 
 
 DECISION_NODES: dict[str, Handler] = {
@@ -169,12 +195,12 @@ DECISION_NODES: dict[str, Handler] = {
     "GreaterOrEqual": partial(_compare, Activation.STEP_GE, 1),
     "Less": partial(_compare, Activation.STEP, -1),
     "LessOrEqual": partial(_compare, Activation.STEP_GE, -1),
-    "LogSoftmax": _softmax,
+    "LogSoftmax": _softmax_node,
     "Not": lambda call: _above(call, Activation.STEP, _ONE, call.input(0)),
     "Or": partial(_more_than, 0),
     "Relu": _relu,
-    "Sigmoid": _sigmoid,
+    "Sigmoid": lambda call: _sigmoid(call, call.input(0)),
     "Sign": _sign,
-    "Softmax": _softmax,
+    "Softmax": _softmax_node,
     "Where": _where,
 }

@@ -63,7 +63,7 @@ class _Builder:
         self.constants: list[TensorProto] = []
         self._constant_names: dict[tuple[object, ...], str] = {}
         self._homes: dict[int, tuple[str, int]] = {}
-        """The tensor that holds each signal, and its place there."""
+        """The tensor that holds each signal, and its index there."""
         self._widths: dict[str, int] = {}
         outputs, inputs = list(network.output_signals), list(network.input_signals)
         steps = list(blocks(network, numbers))
@@ -102,7 +102,7 @@ class _Builder:
         return self._constant_names[key]
 
     def _keep(self, signals: Sequence[int], tensor: str) -> None:
-        self._homes.update((signal, (tensor, place)) for place, signal in enumerate(signals))
+        self._homes.update((signal, (tensor, index)) for index, signal in enumerate(signals))
         self._widths[tensor] = len(signals)
 
     def _turned(self, tensor: str) -> str:
@@ -111,12 +111,14 @@ class _Builder:
     def _scaled(self, kind: str, tensor: str, scales: list[int]) -> str:
         return tensor if set(scales) == {1} else self._node(kind, tensor, self._constant(scales))
 
-    def _picked(self, tensor: str, places: list[int], width: int) -> str:
-        return tensor if places == list(range(width)) else self._node("Gather", tensor, self._constant(places, "int64"))
+    def _picked(self, tensor: str, indices: list[int], width: int) -> str:
+        if indices == list(range(width)):
+            return tensor
+        return self._node("Gather", tensor, self._constant(indices, "int64"))
 
     def _joined(self, signals: Sequence[int]) -> str:
         pieces = [
-            self._picked(tensor, [place for _, place in homes], self._widths[tensor])
+            self._picked(tensor, [index for _, index in homes], self._widths[tensor])
             for tensor, homes in groupby(map(self._homes.__getitem__, signals), key=lambda home: home[0])
         ]
         return pieces[0] if len(pieces) == 1 else self._node("Concat", *pieces, axis=0)
@@ -127,7 +129,7 @@ class _Builder:
         order = np.argsort(
             [first_seen.setdefault(self._homes[signal][0], len(first_seen)) for signal in signals], stable=True
         )
-        return self._picked(self._joined([signals[place] for place in order]), np.argsort(order).tolist(), len(signals))
+        return self._picked(self._joined([signals[index] for index in order]), np.argsort(order).tolist(), len(signals))
 
     def _sums(self, step: Block) -> str:
         order = sorted(range(len(step.sources)), key=lambda column: self._homes[step.sources[column]])

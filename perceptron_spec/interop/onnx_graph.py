@@ -1,6 +1,7 @@
 """Running an ONNX graph, node by node, on unknown inputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from onnx import ModelProto, NodeProto
@@ -9,17 +10,35 @@ from perceptron_spec import limits
 from perceptron_spec.diagnostics import Problem, quoted
 from perceptron_spec.interop.affine import Layers
 from perceptron_spec.interop.onnx_decisions import DECISION_NODES, linear_classifier
-from perceptron_spec.interop.onnx_shapes import SHAPE_NODES
+from perceptron_spec.interop.onnx_shapes import SHAPE_NODES, dropout
 from perceptron_spec.interop.onnx_sums import SUM_NODES
-from perceptron_spec.interop.onnx_tensors import NO_EXACT_VALUE, Call, array_of, attribute_value, sums_of, varies
-from perceptron_spec.interop.onnx_wrapping import sums_that_may_wrap
+from perceptron_spec.interop.onnx_tensors import (
+    NO_EXACT_VALUE,
+    Call,
+    ElementType,
+    array_of,
+    attribute_value,
+    is_text,
+    sums_of,
+    varies,
+)
+from perceptron_spec.interop.onnx_wrapping import element_type, in_type, result_types
 from perceptron_spec.model.exact import Array
 
-_HANDLERS = SHAPE_NODES | SUM_NODES | DECISION_NODES
+HANDLERS = SHAPE_NODES | SUM_NODES | DECISION_NODES
+_TWO_RESULTS: dict[str, Callable[[Call], tuple[Array, Array | Problem]]] = {
+    "Dropout": dropout,
+    "LinearClassifier": linear_classifier,
+}
 _STANDARD_DOMAINS = ("", "ai.onnx")
 _IRRATIONAL = frozenset(("Elu", "Erf", "Exp", "Gelu", "LayerNormalization", "Log", "Selu", "Softplus", "Sqrt", "Tanh"))
-_MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
+MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 """What numpy and onnx raise for shapes, types and attributes that do not fit."""
+
+
+class Step(NamedTuple):
+    call: Call
+    results: Mapping[str, Array]
 
 
 def needed_nodes(model: ModelProto, outputs: Sequence[str]) -> tuple[list[NodeProto], set[str]]:
@@ -32,73 +51,86 @@ def needed_nodes(model: ModelProto, outputs: Sequence[str]) -> tuple[list[NodePr
     return nodes[::-1], wanted
 
 
-def run_graph(
-    model: ModelProto, inputs: Mapping[str, Array], outputs: Sequence[str], layers: Layers, folder: str, batch: int
-) -> list[Array | Problem]:
-    """Each output's tensor, or the refusal of the first node on the way to it that cannot be imported."""
-    nodes, wanted = needed_nodes(model, outputs)
-    values: dict[str, Array | Problem] = dict(inputs)
-    for tensor in model.graph.initializer:
-        if tensor.name in wanted:
-            try:
-                values[tensor.name] = array_of(tensor, folder)
-            except Problem:
-                raise
-            except _MALFORMED:
-                raise _malformed(f"the weights {quoted(tensor.name)} do not fit their shape and type") from None
-    opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS), default=17)
-    start = Call("", (), (), {}, opset, layers, folder, batch)
-    wrapping = sums_that_may_wrap(model.graph, nodes)
-    for node in nodes:
-        results = _results(node, values, start, may_wrap=not wrapping.isdisjoint(node.output))
-        values.update(zip(node.output, results, strict=False))
-    missing = [name for name in outputs if name not in values]
-    if missing:
-        raise _malformed(f"nothing computes {quoted(missing[0])}")
-    return [values[name] for name in outputs]
+class GraphRun:
+    def __init__(self, model: ModelProto, inputs: Mapping[str, Array], layers: Layers, folder: str, batch: int) -> None:
+        self.steps: list[Step] = []
+        """The nodes that have been imported, in order."""
+        self._model = model
+        self._values: dict[str, Array | Problem] = dict(inputs)
+        self._types: dict[str, ElementType] = {
+            entry.name: element_type(entry.type.tensor_type.elem_type)
+            for entry in model.graph.input
+            if entry.name in inputs
+        }
+        opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS), default=17)
+        self._blank = Call("", "", (), (), (), {}, opset, layers, folder, batch)
+
+    def tensors(self, outputs: Sequence[str]) -> list[Array | Problem]:
+        """Each output's tensor, or the refusal of the first node on the way to it that cannot be imported."""
+        nodes, wanted = needed_nodes(self._model, outputs)
+        for tensor in self._model.graph.initializer:
+            if tensor.name in wanted:
+                try:
+                    self._values[tensor.name] = array_of(tensor, self._blank.folder)
+                    self._types[tensor.name] = element_type(tensor.data_type)
+                except Problem:
+                    raise
+                except MALFORMED:
+                    raise _malformed(f"the weights {quoted(tensor.name)} do not fit their shape and type") from None
+        for node in nodes:
+            self._values.update(zip(node.output, self._results(node), strict=False))
+        missing = [name for name in outputs if name not in self._values]
+        if missing:
+            raise _malformed(f"nothing computes {quoted(missing[0])}")
+        return [self._values[name] for name in outputs]
+
+    def _results(self, node: NodeProto) -> Sequence[Array | Problem]:
+        name = quoted(node.name) if node.name else f"that gives {quoted(node.output[0])}"
+        title, sources = f"the {quoted(node.op_type)[1:-1]} node {name}", list(node.input)
+        tensors: list[Array | None] = []
+        for source in sources:
+            if source and source not in self._values:
+                raise _malformed(f"{title} reads {quoted(source)}, which nothing before it computes")
+            value = self._values[source] if source else None
+            if isinstance(value, Problem):
+                return [value] * len(node.output)
+            tensors.append(value)
+        kind = node.op_type if node.domain in (*_STANDARD_DOMAINS, "ai.onnx.ml") else ""
+        types = [self._types[source] for source in sources if source]
+        call = self._blank._replace(kind=kind, title=title, input_names=sources, inputs=tensors, types=types)
+        try:
+            with np.errstate(all="ignore"):
+                return self._computed(node, call)
+        except limits.LimitExceeded:
+            raise
+        except Problem as problem:
+            if problem.code == "bad-array":
+                raise _malformed(f"{title} reads a number that is NaN or infinite") from None
+            return [problem] * len(node.output)
+        except MALFORMED as failure:
+            raise _malformed(f"{title} is not valid ({failure})") from None
+
+    def _computed(self, node: NodeProto, call: Call) -> Sequence[Array | Problem]:
+        if call.kind not in HANDLERS and call.kind not in _TWO_RESULTS:
+            raise _unknown(call)
+        call = call._replace(attributes={item.name: attribute_value(item, call.folder) for item in node.attribute})
+        given = _TWO_RESULTS[call.kind](call) if call.kind in _TWO_RESULTS else (np.asarray(HANDLERS[call.kind](call)),)
+        results: dict[str, Array] = {}
+        for name, result, dtype in zip(node.output, given, result_types(call, given[0]), strict=False):
+            if name and not isinstance(result, Problem):
+                results[name], self._types[name] = in_type(call, result, dtype), dtype
+        self.steps.append(Step(call, results))
+        return [results.get(name, result) for name, result in zip(node.output, given, strict=False)]
 
 
-def _results(
-    node: NodeProto, values: Mapping[str, Array | Problem], start: Call, may_wrap: bool
-) -> Sequence[Array | Problem]:
-    name = quoted(node.name) if node.name else f"that gives {quoted(node.output[0])}"
-    title = f"the {quoted(node.op_type)[1:-1]} node {name}"
-    tensors: list[Array | None] = []
-    for source in node.input:
-        if source and source not in values:
-            raise _malformed(f"{title} reads {quoted(source)}, which nothing before it computes")
-        value = values[source] if source else None
-        if isinstance(value, Problem):
-            return [value] * len(node.output)
-        tensors.append(value)
-    call = start._replace(title=title, input_names=node.input, inputs=tensors)
-    if may_wrap and any(tensor is not None and varies(tensor) for tensor in tensors):
-        return [call.refusal("computes in a small or unsigned integer type, which may wrap")] * len(node.output)
-    try:
-        with np.errstate(all="ignore"):
-            return _computed(node, call)
-    except limits.LimitExceeded:
-        raise
-    except Problem as problem:
-        if problem.code == "bad-array":
-            raise _malformed(f"{title} reads a number that is NaN or infinite") from None
-        return [problem] * len(node.output)
-    except _MALFORMED as failure:
-        raise _malformed(f"{title} is not valid ({failure})") from None
-
-
-def _computed(node: NodeProto, call: Call) -> Sequence[Array]:
-    kind = node.op_type if node.domain in (*_STANDARD_DOMAINS, "ai.onnx.ml") else ""
-    if kind not in _HANDLERS and kind != "LinearClassifier":
-        for tensor in call.inputs:
-            if tensor is not None and varies(tensor):
-                sums_of(tensor)  # An earlier sigmoid is the cause to name.
-        if kind == "BatchNormalization":
-            problem = f"{call.title} divides by a square root, which has no exact value"
-            raise Problem(NO_EXACT_VALUE, problem, "fold it into the layer before it, and export the model again")
-        raise call.inexact() if kind in _IRRATIONAL else call.refusal("cannot be imported")
-    call = call._replace(attributes={item.name: attribute_value(item, call.folder) for item in node.attribute})
-    return linear_classifier(call) if kind == "LinearClassifier" else [np.asarray(_HANDLERS[kind](call))]
+def _unknown(call: Call) -> Problem:
+    for tensor in call.inputs:
+        if tensor is not None and varies(tensor) and not is_text(tensor):
+            sums_of(tensor)  # An earlier sigmoid is the cause to name.
+    if call.kind == "BatchNormalization":
+        problem = f"{call.title} divides by a square root, which has no exact value"
+        return Problem(NO_EXACT_VALUE, problem, "fold it into the layer before it, and export the model again")
+    return call.inexact() if call.kind in _IRRATIONAL else call.refusal("cannot be imported")
 
 
 def _malformed(problem: str) -> Problem:

@@ -3,34 +3,42 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 import onnx
 import yaml
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped, unused-ignore]
 
 from perceptron_spec import limits
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, did_you_mean, quoted
-from perceptron_spec.interop.affine import Affine, Layers
+from perceptron_spec.interop.affine import Affine, Bounds, Layers
 from perceptron_spec.interop.imported import Imported, heading
 from perceptron_spec.interop.layer_entries import spec_entries
 from perceptron_spec.interop.names import Namer, legal_name
-from perceptron_spec.interop.onnx_graph import needed_nodes, run_graph
+from perceptron_spec.interop.onnx_batch import batch_axes
+from perceptron_spec.interop.onnx_graph import GraphRun, Step, needed_nodes
 from perceptron_spec.interop.onnx_ports import recorded_ports
-from perceptron_spec.interop.onnx_tensors import NO_EXACT_VALUE, packed, sums_of
+from perceptron_spec.interop.onnx_tensors import NO_EXACT_VALUE, ClassName, Refusal, packed, sums_of, varies
+from perceptron_spec.interop.onnx_wrapping import element_type
 from perceptron_spec.interop.ports import declaration, domain_text
 from perceptron_spec.loader.load import load_data
-from perceptron_spec.model.ports import Port, element_domains, spans
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.ports import Domain, Port, element_domains, element_names, spans
 
 _Shapes = Mapping[str, tuple[int, ...]]
+_ROWS_TRIED = 5
+"""For a batch of no fixed size."""
 
 
 class _Run(NamedTuple):
     layers: Layers
     inputs: tuple[Port, ...]
-    outputs: dict[str, list[Affine]]
+    outputs: dict[str, Array]
     left_out: dict[str, Problem]
     namer: Namer
+    steps: Sequence[Step]
 
 
 def import_onnx(data: bytes, path: str, domain: object, until: Sequence[str]) -> Imported:
@@ -43,7 +51,23 @@ def import_onnx(data: bytes, path: str, domain: object, until: Sequence[str]) ->
         isinstance(port.name, bytes) for port in (*model.graph.input, *model.graph.output)
     ):
         raise Problem("bad-onnx", f"{path} is not a whole ONNX model", "export it again, in the binary format")
-    return _Importer(model, path, domain, until).imported()
+    try:
+        return _Importer(model, path, domain, until).imported()
+    except Refusal as refusal:
+        # A tensor is suggested only if it can be typed as it is shown, and has been seen to import.
+        for name in refusal.tensors:
+            if quoted(name, 200) == f"'{name}'" and _imports_until(model, path, domain, name):
+                remedy = f"{refusal.remedy}; `--until '{name}'` takes the model up to this node"
+                raise Problem(refusal.code, refusal.problem, remedy) from None
+        raise
+
+
+def _imports_until(model: onnx.ModelProto, path: str, domain: object, tensor: str) -> bool:
+    try:
+        _Importer(model, path, domain, [tensor]).imported().definition()
+    except (Problem, SpecError):
+        return False
+    return True
 
 
 class _Importer:
@@ -85,40 +109,54 @@ class _Importer:
             "inputs": ", ".join(declaration(port.name, port.shape) for port in run.inputs),
             "domain": domains if len(set(domains.values())) > 1 else domains[run.inputs[0].name],
         }
-        spec |= spec_entries(run.layers, run.inputs, self._output_ports(run), run.namer)
+        outputs = self._output_ports(run)
+        spec |= spec_entries(run.layers, run.inputs, outputs, run.namer)
+        values = (value for tensor in run.outputs.values() for value in tensor.flat)
+        pairs = zip(element_names(list(outputs)), values, strict=True)
+        if labels := {name: dict(enumerate(value.names)) for name, value in pairs if isinstance(value, ClassName)}:
+            spec["labels"] = labels
         return Imported(self.path, spec, {}, self.warnings)
 
     def _on_one_row(self, shapes: _Shapes) -> _Run:
-        """An exporter may fix the batch at its example's size. That is one network for each row, so one is enough."""
+        """A first axis is a batch if the model treats each row alone and alike. Then one row is enough."""
         leading = {shape[0] if len(shape) > 1 else 1 for shape in shapes.values()}
         declared = (output.type.tensor_type.shape.dim for output in self.model.graph.output)
         leading |= {dims[0].dim_value if dims else 1 for dims in declared}
         batch = leading.pop()
         if batch > 1 and not leading:
-            try:
-                return self._run({name: (1, *shape[1:]) for name, shape in shapes.items()}, batch)
-            except Problem:
-                pass  # That axis is no batch after all.
-        return self._run(shapes, 1)
+            # An exporter may fix the batch at its example's size.
+            with suppress(Problem):
+                run = self._run({name: (1, *shape[1:]) for name, shape in shapes.items()}, batch)
+                axes = batch_axes(run.steps, shapes, batch)
+                if all(axes.get(name) == 0 and len(tensor) == 1 for name, tensor in run.outputs.items()):
+                    return run
+        run = self._run(shapes, 1)
+        first_axes = {entry.name: entry.type.tensor_type.shape.dim[:1] for entry in self.inputs}
+        if free := [name for name, dims in first_axes.items() if dims and dims[0].dim_value < 1]:
+            batch_axes(run.steps, free, _ROWS_TRIED)  # Refuses a model whose rows mix.
+        return run
 
     def _run(self, shapes: _Shapes, batch: int) -> _Run:
-        namer = Namer(legal_name)
+        namer = Namer(_tensor_name)
         ports = self._input_ports({name: math.prod(shape) for name, shape in shapes.items()}, namer)
-        layers, tensors, start = Layers(element_domains(ports)), {}, 0
-        for name, shape in shapes.items():
-            tensors[name] = packed((Affine({start + place: 1}) for place in range(math.prod(shape))), shape)
-            start += math.prod(shape)
-        folder = os.path.dirname(os.path.abspath(self.path))
-        run = _Run(layers, ports, {}, {}, namer)
-        for name, tensor in zip(
-            self.outputs, run_graph(self.model, tensors, self.outputs, layers, folder, batch), strict=True
-        ):
+        domains, tensors = element_domains(ports), {}
+        bounds: list[Bounds] = []
+        for entry in self.inputs:
+            signals = range(len(bounds), len(bounds) + math.prod(shapes[entry.name]))
+            tensors[entry.name] = packed((Affine({signal: 1}) for signal in signals), shapes[entry.name])
+            of_type = _type_bounds(entry)
+            bounds += [of_type if domains[signal].is_real else _domain_bounds(domains[signal]) for signal in signals]
+        layers = Layers(domains, bounds)
+        graph = GraphRun(self.model, tensors, layers, os.path.dirname(os.path.abspath(self.path)), batch)
+        run = _Run(layers, ports, {}, {}, namer, graph.steps)
+        for name, tensor in zip(self.outputs, graph.tensors(self.outputs), strict=True):
             try:
                 if isinstance(tensor, Problem):
                     raise tensor
-                if not tensor.size or tensor.dtype.kind == "U" or (batch > 1 and tensor.shape[:1] != (1,)):
+                if not tensor.size or tensor.dtype.kind not in "Obiuf":
                     raise Problem("bad-onnx", f"the output {quoted(name)} holds no numbers", "export the model again")
-                run.outputs[name] = sums_of(tensor)
+                _numbers_of(tensor)
+                run.outputs[name] = tensor
             except Problem as refusal:
                 if refusal.code != NO_EXACT_VALUE or not self.is_whole_model:
                     raise
@@ -141,7 +179,7 @@ class _Importer:
         except yaml.YAMLError:
             raise _bad_domain(f"{quoted(domain)} is not a domain") from None
         if isinstance(domain, Mapping):
-            domain = dict.fromkeys(names, "real") | {legal_name(str(name)): each for name, each in domain.items()}
+            domain = dict.fromkeys(names, "real") | {_tensor_name(str(name)): each for name, each in domain.items()}
         declared = [declaration(name, port.shape) for name, port in zip(names, ports, strict=True)]
         stand_in = {"inputs": declared, "domain": domain, "outputs": "_".join([max(names, key=len), "y"])}
         try:
@@ -150,11 +188,11 @@ class _Importer:
             raise _bad_domain(failure.diagnostics[0].problem) from None
 
     def _output_ports(self, run: _Run) -> dict[Port, list[Affine]]:
-        values = [value for tensor in run.outputs.values() for value in tensor]
+        values = [value for tensor in run.outputs.values() for value in _numbers_of(tensor)]
         values = run.layers.held(values, [value.signal is None and not _is_constant_bit(value) for value in values])
         recorded = recorded_ports(self.metadata, "outputs", len(values)) if self.is_whole_model else None
         ports: list[Port] = []
-        for port in recorded or [_port(name, len(tensor)) for name, tensor in run.outputs.items()]:
+        for port in recorded or [_port(name, tensor.size) for name, tensor in run.outputs.items()]:
             ports += [port] if len(port.shape) < 2 else map(Port.declared, port.elements)
         inputs = {(port.name, *range(span.start, span.stop)) for port, span in spans(run.inputs)}
         found = {}
@@ -162,6 +200,31 @@ class _Importer:
             is_an_input = (port.name, *(value.signal for value in values[span])) in inputs
             found[Port.declared(port.name if is_an_input else run.namer.name(port.name), port.shape)] = values[span]
         return found
+
+
+def _tensor_name(text: str) -> str:
+    """A slash at the start opens a path of scopes, as in `/fc/Gemm_output_0`, and is no negation."""
+    return legal_name(text.lstrip("/"))
+
+
+def _numbers_of(tensor: Array) -> list[Affine]:
+    if varies(tensor):
+        tensor = packed((value.index if isinstance(value, ClassName) else value for value in tensor.flat), tensor.shape)
+    return sums_of(tensor)
+
+
+def _domain_bounds(domain: Domain) -> Bounds:
+    return domain.value(0), domain.value(-1)
+
+
+def _type_bounds(entry: onnx.ValueInfoProto) -> Bounds:
+    code = entry.type.tensor_type.elem_type
+    if code not in onnx.helper.get_all_tensor_dtypes() or (dtype := element_type(code)).kind in "OUc":
+        remedy = "export the model from where its inputs are numbers"
+        raise Problem("onnx-unsupported", f"the input {quoted(entry.name)} does not hold real numbers", remedy)
+    if dtype.kind in "iu":
+        return np.iinfo(dtype.name).min, np.iinfo(dtype.name).max
+    return (0, 1) if dtype.kind == "b" else None
 
 
 def _is_constant_bit(value: Affine) -> bool:

@@ -4,9 +4,14 @@ import math
 
 import numpy as np
 
-from perceptron_spec.interop.affine import check_size
-from perceptron_spec.interop.onnx_tensors import Call, Handler, broadcast, lifted, packed, sums_of, varies
+from perceptron_spec.diagnostics import Problem
+from perceptron_spec.interop.affine import Affine, check_size
+from perceptron_spec.interop.onnx_tensors import Call, ClassName, Handler, broadcast, lifted, packed, sums_of, varies
 from perceptron_spec.model.exact import Array
+
+_FIRST_OPSET_WITH_A_DEFINED_MASK = 12
+_OPEN_ENDS = (2**31 - 1, 2**63 - 1)
+"""As the end of a slice, onnxruntime takes these to mean no end, even going backwards."""
 
 
 def _constant(call: Call) -> Array:
@@ -39,7 +44,7 @@ def _reshape(call: Call) -> Array:
     tensor, shape = call.input(0), call.integers("shape", 1) or []
     if not call.attributes.get("allowzero"):
         shape = [size or tensor.shape[axis] for axis, size in enumerate(shape)]
-    if varies(tensor) and tensor.shape[:1] == (1,) and shape[:1] == [call.batch]:
+    if varies(tensor) and shape[:1] == [call.batch]:
         shape[0] = 1
     return tensor.reshape(shape)
 
@@ -59,7 +64,7 @@ def _expand(call: Call) -> Array:
 
 
 def _concat(call: Call) -> Array:
-    tensors = [call.input(place) for place in range(len(call.inputs))]
+    tensors = [call.input(index) for index in range(len(call.inputs))]
     check_size(sum(tensor.size for tensor in tensors if varies(tensor)), sum(tensor.size for tensor in tensors))
     return np.concatenate(list(map(lifted, tensors)) if any(map(varies, tensors)) else tensors, call.attributes["axis"])
 
@@ -69,34 +74,38 @@ def _slice(call: Call) -> Array:
     axes, steps = call.integers("axes", 3) or range(len(starts)), call.integers("steps", 4) or [1] * len(starts)
     slices = [slice(None)] * tensor.ndim
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
-        slices[axis] = slice(max(start, -tensor.shape[axis]), end, step)
+        slices[axis] = slice(max(start, -tensor.shape[axis]), None if end in _OPEN_ENDS else end, step)
     return tensor[tuple(slices)]
 
 
-def taken(call: Call, table: Array, places: Array, axis: int) -> Array:
-    """Fixed places of any tensor; or the label of a class, from a fixed list of them."""
-    if not varies(places):
-        size = table.size // max(table.shape[axis], 1) * places.size
+def taken(call: Call, table: Array, indices: Array, axis: int) -> Array:
+    """Fixed elements of any tensor; or the label of a class, from a fixed list of them."""
+    if not varies(indices):
+        size = table.size // max(table.shape[axis], 1) * indices.size
         check_size(size * varies(table), size)
-        return np.asarray(np.take(table, places, axis), dtype=table.dtype)
-    indices = sums_of(places)
-    if varies(table) or table.ndim != 1 or any(call.layers.class_count(index) != table.size for index in indices):
-        raise call.refusal("picks by a computed place that is not a class index")
+        return np.asarray(np.take(table, indices, axis), dtype=table.dtype)
+    classes = sums_of(indices)
+    if varies(table) or table.ndim != 1 or any(call.layers.class_count(index) != table.size for index in classes):
+        raise call.refusal("picks by a computed index that is not a class index")
     if table.dtype.kind == "U":
-        call.layers.labels.update((index.signal, table.tolist()) for index in indices if index.signal is not None)
-        return places
+        names = table.tolist()
+        return packed((ClassName(index, names) for index in classes), indices.shape)
     values = [value.constant for value in sums_of(table)]
-    return packed((call.layers.looked_up(index, values) for index in indices), places.shape)
+    return packed((call.layers.looked_up(index, values) for index in classes), indices.shape)
 
 
 def _feature_extractor(call: Call) -> Array:
     return np.atleast_2d(taken(call, call.input(0), call.input(1).ravel(), -1))
 
 
-def _dropout(call: Call) -> Array:
+def dropout(call: Call) -> tuple[Array, Array | Problem]:
+    """The values, and the mask of those that are kept."""
     if call.optional(2) is not None and call.fixed(2).any():
         raise call.refusal("is in training mode, where it drops values at random")
-    return call.input(0)
+    tensor = call.input(0)
+    if call.opset < _FIRST_OPSET_WITH_A_DEFINED_MASK:
+        return tensor, call.refusal(f"has no defined mask before opset {_FIRST_OPSET_WITH_A_DEFINED_MASK}")
+    return tensor, np.broadcast_to(np.array(Affine.fixed(1) if varies(tensor) else True), tensor.shape)
 
 
 SHAPE_NODES: dict[str, Handler] = {
@@ -104,7 +113,6 @@ SHAPE_NODES: dict[str, Handler] = {
     "Concat": _concat,
     "Constant": _constant,
     "ConstantOfShape": _constant_of_shape,
-    "Dropout": _dropout,
     "Expand": _expand,
     "Flatten": _flatten,
     "Gather": lambda call: taken(call, call.input(0), call.input(1), call.attributes.get("axis", 0)),

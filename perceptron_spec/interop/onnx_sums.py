@@ -4,7 +4,6 @@ from fractions import Fraction
 from functools import reduce
 
 import numpy as np
-from onnx import helper
 
 from perceptron_spec.interop.affine import Affine, check_size
 from perceptron_spec.interop.onnx_tensors import (
@@ -104,10 +103,8 @@ def matrix_product(call: Call, left: Array, right: Array) -> Array:
 
 
 def _gemm(call: Call) -> Array:
-    left, right = (
-        call.input(place).T if call.attributes.get(key) else call.input(place)
-        for place, key in enumerate(("transA", "transB"))
-    )
+    left, right = np.atleast_2d(call.input(0)), call.input(1)
+    left, right = left.T if call.attributes.get("transA") else left, right.T if call.attributes.get("transB") else right
 
     def scaled(tensor: Array, key: str) -> Array:
         factor = call.attributes.get(key, 1)
@@ -118,20 +115,40 @@ def _gemm(call: Call) -> Array:
     return total if call.optional(2) is None else added(total, scaled(call.input(2), "beta"))
 
 
-def linear_scores(call: Call) -> Array:
-    """The sums of a LinearClassifier or a LinearRegressor."""
+def _conv(call: Call) -> Array:
+    """A kernel as large as its input stands in one position only, which is how MATLAB writes a dense layer."""
+    images, kernels, attributes = call.input(0), call.fixed(1), call.attributes
+    is_one_cell = set(kernels.shape[2:]) == {1}
+    is_padded = any(attributes.get("pads", ())) or (b"SAME" in attributes.get("auto_pad", b"") and not is_one_cell)
+    is_dilated = set(attributes.get("dilations", ())) - {1} and not is_one_cell
+    if images.shape[1:] != kernels.shape[1:] or is_padded or is_dilated:
+        raise call.refusal("is not a dense layer: its kernel does not cover its input just once")
+    sums = matrix_product(call, images.reshape(len(images), -1), kernels.reshape(len(kernels), -1).T)
+    sums = sums if call.optional(2) is None else added(sums, call.input(2))
+    return sums.reshape(sums.shape + (1,) * (images.ndim - 2))
+
+
+def linear_scores(call: Call, count: int) -> Array:
+    """The `count` sums of a LinearClassifier or a LinearRegressor."""
     rows = np.atleast_2d(call.input(0))
-    weights = np.array(call.attributes["coefficients"]).reshape(-1, rows.shape[-1])
-    return added(matrix_product(call, rows, weights.T), np.array(call.attributes.get("intercepts", 0)))
+    if rows.ndim > 2:
+        raise call.refusal("reads more than a row of features")
+    weights = np.array(call.attributes["coefficients"]).reshape(count, rows.shape[1])
+    biases = np.array(call.attributes.get("intercepts") or [0] * count).reshape(count)
+    return added(matrix_product(call, rows, weights.T), biases)
 
 
 def _linear_regressor(call: Call) -> Array:
     if call.attributes.get("post_transform", b"NONE") != b"NONE":
         raise call.inexact()
-    return linear_scores(call)
+    return linear_scores(call, call.attributes.get("targets", 1))
 
 
 def _scaler(call: Call) -> Array:
+    # With more axes, onnxruntime repeats the numbers along the second one's size, and not along an axis.
+    shape = call.input(0).shape
+    if len(shape) > 2 and shape[1] != shape[-1] and len(call.attributes.get("scale", ())) > 1:
+        raise call.refusal("reads more than a row of features")
     centred = subtracted(call.input(0), np.array(call.attributes.get("offset", 0)))
     return multiplied(call, centred, np.array(call.attributes.get("scale", 1)))
 
@@ -143,29 +160,9 @@ def _round(call: Call) -> Array:
     return tensor if varies(tensor) else np.rint(tensor)
 
 
-def cast(call: Call, dtype: np.dtype[np.generic]) -> Array:
-    """To a number type. Floats stand for real numbers here, so a cast between their types changes nothing."""
-    tensor = call.input(0)
-    if dtype.kind not in "iuf":
-        raise call.refusal("casts to a type that is not a number")
-    if not varies(tensor):
-        return tensor.astype(dtype)
-    if dtype.kind != "f":
-        values = sums_of(tensor)
-        if not all(map(call.layers.is_whole, values)):
-            raise call.refusal("cuts a value that may not be whole to an integer")
-        counts = (call.layers.class_count(value) for value in values)
-        if (dtype.kind == "u" or dtype.itemsize < 4) and not all(count and count <= 128 for count in counts):
-            raise call.refusal(f"casts to {dtype}, which may wrap")
-    return tensor
-
-
-def target_type(call: Call) -> np.dtype[np.generic]:
-    return np.dtype(helper.tensor_dtype_to_np_dtype(call.attributes["to"]))
-
-
 SUM_NODES: dict[str, Handler] = {
     "Add": lambda call: added(*operands(call)),
+    "Conv": _conv,
     "Div": _div,
     "Gemm": _gemm,
     "LinearRegressor": _linear_regressor,

@@ -1,7 +1,7 @@
 """What flows along a model's edges while it is imported, and one node as its handler sees it.
 
 A tensor that is fixed is an ordinary numpy array. One that depends on the inputs is an array of objects, each an
-`Affine` or a `Squashed`, so that numpy does the reshaping and broadcasting of both.
+`Affine`, a `Squashed` or a `ClassName`, so that numpy does the reshaping and broadcasting of both.
 """
 
 import math
@@ -19,13 +19,26 @@ from perceptron_spec.numbers import ratio
 from perceptron_spec.tables.arrays import scaled_from_floats
 
 NO_EXACT_VALUE = "onnx-inexact"
+_WHAT_IS_IMPORTED = "pspec imports layers of weighted sums, ReLU, comparisons and ArgMax"
+
+ElementType = np.dtype[Any]
+
+
+class Refusal(Problem):
+    """A node that cannot be imported."""
+
+    tensors: Sequence[str] = ()
+    """Its inputs that depend on the model's, up to which the model may still be imported."""
 
 
 class Call(NamedTuple):
+    kind: str
     title: str
     """Such as `the Gemm node 'fc1'`."""
     input_names: Sequence[str]
     inputs: Sequence[Array | None]
+    types: Sequence[ElementType]
+    """Of the inputs that are given."""
     attributes: Mapping[str, Any]
     opset: int
     layers: Layers
@@ -33,33 +46,33 @@ class Call(NamedTuple):
     batch: int
     """The size that the model fixes for its batch, if it is being run on one row instead; else 1."""
 
-    def input(self, place: int) -> Array:
-        found = self.optional(place)
+    def input(self, index: int) -> Array:
+        found = self.optional(index)
         if found is None:
-            raise ValueError(f"it has no input {place + 1}")
+            raise ValueError(f"it has no input {index + 1}")
         return found
 
-    def optional(self, place: int) -> Array | None:
-        return self.inputs[place] if place < len(self.inputs) else None
+    def optional(self, index: int) -> Array | None:
+        return self.inputs[index] if index < len(self.inputs) else None
 
-    def fixed(self, place: int) -> Array:
-        if varies(self.input(place)):
+    def fixed(self, index: int) -> Array:
+        if varies(self.input(index)):
             raise self.refusal(
-                f"takes {quoted(self.input_names[place])} from the model's input, where it must be fixed"
+                f"takes {quoted(self.input_names[index])} from the model's input, where it must be fixed"
             )
-        return self.input(place)
+        return self.input(index)
 
-    def integers(self, name: str, place: int) -> list[int] | None:
+    def integers(self, name: str, index: int) -> list[int] | None:
         """A list that older opsets give as an attribute, and newer ones as an input."""
         if name in self.attributes:
             return list(self.attributes[name])
-        return None if self.optional(place) is None else list(map(int, self.fixed(place).ravel().tolist()))
+        return None if self.optional(index) is None else list(map(int, self.fixed(index).ravel().tolist()))
 
-    def refusal(self, reason: str, code: str = "onnx-unsupported") -> Problem:
-        remedy = "pspec imports layers of weighted sums, ReLU, comparisons and ArgMax"
-        if self.input_names:
-            remedy += f"; `--until {quoted(self.input_names[0], 200)}` takes the model up to this node"
-        return Problem(code, f"{self.title} {reason}", remedy)
+    def refusal(self, reason: str, code: str = "onnx-unsupported", remedy: str = _WHAT_IS_IMPORTED) -> Problem:
+        refusal = Refusal(code, f"{self.title} {reason}", remedy)
+        inputs = zip(self.input_names, self.inputs, strict=True)
+        refusal.tensors = [name for name, tensor in inputs if tensor is not None and varies(tensor)]
+        return refusal
 
     def inexact(self) -> Problem:
         return self.refusal("has no exact value", NO_EXACT_VALUE)
@@ -81,6 +94,19 @@ class Squashed:
 SIGMOID = "sigmoid"
 
 
+@dataclass(frozen=True, eq=False)
+class ClassName:
+    """The text `names[index]`. An output gives the index, with the names as its labels; no node may compute with it."""
+
+    index: Affine
+    names: Sequence[str]
+
+
+def is_numpy_type(dtype: ElementType) -> bool:
+    """False for bfloat16 and the types of 8 bits or fewer that onnx adds."""
+    return dtype.isbuiltin != 2
+
+
 def varies(tensor: Array) -> bool:
     return tensor.dtype == object
 
@@ -100,12 +126,18 @@ def lifted(tensor: Array) -> Array:
     return packed((Affine.fixed(ratio(value, denominator)) for value in numerators.tolist()), tensor.shape)
 
 
+def is_text(tensor: Array) -> bool:
+    return any(isinstance(value, ClassName) for value in tensor.flat) if varies(tensor) else tensor.dtype.kind == "U"
+
+
 def sums_of(tensor: Array) -> list[Affine]:
     """The elements, flat. Raises the refusal of any that has no exact value."""
     values: list[Affine] = lifted(tensor).ravel().tolist()
     for value in values:
         if isinstance(value, Squashed):
             raise value.refusal
+        if isinstance(value, ClassName):
+            raise ValueError("it does arithmetic on text")
     return values
 
 
@@ -130,7 +162,7 @@ def array_of(tensor: TensorProto, folder: str) -> Array:
     array = numpy_helper.to_array(tensor)
     if tensor.data_type == TensorProto.STRING:
         return array.astype(str)
-    return array.astype(np.float32) if tensor.data_type == TensorProto.BFLOAT16 else array
+    return array if is_numpy_type(array.dtype) else array.astype(np.float32)
 
 
 def attribute_value(attribute: Any, folder: str) -> Any:
