@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from perceptron_spec.numbers import normal_name
+from perceptron_spec.tables.names import is_negated, signal_name
 
-_NOT_IN_A_NAME = re.compile(r"[\W⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _OVERBARS = "\u0304\u0305"
-_NEGATION = re.compile(rf"[~!¬∼'`′’‘\u0301{_OVERBARS}]|(?<![\w\])])[-−–/](?=[\w(])|[-−–/*#^](?=[\])]*$|\[)")
-"""The marks that may mean negation. A minus or a slash between two words only parts them."""
+_NOT_IN_A_NAME = re.compile(rf"(?:[^\w{_OVERBARS}]|[⁰¹²³⁴⁵⁶⁷⁸⁹])+")
 
 
 class Namer:
@@ -48,10 +47,8 @@ class Namer:
 
 def legal_name(text: str) -> str:
     """A name that a spec can hold. `~y` and `y'` give `not_y`, so that neither is ever taken for `y`."""
-    if normal_name(text) is not None:
-        return cleaned_name(text)
-    marks = _NEGATION.findall(unicodedata.normalize("NFKC", text))
-    return "not_" * len(marks) + cleaned_name(text)
+    may_be_negated = not text.isidentifier() and any(map(is_negated, text.split(".")))
+    return signal_name(text) if may_be_negated else cleaned_name(text)
 
 
 def cleaned_name(text: str) -> str:

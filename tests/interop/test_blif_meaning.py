@@ -103,7 +103,7 @@ def test_a_name_that_may_be_negated_is_not_the_plain_name(name, tmp_path):
 
 
 def test_marks_are_spelled_and_separators_are_not():
-    names = ["~y", "y''", "~y[0]", "y[0]'", "top./y", "a-b", "top/y", "a[1]/b", "é"]
-    expected = ["not_y", "not_not_y", "not_y_0", "not_y_0", "not_top_y", "a_b", "top_y", "a_1_b", "e"]
+    names = ["~y", "~y[0]", "y[0]'", "top.y*", "y\u0305[0]", "a-b", "top/y", "a[1]/b", "é"]
+    expected = ["not_y", "not_y_0", "not_y_0", "top_y_", "yu0305_0", "a_b", "top_y", "a_1_b", "e"]
     assert list(map(ascii_name, names)) == expected
     assert all(legal_name(name) == name for name in expected)
