@@ -46,10 +46,10 @@ def import_onnx(data: bytes, path: str, domain: object, until: Sequence[str]) ->
         model = onnx.load_model_from_string(data)
     except (DecodeError, UnicodeDecodeError):
         model = onnx.ModelProto()
+    names = [entry.name for entry in (*model.graph.input, *model.graph.output)]
+    names += [name for node in model.graph.node for name in (node.op_type, node.name, *node.input, *node.output)]
     # protobuf gives a name that is not UTF-8 as bytes.
-    if not model.graph.output or any(
-        isinstance(port.name, bytes) for port in (*model.graph.input, *model.graph.output)
-    ):
+    if not model.graph.output or any(isinstance(name, bytes) for name in names):
         raise Problem("bad-onnx", f"{path} is not a whole ONNX model", "export it again, in the binary format")
     try:
         return _Importer(model, path, domain, until).imported()

@@ -56,8 +56,8 @@ def in_type(call: Call, result: Array, dtype: ElementType) -> Array:
 def cast(call: Call, dtype: ElementType) -> Array:
     """To a number type. float32 and float64 stand for the real numbers; any other type must hold the value."""
     tensor, source = call.input(0), call.types[0]
-    if dtype.kind in "OUc":
-        raise call.refusal("casts to a type that is not a real number")
+    if dtype.kind in "OUc" or source.kind == "c":
+        raise call.refusal("casts to or from a type that is not a real number")
     if not varies(tensor):
         if not is_numpy_type(dtype):
             is_defined = _holds(dtype, tensor)

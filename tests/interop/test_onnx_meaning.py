@@ -210,3 +210,9 @@ def test_a_suggested_until_works(build, expected, saved):
 @pytest.mark.parametrize(("name", "count"), [("cnn", 0), ("iris_quantised", 0), ("leaky_relu", 1), ("relu6", 1)])
 def test_a_suggested_until_works_on_exported_models(name, count):
     assert len(followed(shared(f"data/models/torch_{name}.onnx"))) == count
+
+
+def test_a_tensor_name_that_is_not_utf8_is_damage(saved):
+    path = saved(lambda g: g.Floor(g.Neg("x")))
+    path.write_bytes(path.read_bytes().replace(b"/Neg_0:0", b"/N\xe9g_0:0"))
+    assert refusal(path).code == "bad-onnx"
