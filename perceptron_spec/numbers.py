@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -19,6 +19,7 @@ UNSIGNED_NUMBER = rf"0[xX][0-9a-fA-F_]+|0[bB][01_]+|(?:{_DIGITS}\.?(?:{_DIGITS})
 _NUMBER = re.compile(rf"([-+]?)((?>{UNSIGNED_NUMBER}))(?: */ *((?>{UNSIGNED_NUMBER})))?")
 _SUPERSCRIPTS = frozenset("⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMAL_PLACES = 1200
+_LONGEST_NUMBER = 24
 
 
 def plain_text(text: str) -> str:
@@ -104,6 +105,17 @@ def format_number(value: Number) -> str:
         return f"{_integer_text(numerator)}/{_integer_text(denominator)}"
     digits = _integer_text(abs(numerator) * 10**places // denominator).rjust(places + 1, "0")
     return f"{'-' if numerator < 0 else ''}{digits[:-places]}.{digits[-places:]}"
+
+
+def short_number(value: Number) -> str:
+    """Exact where that is readable; a long number is cut, and ends in `...` to say so."""
+    text = format_number(value)
+    if len(text) <= _LONGEST_NUMBER or value.denominator == 1:
+        return text
+    mantissa, _, exponent = (
+        f"{Context(prec=12, rounding='ROUND_DOWN').divide(value.numerator, value.denominator):g}".partition("e")
+    )
+    return f"{mantissa}...{'e' + exponent if exponent else ''}"
 
 
 def format_count(count: int) -> str:

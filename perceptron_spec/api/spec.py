@@ -13,7 +13,7 @@ from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_f
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.numbers import Number
-from perceptron_spec.verify.findings import Method
+from perceptron_spec.provers.prover import Method
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,8 +14,8 @@ from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Result
-from perceptron_spec.verify.findings import Method
-from perceptron_spec.verify.search import TIMED_OUT
+from perceptron_spec.provers.prover import Method
+from perceptron_spec.provers.search import TIMED_OUT
 from perceptron_spec.verify.verifier import verify
 
 __all__ = ["CheckOptions", "Subject", "check_definition", "check_file", "check_loaded", "load_for_check", "subject_of"]

@@ -6,7 +6,7 @@ from perceptron_spec.loader.load import LoadOptions, PathLike
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.numbers import Number, parse_number
-from perceptron_spec.verify.findings import Method
+from perceptron_spec.provers.prover import Method
 
 if TYPE_CHECKING:
     from perceptron_spec.checking.reference import Reference

@@ -14,8 +14,8 @@ from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import Number
-from perceptron_spec.verify.goal import Goal
-from perceptron_spec.verify.soundness import require_claims, require_properties_that_can_fail
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.verify.vacuity import require_claims, require_properties_that_can_fail
 from perceptron_spec.verify.verifier import verify
 
 _SPEC_SUFFIXES = (".yaml", ".yml", ".json", "")

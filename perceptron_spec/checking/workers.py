@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 from perceptron_spec.checking.check import undecided
 from perceptron_spec.model.result import Result
 from perceptron_spec.progress import listening, report_progress
-from perceptron_spec.verify.search import TIMED_OUT
+from perceptron_spec.provers.search import TIMED_OUT
 
 Check = Callable[[str], Result]
 

@@ -13,7 +13,7 @@ from perceptron_spec.checking.reports import Format
 from perceptron_spec.cli.options import Command, spec_options
 from perceptron_spec.diagnostics import Problem, listing
 from perceptron_spec.loader.load import LoadOptions
-from perceptron_spec.verify.findings import Method
+from perceptron_spec.provers.prover import Method
 
 
 def seconds_of(text: str) -> float:

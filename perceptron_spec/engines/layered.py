@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from perceptron_spec.engines.packed import Packed
-from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices, Product
+from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.stages import Schedule, tiled
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, multiplied, to_float
@@ -18,7 +18,6 @@ RELATIVE_ERROR = 2.0**-24
 """A ReLU or identity value given as a float is at least this close, and usually within a few roundings."""
 
 _LEAST_PACKED_ROWS = 4096
-_LEAST_PERIOD = 64
 _INTEGER_PRODUCTS = 2**18
 _WORTHWHILE_SHARE = 0.7
 """float32 is tried before float64 only while it settles this share of the rows."""
@@ -35,7 +34,6 @@ class Layered:
         self._slots = self.schedule.slot_of[self.signals]
         is_run = len(signals) and (np.diff(self._slots) == 1).all()
         self._taken = slice(self._slots[0], self._slots[-1] + 1) if is_run else self._slots
-        self._gives_only_units = min(signals, default=0) >= network.first_unit
         self._single = FloatMatrices(self.schedule, np.float32)
 
     @cached_property
@@ -55,16 +53,13 @@ class Layered:
             return 2.5 * self.schedule.cost
         return 60.0 * sum(len(stage.weights) + 2 * len(stage.units) for stage in self.schedule.stages)
 
-    def carried(self, rows: Rows, period: int = 0) -> Array:
-        """Shape (signals, rows): the integer that each signal carries, times `rows.real_unit` if it is real.
-
-        With a `period`, each run of that many rows is the first run again, but for inputs that are constant within one.
-        """
+    def carried(self, rows: Rows) -> Array:
+        """Shape (signals, rows): the integer that each signal carries, times `rows.real_unit` if it is real."""
         is_real = self.network.integers.real[self.signals].any()
         assert not is_real or rows.values.dtype.kind != "f", "a real signal needs rows of integers"
         dtype = object if is_real or self.largest >= INT64_SAFE else np.int8 if self.largest < 2**7 else np.int64
         out = np.empty((len(self.signals), len(rows.values)), dtype=dtype)
-        self._fill(rows, out, as_values=False, period=period)
+        self._fill(rows, out, as_values=False)
         return out
 
     def exact(self, rows: Rows) -> Scaled:
@@ -84,7 +79,7 @@ class Layered:
         """Fill `out`, of shape (signals, rows), with the signals' values: exact integers, or the nearest floats."""
         self._fill(rows, out, as_values=out.dtype.kind == "f")
 
-    def _fill(self, rows: Rows, out: Array, as_values: bool, period: int = 0) -> None:
+    def _fill(self, rows: Rows, out: Array, as_values: bool) -> None:
         if len(rows.values) >= _LEAST_PACKED_ROWS and self._packed:
             self._packed.run(rows.values, self._slots, out)
             signs = [place for place, signal in enumerate(self.signals) if self.network.integers.lows[signal] < 0]
@@ -93,7 +88,7 @@ class Layered:
         unsettled: Array | None = None
         for matrices in self._precisions(as_values):
             if unsettled is None:
-                unsettled = self._run_floats(matrices, rows, out, as_values, period)
+                unsettled = self._run_floats(matrices, rows, out, as_values)
             else:
                 redone = np.empty((len(self.signals), len(unsettled)), dtype=out.dtype)
                 left = self._run_floats(matrices, rows.take(unsettled), redone, as_values)
@@ -109,15 +104,12 @@ class Layered:
         if as_values or self._double.is_exact[self.signals].all():
             yield self._double
 
-    def _run_floats(self, matrices: FloatMatrices, rows: Rows, out: Array, as_values: bool, period: int = 0) -> Array:
+    def _run_floats(self, matrices: FloatMatrices, rows: Rows, out: Array, as_values: bool) -> Array:
         """Gives the rows that this precision could not settle."""
         total = len(rows.values)
-        is_periodic = period >= _LEAST_PERIOD and self._gives_only_units
-        first = matrices.first_product(rows.values, period) if is_periodic else None
         unsettled = [np.zeros(0, dtype=np.intp)]
-        for chunk, slots in self.schedule.chunks(total, matrices.dtype, period if first else None):
-            product = first and Product(first.matrices[chunk.start // period : chunk.stop // period], first.sources)
-            in_doubt = self._run_chunk(matrices, rows.take(chunk), slots, out[:, chunk], as_values, product)
+        for chunk, slots in self.schedule.chunks(total, matrices.dtype):
+            in_doubt = self._run_chunk(matrices, rows.take(chunk), slots, out[:, chunk], as_values)
             if in_doubt is not None:
                 unsettled.append(chunk.start + np.flatnonzero(in_doubt))
                 if matrices is self._single and len(unsettled[-1]) > (1 - _WORTHWHILE_SHARE) * in_doubt.size:
@@ -126,13 +118,13 @@ class Layered:
         return np.concatenate(unsettled)
 
     def _run_chunk(
-        self, matrices: FloatMatrices, rows: Rows, slots: Array, out: Array, as_values: bool, first: Product | None
+        self, matrices: FloatMatrices, rows: Rows, slots: Array, out: Array, as_values: bool
     ) -> Array | None:
         inputs, largest = self._float_inputs(matrices, rows)
         margins = matrices.margins(largest) if matrices.rounds else None
         if matrices.rounds and margins is None:
             return np.ones(len(inputs), dtype=bool)
-        in_doubt = matrices.run(first or tiled(inputs, slots), slots, margins)
+        in_doubt = matrices.run(tiled(inputs, slots), slots, margins)
         found = slots[:, self._taken]
         tiled(out.T, slots)[:] = found.astype(np.int64) if out.dtype == object else found
         if as_values:

@@ -7,22 +7,16 @@ sum lies further from 0 than the bound.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from perceptron_spec.deadline import check_deadline
-from perceptron_spec.engines.stages import ONE_THREAD_PRODUCT, Schedule, Stage
+from perceptron_spec.engines.stages import Schedule, Stage
 from perceptron_spec.model.exact import Array, quotients, to_float
-from perceptron_spec.model.units import Activation
+from perceptron_spec.model.activations import Activation
 
 _INPUT_ROUNDINGS = 5
-
-
-class Product(NamedTuple):
-    matrices: Array
-    """One for each tile."""
-    sources: Array
 
 
 class FloatMatrices:
@@ -110,25 +104,6 @@ class FloatMatrices:
             margins = (self.errors @ (largest_input, 1)) * (1 + 4 * self._rounding)
         return np.where(margins > 0, margins, -1).astype(self.dtype)[:, None]
 
-    def first_product(self, inputs: Array, period: int) -> Product | None:
-        """For rows that repeat with this period, a narrow product that gives the first stage's sums, a run to a tile.
-
-        The inputs that are constant within a run go into a bias for that run. None if another stage reads an input.
-        """
-        (first, *later), own = self.schedule.stages, self.schedule.input_slots
-        lowest = (stage.reads.start if isinstance(stage.reads, slice) else stage.reads.min() for stage in later)
-        is_direct = isinstance(first.reads, slice) and first.reads == slice(own.start, own.stop + 1)
-        is_small = first.shape[0] * period * 16 <= ONE_THREAD_PRODUCT
-        if not (is_direct and is_small) or len(self.inexact_inputs) or min(lowest, default=own.stop) < own.stop:
-            return None
-        run, matrix = np.vstack([inputs[:period].T, np.ones(period)]).astype(self.dtype), self.matrices[0]
-        is_fixed = np.append((run[:-1] == run[:-1, :1]).all(axis=1), False)
-        narrow = np.repeat(matrix[None, :, ~is_fixed], len(inputs) // period, axis=0)
-        narrow[:, :, -1] += np.einsum(
-            "tk,uk->tu", inputs[::period, is_fixed[:-1]].astype(self.dtype), matrix[:, is_fixed]
-        )
-        return Product(narrow, run[~is_fixed])
-
     def relus_among(self, signals: Sequence[int]) -> Iterator[tuple[Array, Stage, Array]]:
         """Each ReLU stage that computes some of the signals: their places in `signals`, the stage and its matrix."""
         slots = self.schedule.slot_of[signals]
@@ -138,18 +113,14 @@ class FloatMatrices:
                 if len(places):
                     yield places, stage, matrix
 
-    def run(self, inputs: Array | Product, slots: Array, margins: Array | None) -> Array | None:
+    def run(self, inputs: Array, slots: Array, margins: Array | None) -> Array | None:
         """Fill the slots. Gives the rows, as (tiles, rows), on which some threshold is in doubt."""
         schedule, zero, one = self.schedule, self.dtype(0), self.dtype(1)
-        if not isinstance(inputs, Product):
-            slots[:, schedule.input_slots] = inputs
+        slots[:, schedule.input_slots] = inputs
         in_doubt: Array | None = None
         for stage, matrix, is_doubtful in zip(schedule.stages, self.matrices, self.doubtful, strict=True):
             sums = slots[:, stage.writes]
-            if isinstance(inputs, Product) and stage is schedule.stages[0]:
-                np.matmul(*inputs, out=sums)
-            else:
-                stage.multiply(matrix, slots, sums)
+            stage.multiply(matrix, slots, sums)
             if stage.activation is Activation.RELU:
                 # numpy is twice as quick against a tile of zeros as against one.
                 np.maximum(sums, _zeros(sums.shape[1:], sums.dtype), out=sums)

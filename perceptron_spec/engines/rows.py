@@ -1,9 +1,7 @@
 """Rows of inputs as the engines take them."""
 
 import math
-import operator
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -95,11 +93,6 @@ class RowSpace:
             run //= self._sizes[index]
             cycles = self._template[self._order[index]].reshape(-1, self._sizes[index], run)
             cycles[:] = np.array(domains[index].members, dtype=dtype)[:, None]
-
-    def period(self, most: int) -> int:
-        """The longest run, of at most this many rows, over which some of the inputs go through all their values."""
-        runs = accumulate(reversed(self._sizes[self._split + 1 :]), operator.mul, initial=1)
-        return max(run for run in runs if run <= most)
 
     def block(self, number: int, spare: Rows | None = None) -> Rows:
         """`spare` is an earlier block that is no longer needed. Most of it is right already."""

@@ -10,9 +10,10 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
 
-ONE_THREAD_PRODUCT = 2**19 - 1
+_ONE_THREAD_PRODUCT = 2**19 - 1
 """OpenBLAS keeps a product of this many multiplications on the calling thread. Its own threads would fight ours, and
 on a busy machine they wait for each other thirty times as long as they work, so larger matrices go in blocks."""
 _DENSE_ADVANTAGE = 24
@@ -54,7 +55,7 @@ class Stage(NamedTuple):
             return
         sources, (units, columns) = slots[:, self.reads], self.shape
         tiles, _, rows = slots.shape
-        block = max(ONE_THREAD_PRODUCT // (columns * rows), 1)
+        block = max(_ONE_THREAD_PRODUCT // (columns * rows), 1)
         block -= block % 8 * (block > 8)
         whole = units - units % block if block < units else 0
         if whole:
@@ -89,10 +90,10 @@ class Schedule:
         tile_bytes = max(_TILE_BYTES // self._widest // _VECTOR_BYTES, 1) * _VECTOR_BYTES
         return tile_bytes // np.dtype(dtype).itemsize
 
-    def chunks(self, total: int, dtype: type, tile_rows: int | None = None) -> Iterator[tuple[slice, Array]]:
+    def chunks(self, total: int, dtype: type) -> Iterator[tuple[slice, Array]]:
         """Stretches of the rows, each with the one buffer of shape (tiles, slots, rows) cut to its size."""
         row_bytes = self.slot_count * np.dtype(dtype).itemsize
-        tile_rows = tile_rows or max(min(self.tile_rows(dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
+        tile_rows = max(min(self.tile_rows(dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
         chunk_bytes = min(max(_CHUNK_BYTES, 2**17 * len(self.stages)), _MOST_CHUNK_BYTES)
         tiles = max(min(chunk_bytes // (row_bytes * tile_rows), total // tile_rows), 1)
         buffer: Array = np.empty((tiles, self.slot_count, tile_rows), dtype=dtype)

@@ -1,6 +1,7 @@
 """Binding a spec's expressions to one network."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from perceptron_spec import limits
@@ -16,7 +17,7 @@ from perceptron_spec.model.claims import Claims, Expression
 from perceptron_spec.model.formula import Formula, signals_read
 from perceptron_spec.model.names import Bus, port_value
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import Port, spans
+from perceptron_spec.model.ports import BINARY, Port, element_names, spans
 
 _T = TypeVar("_T")
 
@@ -59,6 +60,10 @@ class _ClaimBinder:
         self.network, self.claims = network, claims
         self.binder = Binder(self._names(), steps, network)
         self.reader = self.binder.reader
+        for name, signal in zip(element_names(network.output_layout), network.output_signals, strict=True):
+            held = claims.output_domains.get(name)
+            if held and BINARY.covers(held.domain) and signal >= network.first_unit:
+                self.reader.held_to_bits.add(signal)
         self.allowed = build.TRUE
         self.errors: list[Diagnostic] = []
         self.undefined: list[Undefined] = []
@@ -135,28 +140,14 @@ class _ClaimBinder:
 
     def _property(self, expression: Expression) -> Check | None:
         holds = self._bound(expression, self._formula, is_condition=True)
-        if holds is None:
-            return None
-        read = signals_read([holds])
-        if self.claims.ports_only:
-            # A submission may wire an output so that the property folds away, and that property still holds it.
-            named = self._names_behind(expression)
-            ports = (span for port, span in spans(self.network.output_layout) if port.name in named)
-            read = sorted({*read, *(signal for span in ports for signal in self.network.output_signals[span])})
-        return Check(holds, expression, read)
-
-    def _names_behind(self, expression: Expression) -> set[str]:
-        names = names_in(parse(expression.text))
-        for name, let in reversed(list(self.claims.lets.items())):
-            names |= names_in(parse(let.text)) if name in names else set()
-        return names
+        return None if holds is None else Check(holds, expression, signals_read([holds]))
 
     def _expectation(self, name: str, expression: Expression) -> Check | None:
         def check(value: Value) -> Check:
             port, signals = self._output(name)
             expected = self._expected(port, value)
             self._require_inputs_only([part for term in expected for part in (term.top, term.denominator)], "expect")
-            actual = [self.reader.signal(signal) for signal in signals]
+            actual = [self.reader.named(signal) for signal in signals]
             if len(expected) != len(actual) or (port.is_word and not isinstance(value, COLLECTIONS)):
                 actual = [Term(build.linear(self.reader.bits(actual)))]
                 expected = [_twos_complement(expected[0], port.width)]
@@ -165,15 +156,25 @@ class _ClaimBinder:
 
         return self._bound(expression, check)
 
+    @cached_property
+    def _outputs(self) -> dict[str, tuple[Port, Sequence[int]]]:
+        """Each output, and each element of one, by name."""
+        network = self.network
+        found: dict[str, tuple[Port, Sequence[int]]] = {}
+        for port, span in spans(network.outputs):
+            signals = network.output_signals[span]
+            if self.reader.held_to_bits.issuperset(signals):
+                port = port._replace(domain=BINARY)
+            for name, signal in zip(port.elements, signals, strict=True):
+                found[name] = Port.declared(name, (), port.domain), [signal]
+            found[port.name] = port, signals
+        return found
+
     def _output(self, name: str) -> tuple[Port, Sequence[int]]:
-        for port, span in spans(self.network.outputs):
-            signals = self.network.output_signals[span]
-            if name == port.name:
-                return port, signals
-            if name in port.elements:
-                return Port(name, (name,), (), port.domain), [signals[port.elements.index(name)]]
-        remedy = did_you_mean(name, (port.name for port in self.network.outputs))
-        raise Problem("unknown-output", f"{quoted(name)} is not an output", remedy)
+        if name not in self._outputs:
+            remedy = did_you_mean(name, (port.name for port in self.network.outputs))
+            raise Problem("unknown-output", f"{quoted(name)} is not an output", remedy)
+        return self._outputs[name]
 
     def _expected(self, port: Port, value: Value) -> list[Term]:
         if isinstance(value, COLLECTIONS):

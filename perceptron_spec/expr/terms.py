@@ -9,7 +9,8 @@ from perceptron_spec import limits
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula, Op
-from perceptron_spec.numbers import Number
+from perceptron_spec.model.ports import Domain
+from perceptron_spec.numbers import Number, ratio
 
 
 class Term(NamedTuple):
@@ -113,6 +114,17 @@ def compare(operator: str, left: Term, right: Term) -> Formula:
         first, second = second, first
     result = build.compare(Op.EQUAL if operator in ("==", "!=") else Op.LESS, first, second)
     return build.negated(result) if operator in ("!=", "<=", ">=") else result
+
+
+def is_in(term: Term, domain: Domain) -> Formula:
+    members = domain.numerators
+    if members is None:
+        return build.TRUE
+    if not isinstance(members, range) or domain.size <= 2:
+        return build.any_of([compare("==", term, of_number(domain.value(index))) for index in range(domain.size)])
+    first, last = of_number(domain.value(0)), of_number(domain.value(-1))
+    off_grid = modulo(linear([1, -1], [term, first]), of_number(ratio(members.step, domain.scale)))
+    return build.all_of([compare(">=", term, first), compare("<=", term, last), is_zero(off_grid)])
 
 
 def select(condition: Formula, if_true: Term, if_false: Term) -> Term:

@@ -100,6 +100,8 @@ class Reader:
         self._real_unit = Formula(Op.REAL_UNIT, (), None, 1, 2**64, real=True)
         self._signals: dict[int, Term] = {}
         self._words: dict[Bus, Term] = {}
+        self.held_to_bits: set[int] = set()
+        """Signals that a check of their own holds to 0 and 1, so that expressions may use them as bits."""
 
     def signal(self, signal: int) -> Term:
         if signal not in self._signals:
@@ -111,6 +113,13 @@ class Reader:
             self._signals[signal] = Term(top, form.scales[signal], self._real_unit if real else None, width)
         return self._signals[signal]
 
+    def named(self, signal: int) -> Term:
+        """A signal as an expression sees it."""
+        term = self.signal(signal)
+        if signal in self.held_to_bits and not term.is_bit:
+            return terms.truth(terms.compare(">", term, terms.of_number(0)))
+        return term
+
     def number(self, value: Value) -> Number | Term:
         if isinstance(value, int | Term):
             return value
@@ -118,7 +127,7 @@ class Reader:
             if self.network is None:
                 remedy = "use only params and loop variables here; to invert a source, negate its weight"
                 raise Problem("not-constant", "a signal stands where a fixed number is needed", remedy)
-            return self.signal(int(self.network.names.signal_of[value.number]))
+            return self.named(int(self.network.names.signal_of[value.number]))
         return self.word(value) if isinstance(value, COLLECTIONS) else value
 
     def term(self, value: Value) -> Term:

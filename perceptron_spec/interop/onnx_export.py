@@ -21,7 +21,8 @@ from perceptron_spec.interop.blocks import (
 )
 from perceptron_spec.interop.names import ascii_name
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
 
 # The newest that onnx writes by default is ahead of what runtimes load.
 _OPSET, _IR_VERSION = 17, 8

@@ -8,7 +8,9 @@ from perceptron_spec.interop.names import Namer, ascii_name
 from perceptron_spec.interop.verilog_keywords import KEYWORDS
 from perceptron_spec.interop.wires import Coding, WiredPort, coding_of, wired
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import ACTIVATIONS, ONE, ZERO, Activation
+from perceptron_spec.model.activations import ACTIVATIONS
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import ONE, ZERO
 
 _WIDTH = 116
 _LONGEST_NAME = 200

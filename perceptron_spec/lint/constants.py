@@ -20,8 +20,8 @@ from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE
 from perceptron_spec.numbers import Number, simplest
-from perceptron_spec.verify.findings import Row
-from perceptron_spec.verify.sums import short_number
+from perceptron_spec.model.ports import Row
+from perceptron_spec.numbers import short_number
 
 
 class Constants(Inquiry[int]):

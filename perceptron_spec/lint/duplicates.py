@@ -12,7 +12,7 @@ from perceptron_spec.lint.simulation import DOUBT, TINY, Sample, Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
-from perceptron_spec.verify.findings import Row
+from perceptron_spec.model.ports import Row
 
 _Pair = tuple[int, int]
 """An earlier unit and a later one."""

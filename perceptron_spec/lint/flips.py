@@ -14,7 +14,7 @@ from perceptron_spec.lint.unit_sums import Shape
 from perceptron_spec.model.exact import to_float
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.network import Network
-from perceptron_spec.verify.findings import Row
+from perceptron_spec.model.ports import Row
 
 
 class Flips(EdgeInquiry):

@@ -16,7 +16,7 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.verify.findings import Row
+from perceptron_spec.model.ports import Row
 
 _ROWS_AT_ONCE = 1024
 _CELLS_AT_ONCE = 2**22

@@ -16,8 +16,8 @@ from perceptron_spec.lint.unit_sums import Shape
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import ACTIVATIONS, Activation
-from perceptron_spec.verify.findings import Row
+from perceptron_spec.model.activations import ACTIVATIONS, Activation
+from perceptron_spec.model.ports import Row
 
 _Weight = tuple[int, int]
 """A unit, and a place among its sources."""

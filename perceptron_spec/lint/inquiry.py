@@ -9,7 +9,7 @@ from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
-from perceptron_spec.verify.findings import Row
+from perceptron_spec.model.ports import Row
 
 Question = TypeVar("Question", bound=Hashable)
 

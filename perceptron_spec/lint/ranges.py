@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.units import Activation
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number
 
 Bound = Number | None

@@ -12,15 +12,14 @@ from perceptron_spec.model.exact import integer_array
 from perceptron_spec.model.ports import BINARY
 from perceptron_spec.model.table import Table
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.verify.listed_rows import spelled_out
-from perceptron_spec.verify.random_rows import random_rows
+from perceptron_spec.claims.listed_rows import spelled_out
+from perceptron_spec.engines.sampling import random_rows
 
 _CHUNK_CELLS = 2**22
 _FIRST_ROWS = 256
 _MOST_RANDOM_ROWS = 2**14
 _WORK = 2**27
 """The weights, over all rows, that are spent on simulating."""
-_REAL_UNIT = 16
 _REAL_SIZES = (4, 1, 100, 10**4, 10**6)
 """One for each chunk: mixed in one, the large rows would cost the small ones their precision."""
 _STEERING_TRIES = 8
@@ -67,15 +66,7 @@ class Sampler:
             yield Rows.of(table.inputs.take(slice(start, start + self._chunk)), self.network.input_domains)
 
     def _random(self, count: int) -> Rows:
-        domains = self.network.input_domains
-        is_real = [domain.is_real for domain in domains]
-        rows = random_rows([BINARY if domain.is_real else domain for domain in domains], count, self._chance)
-        if not any(is_real):
-            return rows
-        values = integer_array(rows.values.astype(object) * _REAL_UNIT)
-        size = _REAL_UNIT * next(self._real_sizes)
-        values[:, is_real] = (self._chance.standard_normal((count, sum(is_real))) * size).astype(np.int64)
-        return Rows(values, _REAL_UNIT)
+        return random_rows(self.network.input_domains, count, self._chance, [next(self._real_sizes)])
 
     def steered(self, signals: Sequence[int]) -> Iterator[Rows]:
         """For each wide unit that reads only inputs: rows that bring its sum near 0, which random ones seldom do."""

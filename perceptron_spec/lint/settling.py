@@ -16,9 +16,9 @@ from perceptron_spec.lint.sampling import Sampler
 from perceptron_spec.lint.simulation import Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.verify import soundness
-from perceptron_spec.verify.findings import Row
-from perceptron_spec.verify.search import search
+from perceptron_spec.verify import vacuity
+from perceptron_spec.model.ports import Row
+from perceptron_spec.provers.search import search
 
 Obstacle = tuple[str, str]
 """Why questions were left open, and a remedy."""
@@ -51,9 +51,9 @@ class Settler:
     def simulate(self) -> None:
         sampler, is_real = Sampler(self.subject), self.subject.total is None
         if self.subject.is_assumed and not is_real:
-            (allowed,) = search(self.subject.network, [self.subject.goal.allowed]).each
+            (allowed,) = search(self.subject.network, [self.subject.goal.allowed]).outcomes
             if allowed.is_ruled_out:
-                raise soundness.nothing_allowed(self.subject.goal)
+                raise vacuity.nothing_allowed(self.subject.goal)
             self._replay(allowed.rows)
         self._observe(sampler.opening(), is_invented=is_real)
         for inquiry in self.inquiries:
@@ -106,10 +106,10 @@ class Settler:
             with time_limit(self._search_seconds if self.subject.total > _ENUMERABLE else None):
                 network, formulas = inquiry.formulas(batch)
                 found = search(network, formulas)
-            for question, finding in zip(batch, found.each, strict=True):
+            for question, finding in zip(batch, found.outcomes, strict=True):
                 if finding.is_decided:
                     inquiry.answer(question, finding.rows[0] if finding.rows else None)
-            self._replay(list(dict.fromkeys(row for finding in found.each for row in finding.rows)))
+            self._replay(list(dict.fromkeys(row for finding in found.outcomes for row in finding.rows)))
             if found.obstacle:
                 code, reason, remedy = found.obstacle
                 self.obstacles[inquiry] = reason, remedy if code == "missing-extra" else _MORE_TIME

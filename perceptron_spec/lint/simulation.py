@@ -9,9 +9,9 @@ from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import Array, quotients
-from perceptron_spec.model.units import Activation
-from perceptron_spec.verify.findings import Row
-from perceptron_spec.verify.judge import Judge
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.ports import Row
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 DOUBT = 4 * RELATIVE_ERROR
 """Twice what an inexact value may be off by, as a share of its size."""
@@ -44,7 +44,7 @@ class Simulation:
         self.network = network = subject.network
         units, form = network.units, network.integers
         self._layered = Layered(network, range(network.signal_count))
-        self._judge = Judge(network, [subject.goal.allowed]) if subject.is_assumed else None
+        self._judge = ClaimEvaluator(network, [subject.goal.allowed]) if subject.is_assumed else None
         bounds = zip(form.lows, form.highs, strict=True)
         sizes = np.array([min(max(-low, high, 1), _MANTISSA) for low, high in bounds], dtype=np.float64)
         self.is_exact = (sizes < _MANTISSA) & ~form.real & np.array([scale == 1 for scale in form.scales])

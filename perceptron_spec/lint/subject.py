@@ -14,10 +14,12 @@ from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows, format_row, pack_row
-from perceptron_spec.model.units import ACTIVATIONS, FIRST_INPUT, Activation
+from perceptron_spec.model.activations import ACTIVATIONS
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import FIRST_INPUT
 from perceptron_spec.numbers import Number
-from perceptron_spec.verify.findings import Row
-from perceptron_spec.verify.goal import Goal
+from perceptron_spec.model.ports import Row
+from perceptron_spec.claims.goal import Goal
 
 _LONGEST_ROW = 200
 

@@ -14,8 +14,8 @@ from perceptron_spec.lint.subject import Subject
 from perceptron_spec.lint.unit_sums import Shape
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import Activation
-from perceptron_spec.verify.findings import Row
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.ports import Row
 
 _NO_WEIGHTS = np.zeros(0, dtype=np.intp)
 _OUTCOMES = {

@@ -7,7 +7,7 @@ from perceptron_spec.diagnostics import listing
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.names import Part
-from perceptron_spec.model.units import Activation
+from perceptron_spec.model.activations import Activation
 
 
 def wiring_findings(subject: Subject) -> Iterator[Finding]:

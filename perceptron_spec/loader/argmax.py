@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from perceptron_spec.model.units import Activation, Unit
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import Unit
 
 
 def argmax_size(classes: int) -> int:

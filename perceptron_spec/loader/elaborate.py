@@ -13,7 +13,7 @@ from perceptron_spec.loader.linking import Wiring
 from perceptron_spec.model.document import Entries
 from perceptron_spec.model.names import Part, port_value
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import Activation
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number
 
 

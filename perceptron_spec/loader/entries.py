@@ -19,7 +19,7 @@ from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_te
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.names import Bus, Part, PartKind, Wire
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import Activation
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number, format_number, normal_name
 
 ACTIVATION_NAMES = {str(activation): activation for activation in Activation}

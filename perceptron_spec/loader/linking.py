@@ -13,7 +13,8 @@ from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.model.names import Bus, Names, Part, PartKind, Wire
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port
-from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, Activation, UnitTable, UnitTableBuilder, starts_of
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, UnitTable, UnitTableBuilder, starts_of
 from perceptron_spec.numbers import Number
 
 

@@ -13,7 +13,8 @@ from perceptron_spec.logic.words import Arithmetic, Linear, Word
 from perceptron_spec.model.formula import Formula, Op, Patterns, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.model.units import ONE, ZERO, Activation
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import ONE, ZERO
 from perceptron_spec.numbers import Number
 
 _GATES_PER_ADDER = 5

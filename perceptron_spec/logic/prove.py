@@ -1,4 +1,4 @@
-"""Deciding whether literals can be true. This runs in a process of its own: see `sat.py`."""
+"""Deciding whether literals can be true. This runs in a process of its own: see `solver_process.py`."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,12 @@ _ROUNDS = ((0, 1500), (200, 10_000), (3000, 100_000), (30_000, None))
 
 Answer = tuple[int, list[int] | None]
 """A target's place, and inputs that make it true, or None if there are none."""
+
+
+def decide_job(input_count: int, lefts: list[int], rights: list[int], targets: list[int]) -> Iterator[Answer]:
+    graph = Graph(input_count)
+    graph.lefts, graph.rights = lefts, rights
+    return decide(graph, targets)
 
 
 def decide(graph: Graph, targets: Sequence[int]) -> Iterator[Answer]:

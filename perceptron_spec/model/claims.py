@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from perceptron_spec.diagnostics import Location
 from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import Table
 from perceptron_spec.numbers import Number
 
@@ -21,6 +22,11 @@ class Budget(NamedTuple):
     location: Location
 
 
+class OutputDomain(NamedTuple):
+    domain: Domain
+    location: Location
+
+
 class Claims(NamedTuple):
     location: Location
     params: Mapping[str, Number] = {}
@@ -34,8 +40,12 @@ class Claims(NamedTuple):
     tolerance: Number = 0
     equal_to: Network | None = None
     """A network with the same flat inputs and outputs, which this one must equal."""
+    output_domains: Mapping[str, OutputDomain] = {}
+    """By the name of a flat output. Each must hold on every allowed input, but is not by itself a claim about it."""
     ports_only: bool = False
     """True for another file's claims, whose expressions cannot name this network's units."""
+    is_vetted: bool = False
+    """True for a reference's claims. That they can fail was settled once, and no submission's wiring reopens it."""
 
     @property
     def about_outputs(self) -> bool:

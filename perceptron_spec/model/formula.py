@@ -1,6 +1,6 @@
 """The dozen integer operations to which every claim is bound."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -74,14 +74,3 @@ def in_order(roots: Iterable[Formula]) -> list[Formula]:
 
 def signals_read(roots: Iterable[Formula]) -> list[int]:
     return sorted({formula.detail for formula in in_order(roots) if formula.op is Op.SIGNAL})
-
-
-def reading(roots: Sequence[Formula], others: Mapping[int, int]) -> list[Formula]:
-    """The same formulas, with some signals replaced by others of the same range."""
-    copies: dict[Formula, Formula] = {}
-    for old in in_order(roots):
-        detail = others.get(old.detail, old.detail) if old.op is Op.SIGNAL else old.detail
-        copies[old] = Formula(
-            old.op, tuple(copies[each] for each in old.arguments), detail, old.low, old.high, old.real
-        )
-    return [copies[root] for root in roots]

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.model.activations import ACTIVATIONS
+from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.exact import Array, integer_array
-from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain
-from perceptron_spec.model.units import FIRST_INPUT, Activation, UnitTable
+from perceptron_spec.model.ports import REAL, Domain
+from perceptron_spec.model.units import FIRST_INPUT, UnitTable
 
 _NOMINAL_REAL = 2**64
 CAPPED_SIZE = 2**200
@@ -47,20 +49,16 @@ class IntegerForm(NamedTuple):
         return Domain(range(self.lows[signal], self.highs[signal] + 1), self.scales[signal])
 
 
-def threshold_domain(activation: int) -> Domain | None:
-    return BIPOLAR if activation == Activation.SIGN else BINARY if activation < Activation.SIGN else None
-
-
 def integer_form(units: UnitTable, domains: Sequence[Domain]) -> IntegerForm:
     first_unit = FIRST_INPUT + len(domains)
-    signs = (-(units.activations == Activation.SIGN).astype(int)).tolist()
-    lows = [0, 1, *(-_NOMINAL_REAL if domain.is_real else domain.members[0] for domain in domains), *signs]
+    least = np.array([activation.least or 0 for activation in ACTIVATIONS])[units.activations].tolist()
+    lows = [0, 1, *(-_NOMINAL_REAL if domain.is_real else domain.members[0] for domain in domains), *least]
     highs = [0, 1, *(_NOMINAL_REAL if domain.is_real else domain.members[-1] for domain in domains), *[1] * units.size]
     scales = [1, 1, *(domain.scale for domain in domains), *[1] * units.size]
     real = np.zeros(len(scales), dtype=bool)
     real[FIRST_INPUT:first_unit] = [domain.is_real for domain in domains]
     readers = units.readers
-    linear = units.activations >= Activation.RELU
+    linear = units.where(lambda activation: not activation.is_threshold)
 
     # Only these units depend on the bounds of earlier ones; the rest need no pass in order.
     may_be_scaled = np.concatenate([[scale != 1 for scale in scales[:first_unit]], linear])
@@ -81,9 +79,8 @@ def integer_form(units: UnitTable, domains: Sequence[Domain]) -> IntegerForm:
             biases[unit] = bias = bias // divisor
             if linear[unit]:
                 signal = first_unit + unit
-                low, high = _sum_bounds(row, sources, bias, lows, highs)
-                if units.activations[unit] == Activation.RELU:
-                    low, high = max(low, 0), max(high, 0)
+                total = Interval.of_sum(row, ((lows[source], highs[source]) for source in sources), bias)
+                low, high = cast(tuple[int, int], total.activated(ACTIVATIONS[units.activations[unit]]))
                 lows[signal], highs[signal], scales[signal] = low, high, scale // divisor
                 real[signal] = real[sources].any()
                 if max(-low, high, scales[signal]).bit_length() > limits.VALUE_BITS:
@@ -98,14 +95,6 @@ def integer_form(units: UnitTable, domains: Sequence[Domain]) -> IntegerForm:
     return IntegerForm(weights, biases, scales, lows, highs, real, reads_real, magnitudes)
 
 
-def _sum_bounds(row: list[int], sources: list[int], bias: int, lows: list[int], highs: list[int]) -> tuple[int, int]:
-    low = high = bias
-    for weight, source in zip(row, sources, strict=True):
-        low += weight * (lows[source] if weight > 0 else highs[source])
-        high += weight * (highs[source] if weight > 0 else lows[source])
-    return low, high
-
-
 def _least_thresholds(
     units: UnitTable, readers: Array, weights: Array, biases: Array, chosen: Array
 ) -> tuple[Array, Array]:
@@ -116,7 +105,7 @@ def _least_thresholds(
     if wired.any():
         divisors[wired] = abs(np.gcd.reduceat(weights, units.starts[:-1][wired]))
     divisors[~chosen | (divisors == 0)] = 1
-    strict_biases = biases + (chosen & (units.activations != Activation.STEP)).astype(np.int64)
+    strict_biases = biases + (chosen & units.where(lambda activation: activation.fires_at_zero)).astype(np.int64)
     if (divisors == 1).all():
         return weights, strict_biases
     return integer_array(weights // divisors[readers]), integer_array(-(-strict_biases // divisors))

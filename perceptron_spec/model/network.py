@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from perceptron_spec.diagnostics import Location
+from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array
-from perceptron_spec.model.integer_form import IntegerForm, integer_form, threshold_domain
+from perceptron_spec.model.integer_form import IntegerForm, integer_form
 from perceptron_spec.model.names import Names, Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable
@@ -85,17 +86,21 @@ class Network:
     def unit(self, signal: int) -> Unit:
         return self.units.unit(signal - self.first_unit)
 
+    def activation(self, signal: int) -> Activation:
+        activation: Activation = ACTIVATIONS[self.units.activations[signal - self.first_unit]]
+        return activation
+
     def domain(self, signal: int) -> Domain:
         """A domain that holds every value of the signal. For a ReLU or identity unit it may hold more."""
         if signal < self.first_unit:
             return Domain.of([signal]) if signal <= ONE else self.input_domains[signal - FIRST_INPUT]
-        if known := threshold_domain(int(self.units.activations[signal - self.first_unit])):
-            return known
+        if (activation := self.activation(signal)).is_threshold:
+            return BINARY if activation.least == 0 else BIPOLAR
         return REAL if self.part(signal)[0].learns else self.integers.lattice(signal)
 
     def is_index(self, signal: int) -> bool:
         """Whether the signal is the result of an argmax."""
-        return self.is_inside_argmax(signal) and not self.unit(signal).activation.is_threshold
+        return self.is_inside_argmax(signal) and not self.activation(signal).is_threshold
 
     def is_inside_argmax(self, signal: int) -> bool:
         if signal < self.first_unit:

@@ -9,8 +9,11 @@ import numpy as np
 
 from perceptron_spec.diagnostics import listing
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied
+from perceptron_spec.model.interval import UNBOUNDED, Interval
 from perceptron_spec.numbers import Number, format_number, ratio
 
+Row = tuple[Number, ...]
+"""A value for each flat input."""
 PortValue = Number | list[Number]
 """A scalar's number, a 0/1 bus as one unsigned integer, or any other bus as a list."""
 
@@ -48,6 +51,10 @@ class Domain(NamedTuple):
         members = self.members
         # len() overflows on a range of more than 2^63 values.
         return (members[-1] - members[0]) // members.step + 1 if isinstance(members, range) else len(members)
+
+    @property
+    def interval(self) -> Interval:
+        return UNBOUNDED if self.is_real else Interval(self.value(0), self.value(-1))
 
     def value(self, position: int) -> Number:
         return ratio(self.members[position], self.scale)

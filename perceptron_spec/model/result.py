@@ -48,9 +48,10 @@ class Result:
     status: Status
     summary: str
     """The verdict in one line: what was checked, or what went wrong."""
-    method: Literal["enumerate", "sat"] | None = None
+    method: str | None = None
+    """The prover that decided."""
     rows_checked: int | None = 0
-    """None where a SAT proof covers the inputs that `assume` or a table selects, without counting them."""
+    """None where a proof covers the inputs that `assume` or a table selects, without counting them."""
     rows_total: int | None = None
     """None with a real input."""
     rows_wrong: int | None = None

@@ -41,6 +41,11 @@ class Table(NamedTuple):
     def row_count(self) -> int:
         return len(self.lines)
 
+    @property
+    def has_default(self) -> bool:
+        """Whether it gives the outputs a value on the rows that it does not list."""
+        return not isinstance(self.unlisted, str)
+
     def row_location(self, row: int) -> Location:
         return self.location._replace(line=int(self.lines[row]))
 

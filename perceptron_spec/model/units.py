@@ -1,45 +1,18 @@
 """Units, one at a time and as a sparse table."""
 
 import math
-from collections.abc import Iterable, Sequence
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from perceptron_spec import limits
+from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.numbers import Number, ratio
 
 ZERO, ONE, FIRST_INPUT = 0, 1, 2
 """Signals 0 and 1 are the constants; the inputs follow them, and then the units."""
-
-
-class Activation(IntEnum):
-    STEP = 0
-    STEP_GE = 1
-    SIGN = 2
-    RELU = 3
-    IDENTITY = 4
-
-    def __str__(self) -> str:
-        return self.name.lower()
-
-    @property
-    def is_threshold(self) -> bool:
-        return self < Activation.RELU
-
-    def apply(self, total: Number) -> Number:
-        if self is Activation.STEP:
-            return int(total > 0)
-        if self is Activation.STEP_GE:
-            return int(total >= 0)
-        if self is Activation.SIGN:
-            return 1 if total >= 0 else -1
-        return max(total, 0) if self is Activation.RELU else total
-
-
-ACTIVATIONS = tuple(Activation)
 
 
 class Unit(NamedTuple):
@@ -84,6 +57,11 @@ class UnitTable(NamedTuple):
     def readers(self) -> Array:
         """The unit that each weight belongs to."""
         return np.repeat(np.arange(self.size, dtype=np.int32), self.fan_ins)
+
+    def where(self, is_chosen: Callable[[Activation], bool]) -> Array:
+        """For each unit, whether its activation is chosen."""
+        chosen: Array = np.array(list(map(is_chosen, ACTIVATIONS)))[self.activations]
+        return chosen
 
     def weight_places(self, units: Array) -> Array:
         """Where the weights of these units lie, one unit after another."""

@@ -16,10 +16,10 @@ from perceptron_spec.model.ports import Domain, PortValue, pack_row
 from perceptron_spec.model.table import GIVEN, Table
 from perceptron_spec.numbers import Number, size_of
 from perceptron_spec.render.plane import Plane
-from perceptron_spec.verify.counterexample import expected_of, table_wants
-from perceptron_spec.verify.goal import Goal
-from perceptron_spec.verify.judge import Judge, Replay
-from perceptron_spec.verify.listed_rows import check_listed, spelled_out
+from perceptron_spec.claims.requirements import Requirements, expected_on, listed_on, unmet
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
+from perceptron_spec.claims.listed_rows import check_listed, spelled_out
 
 MOST_MARKS, _LEAST_WRONG = 1100, 20
 
@@ -81,12 +81,13 @@ def marks_at(goal: Goal, rows: Sequence[Sequence[Number]], shown: Sequence[int])
     if goal.table is not None and not goal.checks:
         is_claimed = build.any_of([goal.table_checks(place) for place in shown])
     formulas = [build.all_of([goal.allowed, is_claimed]), goal.wrong()]
-    is_drawn, is_wrong = Judge(goal.network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
+    is_drawn, is_wrong = ClaimEvaluator(goal.network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
     actual = exact_values(network, [network.output_signals[place] for place in shown], Scaled.of(rows))
     marks = []
     for place in np.flatnonzero(is_drawn).tolist():
         wants, values = _wants(goal, Replay(network, rows[place])) if is_wrong[place] else {}, actual.row(place)
-        marks.append(Mark(rows[place], list(map(wants.get, shown, values)), values, bool(is_wrong[place])))
+        wanted = [wants[out].value if out in wants else own for out, own in zip(shown, values, strict=True)]
+        marks.append(Mark(rows[place], wanted, values, bool(is_wrong[place])))
     return Marks(marks, len(marks), sum(mark.is_wrong for mark in marks), goal.claims.about_outputs)
 
 
@@ -97,25 +98,15 @@ def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str,
     if not replay([goal.allowed])[0]:
         return {}
     values = [replay.evaluation.values[signal] for signal in goal.network.output_signals]
-    wants = _wants(goal, replay)
-    broken = {place: want for place, want in wants.items() if size_of(want - values[place]) > goal.tolerances[place]}
+    broken = {output: each.value for output, each in unmet(goal, replay, _wants(goal, replay)).items()}
     wanted = pack_row(goal.network.outputs, list(map(broken.get, range(len(values)), values)))
     return {
         name: wanted[name] for name, value in pack_row(goal.network.outputs, values).items() if value != wanted[name]
     }
 
 
-def _wants(goal: Goal, replay: Replay) -> dict[int, Number]:
-    """The value that the table, or else `expect`, gives each flat output."""
-    wants: dict[int, Number] = {}
-    for check in goal.checks:
-        if check.port:
-            values = expected_of(check, replay)
-            if len(values) != check.port.width:
-                values = [values[0] // 2**place % 2 for place in range(check.port.width)]
-            wants |= zip(map(goal.output_names.index, check.port.elements), values, strict=True)
-    listed = table_wants(goal.table, tuple(replay.row)) if goal.table else {}
-    return wants | {place: value for place, (value, _) in listed.items()}
+def _wants(goal: Goal, replay: Replay) -> Requirements:
+    return expected_on(goal, replay) | listed_on(goal.table, replay.row)
 
 
 def listed_marks(goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
@@ -124,7 +115,7 @@ def listed_marks(goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
     is_wrong = found.wrong
     if goal.checks:
         rows = Rows.of(table.inputs, goal.network.input_domains)
-        is_wrong = is_wrong | (Judge(goal.network, [goal.wrong(with_table=False)])(rows)[0] != 0)
+        is_wrong = is_wrong | (ClaimEvaluator(goal.network, [goal.wrong(with_table=False)])(rows)[0] != 0)
     wrong, right = np.flatnonzero(is_wrong), np.flatnonzero(found.checked & ~is_wrong)
     # Wrong rows keep their share, so that a sample looks as good or as bad as the whole.
     chosen = spread(wrong, max(MOST_MARKS * len(wrong) // (len(wrong) + len(right) or 1), _LEAST_WRONG))

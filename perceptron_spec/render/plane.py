@@ -15,7 +15,8 @@ from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import REAL, Domain, Port
-from perceptron_spec.model.units import FIRST_INPUT, Activation, Unit
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.units import FIRST_INPUT, Unit
 from perceptron_spec.numbers import Number
 from perceptron_spec.render.chart import Axis
 

@@ -17,7 +17,7 @@ from perceptron_spec.synth.bench import Bench
 from perceptron_spec.synth.best import Best
 from perceptron_spec.synth.document import Writer
 from perceptron_spec.synth.effort import Effort
-from perceptron_spec.synth.examples import Examples, Wanted
+from perceptron_spec.claims.targets import TargetRows, Wanted
 from perceptron_spec.synth.from_cubes import CubeBuilder
 from perceptron_spec.synth.groups import improve_groups
 from perceptron_spec.synth.netlist import Form, Netlist
@@ -28,8 +28,8 @@ from perceptron_spec.synth.separation import fingerprints
 from perceptron_spec.synth.source import Source
 from perceptron_spec.synth.staircase import staircase
 from perceptron_spec.synth.structure import needed_columns
-from perceptron_spec.verify import soundness
-from perceptron_spec.verify.goal import Goal
+from perceptron_spec.verify import vacuity
+from perceptron_spec.claims.goal import Goal
 
 MOST_ROWS = 2**18
 _MOST_FACTORED_ROWS = 5000
@@ -61,7 +61,7 @@ class Job:
         deepest = min((budget.most for budget in self.claims.budgets if budget.measure == "depth"), default=math.inf)
         self.best = Best(self.netlist, self._first_gates(), deepest)
 
-    def bench(self, examples: Examples) -> Bench:
+    def bench(self, examples: TargetRows) -> Bench:
         return Bench(self.netlist, examples.inputs, self.effort)
 
     def _first_gates(self) -> list[int]:
@@ -96,7 +96,7 @@ class Job:
             pairs = zip(self.questions, self.best.outputs, strict=True)
             self.best.offer_each([gate if question.start is None else question.start for question, gate in pairs])
 
-    def search(self, examples: Examples, best: Best) -> Search:
+    def search(self, examples: TargetRows, best: Best) -> Search:
         targets = [question.target(examples) for question in self.questions]
         return Search(self.bench(examples), targets, self.outputs.bipolar, best)
 
@@ -108,7 +108,7 @@ class Job:
         elif self.examples is None:
             improve_groups(self.netlist, self.network.input_domains, self.best, self.outputs.bipolar, self.effort)
 
-    def one_unit_each(self, examples: Examples, best: Best, indices: list[int]) -> None:
+    def one_unit_each(self, examples: TargetRows, best: Best, indices: list[int]) -> None:
         """Offer the lightest single units for these questions that are right on the examples. Raises NotSeparable."""
         search = self.search(examples, best)
         for index in indices:
@@ -144,22 +144,18 @@ class Job:
 
 def _check_provable(goal: Goal) -> None:
     """Refuse now, with the user's own lines, whatever `verify` would refuse or could never prove."""
-    soundness.require_claims(goal)
-    table, domains = goal.table, goal.network.input_domains
-    if count_rows(goal.network.inputs) is not None:
-        soundness.require_defined(goal, "auto")
-        soundness.require_something_allowed(goal, "auto")
-        if goal.needs_every_row:
-            soundness.require_every_row(goal, "auto")
-        return
-    spans_reals = table and table.wild is not None and table.wild[:, [domain.is_real for domain in domains]].any()
-    if goal.checks or table is None or not isinstance(table.unlisted, str) or spans_reals:
+    vacuity.require_claims(goal)
+    if goal.rows_total is not None:
+        vacuity.require_defined(goal, "auto")
+        vacuity.require_something_allowed(goal, "auto")
+        vacuity.require_every_row(goal, "auto")
+    elif goal.checks or not goal.table_is_points:
         problem = "a claim about every real number cannot be verified, so no network is built for it"
         remedy = "give the inputs finite domains, or claim only rows that a table lists"
         raise error("real-inputs", problem, remedy, goal.claims.location)
 
 
-def _by_vote(examples: Examples) -> Examples:
+def _by_vote(examples: TargetRows) -> TargetRows:
     """Each distinct input once, with the outputs that the data gives it most often."""
     inputs = fingerprints(examples.inputs.numerators).tolist()
     outputs = fingerprints(np.column_stack([examples.outputs.numerators, examples.cares])).tolist()
@@ -167,4 +163,4 @@ def _by_vote(examples: Examples) -> Examples:
     votes = Counter(pairs)
     winners = {inputs[row]: row for row in sorted(range(len(pairs)), key=lambda row: votes[pairs[row]])}
     rows = np.array(sorted(winners.values()), dtype=np.intp)
-    return Examples(examples.inputs.take(rows), examples.outputs.take(rows), examples.cares[rows])
+    return TargetRows(examples.inputs.take(rows), examples.outputs.take(rows), examples.cares[rows])

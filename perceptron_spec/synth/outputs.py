@@ -12,11 +12,11 @@ from perceptron_spec.limits import LimitExceeded
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
-from perceptron_spec.model.units import Activation
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number, ratio
 from perceptron_spec.synth.arithmetic import Arithmetic, Word
 from perceptron_spec.synth.bench import Target
-from perceptron_spec.synth.examples import Examples, Wanted
+from perceptron_spec.claims.targets import TargetRows, Wanted
 from perceptron_spec.synth.from_formulas import FormulaBuilder
 from perceptron_spec.synth.netlist import Form, signal_form
 from perceptron_spec.synth.separation import weighted_sums
@@ -41,7 +41,7 @@ class Question(NamedTuple):
         whole = [int(value) for value in wanted if value.denominator == 1]
         return np.isin(cells.numerators, np.array(whole, dtype=object if cells.numerators.dtype == object else None))
 
-    def target(self, examples: Examples) -> Target:
+    def target(self, examples: TargetRows) -> Target:
         cells = Scaled(examples.outputs.numerators[:, self.place], examples.outputs.denominator)
         return Target(self.answers(cells), examples.cares[:, self.place])
 
@@ -57,7 +57,7 @@ class Readout(NamedTuple):
 
 
 class Outputs:
-    def __init__(self, wanted: Wanted, examples: Examples | None, arithmetic: Arithmetic) -> None:
+    def __init__(self, wanted: Wanted, examples: TargetRows | None, arithmetic: Arithmetic) -> None:
         self.wanted, self.examples, self.arithmetic = wanted, examples, arithmetic
         self.questions: list[Question] = []
         self.readouts: list[Readout] = []
@@ -163,7 +163,7 @@ def _distinct(cells: Scaled, place: int, rows: Array) -> set[Number]:
     return {ratio(value, cells.denominator) for value in np.unique(cells.numerators[rows, place]).tolist()}
 
 
-def _linear(examples: Examples, place: int) -> Form | None:
+def _linear(examples: TargetRows, place: int) -> Form | None:
     """The output as a weighted sum of the inputs, if it is exactly that."""
     cares = examples.cares[:, place]
     inputs, cells = (

@@ -22,8 +22,8 @@ from perceptron_spec.numbers import Number, normal_name
 from perceptron_spec.tables.infer import infer_ports
 from perceptron_spec.tables.read import table_from_bytes
 from perceptron_spec.tables.write import table_to_text
-from perceptron_spec.verify import soundness
-from perceptron_spec.verify.goal import Goal
+from perceptron_spec.verify import vacuity
+from perceptron_spec.claims.goal import Goal
 
 Unlisted = Literal["skip"] | Number | None
 
@@ -92,7 +92,7 @@ def _has_gaps(network: Network, table: Table) -> bool:
     if total is None or (table.wild is None and table.row_count < total):
         return total is not None
     try:
-        soundness.require_every_row(Goal(network, Claims(table.location, table=table)), "auto")
+        vacuity.require_every_row(Goal(network, Claims(table.location, table=table)), "auto")
     except SpecError:
         return True
     return False

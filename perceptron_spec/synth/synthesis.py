@@ -15,7 +15,7 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.result import Result
 from perceptron_spec.synth.source import ReadOptions, Source, read_source
-from perceptron_spec.verify.soundness import Undecided
+from perceptron_spec.verify.vacuity import Undecided
 from perceptron_spec.verify.verifier import verify
 
 GRACE = 5.0
@@ -51,7 +51,7 @@ def synthesize(
     except OutOfTime:
         raise NotSynthesized("the time ran out before any network was verified; raise the timeout") from None
     except Undecided as undecided:
-        _, problem, remedy = undecided.findings.obstacle or ("", "the time ran out", "raise the timeout")
+        _, problem, remedy = undecided.obstacle
         raise NotSynthesized(f"the claims could not be checked: {problem}; {remedy}") from None
 
 

@@ -14,15 +14,16 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.numbers import Number
-from perceptron_spec.synth.examples import Examples, Wanted
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows, every_target, targets_at
 from perceptron_spec.synth.separation import distinct_rows, fingerprints
 from perceptron_spec.training.lesson import Lesson
 from perceptron_spec.training.properties import Properties
-from perceptron_spec.training.sampling import Sampler
+from perceptron_spec.engines.sampling import Neighbours, random_rows
 from perceptron_spec.training.staging import Staging, affected_by
 from perceptron_spec.training.wants import Wants
-from perceptron_spec.verify.judge import Judge
-from perceptron_spec.verify.search import TIMED_OUT, search
+from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.provers.search import TIMED_OUT, search
 
 _MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
 _FIRST_SAMPLE = 1024
@@ -32,11 +33,11 @@ _LARGEST_VALUE = 1e150
 
 class Course:
     def __init__(self, definition: Definition, learns_bias: Mapping[int, bool], random: np.random.Generator) -> None:
-        self._wanted, self._learns_bias, self._random = Wanted(definition), learns_bias, random
-        self.goal, self._network = self._wanted.goal, definition.network
+        self._learns_bias, self._random = learns_bias, random
+        self.goal, self._network = Goal(definition.network, definition.claims), definition.network
         self._affected = affected_by(self._network, learns_bias)
         self.properties = Properties(self.goal, self._affected)
-        self._sampler: Sampler | None = None
+        self._neighbours: Neighbours | None = None
         self.examples = self._first_examples()
         self.wants = self._wants(self.examples)
         if not self.wants.signals:
@@ -50,61 +51,64 @@ class Course:
 
     @property
     def is_sampled(self) -> bool:
-        return self._sampler is not None
+        return self._neighbours is not None
 
-    def _first_examples(self) -> Examples:
+    def _first_examples(self) -> TargetRows:
         domains, total = self._network.input_domains, count_rows(self._network.inputs)
         most = _MOST_ENUMERATED if self.properties.is_empty else _MOST_WITH_PROPERTIES
         is_data = total is None or self.goal.claims.min_accuracy < 1
-        examples: Examples | None
+        examples: TargetRows | None
         if not is_data and total is not None and total <= most:
             examples = self._labelled(RowSpace(domains, total).block(0).scaled(domains))
         else:
-            listed = self._wanted.every(most)
+            listed = every_target(self.goal, most)
             examples = listed if is_data or (listed and not self.goal.checks) else self._first_sample(listed)
         if examples is None or not len(examples.cares):
             problem = "the claims give no row to learn from"
             raise error("no-rows", problem, "list each row on its own in a truth_table", self.goal.claims.location)
         return examples
 
-    def _first_sample(self, listed: Examples | None) -> Examples:
+    def _first_sample(self, listed: TargetRows | None) -> TargetRows:
         goal = self.goal
-        self._sampler = Sampler(self._network.inputs, self._random)
-        sample = self._labelled(_distinct(self._sampler.anywhere(_FIRST_SAMPLE)))
+        self._neighbours = Neighbours(self._network.inputs, self._random)
+        sample = self._labelled(_distinct(self._anywhere(_FIRST_SAMPLE)))
         if len(sample.cares):
             return _joined(listed, sample) if listed else sample
         # The claims cover so few inputs that chance does not find one.
         tabled = [] if goal.checks else [build.any_of(list(map(goal.table_checks, range(len(goal.output_names)))))]
-        findings = search(self._network, [build.all_of([goal.allowed, *tabled])])
-        (covered,) = findings.each
-        if not covered.is_decided:
-            obstacle = findings.obstacle or TIMED_OUT
+        found = search(self._network, [build.all_of([goal.allowed, *tabled])])
+        (covered,) = found.outcomes
+        if obstacle := found.obstacle:
             raise OutOfTime if obstacle == TIMED_OUT else error(*obstacle, goal.claims.location)
         return self._labelled(Scaled.of(covered.rows)) if covered.rows else sample
 
-    def _labelled(self, inputs: Scaled) -> Examples:
+    def _anywhere(self, count: int) -> Scaled:
+        domains = self._network.input_domains
+        return random_rows(domains, count, self._random).scaled(domains)
+
+    def _labelled(self, inputs: Scaled) -> TargetRows:
         """Those of these rows that some claim is about."""
-        examples = self._wanted.at(inputs)
+        examples = targets_at(self.goal, inputs)
         if self.properties.is_empty:
             return examples
-        (allowed,) = Judge(self._network, [self.goal.allowed])(Rows.of(inputs, self._network.input_domains))
+        (allowed,) = ClaimEvaluator(self._network, [self.goal.allowed])(Rows.of(inputs, self._network.input_domains))
         others = inputs.take((allowed != 0) & _is_new(inputs, examples.inputs))
         cares = np.zeros((len(others.numerators), examples.cares.shape[1]), dtype=bool)
-        return _joined(examples, Examples(others, Scaled(cares.astype(np.int8)), cares))
+        return _joined(examples, TargetRows(others, Scaled(cares.astype(np.int8)), cares))
 
-    def _wants(self, examples: Examples) -> Wants:
+    def _wants(self, examples: TargetRows) -> Wants:
         wants = Wants(self.goal, self._affected, examples)
         self.properties.add_to(wants)
         return wants
 
-    def _known(self, examples: Examples) -> Array:
+    def _known(self, examples: TargetRows) -> Array:
         known = exact_values(self._network, self._staging.known, examples.inputs).floats()
         if max(abs(known).max(initial=0), abs(examples.outputs.floats()).max(initial=0)) > _LARGEST_VALUE:
             problem = "training works in floats, and these rows hold a value beyond 1e150"
             raise error("too-large", problem, "scale the data down", self.goal.claims.location)
         return known
 
-    def _lesson(self, examples: Examples) -> Lesson:
+    def _lesson(self, examples: TargetRows) -> Lesson:
         return Lesson.of(self.surrogate, self._known(examples), self._wants(examples))
 
     def add(self, rows: Sequence[Sequence[Number]]) -> bool:
@@ -116,7 +120,7 @@ class Course:
         self._extend(new)
         return bool(len(new.cares))
 
-    def _extend(self, new: Examples) -> None:
+    def _extend(self, new: TargetRows) -> None:
         self.examples = _joined(self.examples, new)
         self.wants = self._wants(self.examples)
         self.lesson = Lesson.of(self.surrogate, self._known(self.examples), self.wants)
@@ -126,13 +130,13 @@ class Course:
 
         The verifier gives a few counterexamples at the price of a proof; this gives hundreds in milliseconds.
         """
-        if self._sampler is None:
+        if self._neighbours is None:
             return False
         parents, margins = self.examples.inputs, self.lesson.margins(self.lesson.sums(parameters[None]))[0]
         for _ in range(_HUNT_GENERATIONS):
             closest = np.argsort(margins, kind="stable")[:_HUNT_PARENTS]
             parents, margins = parents.take(closest), margins[closest]
-            drawn = _stacked(self._sampler.near(parents, _HUNT_ROWS), self._sampler.anywhere(_HUNT_ROWS // 8))
+            drawn = _stacked(self._neighbours.near(parents, _HUNT_ROWS), self._anywhere(_HUNT_ROWS // 8))
             found = self._labelled(_distinct(drawn.take(_is_new(drawn, self.examples.inputs))))
             if not len(found.cares):
                 continue
@@ -140,7 +144,7 @@ class Course:
             found_margins = lesson.margins(lesson.sums(parameters[None]))[0]
             wrong = self._random.permutation(np.flatnonzero(found_margins < 0))[: max(self.lesson.row_count // 8, 128)]
             if len(wrong):
-                self._extend(Examples(found.inputs.take(wrong), found.outputs.take(wrong), found.cares[wrong]))
+                self._extend(TargetRows(found.inputs.take(wrong), found.outputs.take(wrong), found.cares[wrong]))
                 return True
             parents, margins = _stacked(found.inputs, parents), np.concatenate([found_margins, margins])
         return False
@@ -152,9 +156,9 @@ def _stacked(first: Scaled, second: Scaled) -> Scaled:
     return Scaled(np.concatenate(parts), common)
 
 
-def _joined(first: Examples, second: Examples) -> Examples:
+def _joined(first: TargetRows, second: TargetRows) -> TargetRows:
     cares = np.concatenate([first.cares, second.cares])
-    return Examples(_stacked(first.inputs, second.inputs), _stacked(first.outputs, second.outputs), cares)
+    return TargetRows(_stacked(first.inputs, second.inputs), _stacked(first.outputs, second.outputs), cares)
 
 
 def _is_new(rows: Scaled, earlier: Scaled) -> Array:

@@ -16,8 +16,8 @@ from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, Unit
 from perceptron_spec.training.wants import Choice, Wants, deciders, is_discrete
-from perceptron_spec.verify.goal import Goal
-from perceptron_spec.verify.judge import Judge
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 _MOST_WAYS = 1024
 _FAR = 10**15
@@ -147,7 +147,7 @@ class _Trial:
         rows = Rows.of(inputs, network.input_domains)
         self._row_count, self.real_unit = len(rows.values), rows.real_unit
         reads = [each for each in in_order(formulas) if each.op is Op.SIGNAL and each.detail not in open_signals]
-        self._carried = dict(zip((each.detail for each in reads), Judge(network, reads)(rows), strict=True))
+        self._carried = dict(zip((each.detail for each in reads), ClaimEvaluator(network, reads)(rows), strict=True))
 
     def __call__(self, values: Mapping[int, Array]) -> list[Array]:
         return self._evaluator({**self._carried, **values}, self._row_count, self.real_unit)

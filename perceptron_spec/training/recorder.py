@@ -8,7 +8,7 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import format_number
-from perceptron_spec.synth.examples import Examples
+from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.training.history import History, Line, Method, Plane
 from perceptron_spec.training.staging import as_float
 
@@ -44,11 +44,11 @@ class Recorder:
             unit = units[self.line_unit]
             self.line(map(as_float, unit.weights), as_float(unit.bias), epoch)
 
-    def history(self, examples: Examples) -> History:
+    def history(self, examples: TargetRows) -> History:
         rows, plane = len(examples.cares), self._plane(examples)
         return History(self._name, self.method, rows, tuple(self.errors), tuple(self._restarts), plane)
 
-    def _plane(self, examples: Examples) -> Plane | None:
+    def _plane(self, examples: TargetRows) -> Plane | None:
         if len(self._network.input_names) != 2:
             return None
         rows = np.flatnonzero(examples.cares.all(axis=1))

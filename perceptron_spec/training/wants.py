@@ -7,10 +7,10 @@ import numpy as np
 from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import Activation
-from perceptron_spec.synth.examples import Examples
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.training.staging import Scale, as_float
-from perceptron_spec.verify.goal import Goal
+from perceptron_spec.claims.goal import Goal
 
 
 class Choice(NamedTuple):
@@ -47,7 +47,7 @@ def is_discrete(network: Network, signal: int) -> bool:
 class Wants:
     """Every array has an item for each row. The same signals are listed whatever the rows are."""
 
-    def __init__(self, goal: Goal, affected: set[int], examples: Examples) -> None:
+    def __init__(self, goal: Goal, affected: set[int], examples: TargetRows) -> None:
         self.network, self.affected, self.inputs = goal.network, affected, examples.inputs
         self.row_count = len(examples.cares)
         self.signs: dict[int, Array] = {}

@@ -14,15 +14,15 @@ from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Result
 from perceptron_spec.progress import listening
 from perceptron_spec.verify.contradiction import contradiction
-from perceptron_spec.verify.counterexample import is_wrong
-from perceptron_spec.verify.goal import Goal
-from perceptron_spec.verify.judge import Judge, Replay
-from perceptron_spec.verify.random_rows import random_rows
+from perceptron_spec.claims.requirements import is_wrong
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
+from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.verify.repairs.masks import mask_repairs
 from perceptron_spec.verify.repairs.order import bit_order_repairs, transposed_repairs
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
 from perceptron_spec.verify.repairs.ties import tie_repairs
-from perceptron_spec.verify.search import SMALL_DOMAIN
+from perceptron_spec.provers.layered_enumeration import SMALL_DOMAIN
 from perceptron_spec.verify.verifier import verify
 
 _LEAST_SECONDS = 2.0
@@ -71,13 +71,13 @@ def _trial(refutation: Refutation, repair: Repair) -> str | None:
     total = count_rows(repair.network.inputs)
     if refutation.must_mend_every_row:
         goal = Goal(repair.network, repair.claims)
-        for row, wants in zip(refutation.rows, refutation.wants, strict=True):
+        for row, wants in zip(refutation.rows, refutation.listed, strict=True):
             if is_wrong(goal, Replay(goal.network, row), wants):
                 return None
         screened = "the rows shown"
         if total is not None and total > SMALL_DOMAIN and goal.checks:
             rows = random_rows(goal.network.input_domains, _SAMPLED_ROWS, np.random.default_rng(0))
-            if Judge(goal.network, [goal.wrong(with_table=False)])(rows)[0].any():
+            if ClaimEvaluator(goal.network, [goal.wrong(with_table=False)])(rows)[0].any():
                 return None
             screened += f" and {_SAMPLED_ROWS} random rows" * (goal.allowed.constant == 1 and goal.table is None)
     with time_limit(_SHARE * seconds_left()):

@@ -6,23 +6,9 @@ from perceptron_spec.diagnostics import counted
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Remark
-from perceptron_spec.numbers import Number, format_number, size_of
+from perceptron_spec.numbers import short_number, size_of
 
 _MOST_TERMS = 10
-_LONGEST_NUMBER = 24
-
-
-def short_number(value: Number) -> str:
-    """Exact where that is readable; a long number is cut, and ends in `...` to say so."""
-    text = format_number(value)
-    if len(text) <= _LONGEST_NUMBER or value.denominator == 1:
-        return text
-    from decimal import Context
-
-    mantissa, _, exponent = (
-        f"{Context(prec=12, rounding='ROUND_DOWN').divide(value.numerator, value.denominator):g}".partition("e")
-    )
-    return f"{mantissa}...{'e' + exponent if exponent else ''}"
 
 
 def sum_text(network: Network, signal: int, evaluation: Evaluation) -> str:

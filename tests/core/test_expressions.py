@@ -16,7 +16,7 @@ from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
 from perceptron_spec.logic.lowering import Lowering
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.verify.judge import Judge
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 DOMAINS = {"p": [-3, -2, -1, 0, 1, 2], "q": [-1, 0, 2, 5], "r": [Fraction(-1, 2), 0, Fraction(4, 3)], "t": [0, 1]}
 WIDE = {"p": [-(2**63), 0, 2**63 - 1], "q": [-1, 0, 3], "r": [Fraction(2**64 + 1, 3), 0], "t": [0, 1]}
@@ -31,7 +31,7 @@ def both_ways(network, text, rows):
     binder = Binder(dict(network.names.scope), Steps(), network)
     term = binder.reader.term(binder.value(parse(text)))
     formulas = [term.top, term.denominator, build.any_of([fault.condition for fault in binder.faults])]
-    judged = Judge(network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
+    judged = ClaimEvaluator(network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
     columns = [[values.tolist() for values in judged]]
     if not any(domain.is_real for domain in network.input_domains):
         columns.append(simulated(network, formulas, rows))

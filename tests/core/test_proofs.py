@@ -19,7 +19,7 @@ from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_sp
 @pytest.fixture
 def only_the_graph(monkeypatch):
     """Small domains normally never reach the graph."""
-    monkeypatch.setattr(search.Judge, "cost", 1e9)
+    monkeypatch.setattr(search.ClaimEvaluator, "cost", 1e9)
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from perceptron_spec.diagnostics import Location
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Counterexample
-from perceptron_spec.verify.counterexample import Wants, table_wants
-from perceptron_spec.verify.goal import Goal
-from perceptron_spec.verify.judge import Replay
+from perceptron_spec.claims.requirements import Requirements, listed_on
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.evaluation import Replay
 
 
 class Repair(NamedTuple):
@@ -38,6 +38,5 @@ class Refutation:
         return [Replay(self.goal.network, row) for row in self.rows]
 
     @cached_property
-    def wants(self) -> list[Wants]:
-        table = self.claims.table
-        return [{} if table is None else table_wants(table, row) for row in self.rows]
+    def listed(self) -> list[Requirements]:
+        return [listed_on(self.claims.table, row) for row in self.rows]

@@ -15,7 +15,7 @@ from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import FREE, GIVEN, Table
 from perceptron_spec.numbers import Number
 from perceptron_spec.progress import report_progress
-from perceptron_spec.verify.judge import Judge
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 _MOST_ADDED_CELLS = 2**22
 _PIECE_CELLS = 2**20
@@ -45,15 +45,15 @@ def spelled_out(table: Table, domains: Sequence[Domain]) -> Table | None:
     added = np.exp2(np.minimum(table.wild @ sizes, 100)).sum() - table.row_count
     if added * (len(domains) + table.says.shape[1]) > _MOST_ADDED_CELLS:
         return None
-    for place in np.flatnonzero(table.wild.any(axis=0)).tolist():
+    for column in np.flatnonzero(table.wild.any(axis=0)).tolist():
         assert table.wild is not None
-        is_wild, domain = table.wild[:, place], choices[place]
+        is_wild, domain = table.wild[:, column], choices[column]
         copied = np.repeat(np.arange(table.row_count), np.where(is_wild, domain.size, 1))
         table = table.take(copied)
         members = multiplied(integer_array(domain.members), table.inputs.denominator)
         inputs = multiplied(table.inputs.numerators, domain.scale)
         inputs = inputs.astype(np.result_type(inputs, members))
-        inputs[is_wild[copied], place] = np.tile(members, int(is_wild.sum()))
+        inputs[is_wild[copied], column] = np.tile(members, int(is_wild.sum()))
         table = table._replace(inputs=Scaled(inputs, table.inputs.denominator * domain.scale))
     return table._replace(wild=None)
 
@@ -63,7 +63,7 @@ def check_listed(network: Network, table: Table, allowed: Formula, tolerances: S
     columns = np.flatnonzero(table.has_column)
     layered = Layered(network, [network.output_signals[column] for column in columns])
     slack = [tolerances[column] for column in columns.tolist()]
-    assumption = None if allowed.constant == 1 else Judge(network, [allowed])
+    assumption = None if allowed.constant == 1 else ClaimEvaluator(network, [allowed])
     found = ListedRows(*(np.ones(table.row_count, dtype=bool) for _ in range(3)))
 
     def check(piece: slice) -> int:

@@ -1,4 +1,4 @@
-"""Rows drawn from a domain that is too large to enumerate: at random, and near rows that were hard."""
+"""Random rows, and rows near others. They can refute a claim or guide a search, and never prove anything."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,50 @@ from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied
 from perceptron_spec.model.ports import Domain, Port, element_domains, spans
 
+_LEANS = (0.5, 0.5, 0.5, 0.5, 0.2, 0.8, 0.05, 0.95)
+_REAL_UNIT = 16
+_REAL_SIZES = (1, 4, 4, 100, 10**4, 10**9, 10**15)
 _MOST_CHANGES = 4
 
 
-class Sampler:
-    """Works on positions: each input's place in its own domain."""
+def random_rows(
+    domains: Sequence[Domain], count: int, random: np.random.Generator, real_sizes: Sequence[int] = _REAL_SIZES
+) -> Rows:
+    """The least row, the greatest, then random ones. Half lean low or high, which wakes wide gates.
+
+    In each row, the real inputs are about as large as one of `real_sizes`.
+    """
+    leans = np.resize(_LEANS, count)[:, None]
+    leans[:2, 0] = (0, 1)[:count]
+    is_high = random.random((count, len(domains))) < leans
+    lows, highs = (integer_array([0 if each.is_real else each.members[end] for each in domains]) for end in (0, -1))
+    values = np.where(is_high, highs, lows)
+    inner = np.flatnonzero((leans[:, 0] == 0.5) | ((random.random(count) < 0.5) & (np.arange(count) > 1)))
+    for column, domain in enumerate(domains):
+        if not domain.is_real and domain.size > 2:
+            values[inner, column] = _members(domain, len(inner), random)
+    is_real = [domain.is_real for domain in domains]
+    if not any(is_real):
+        return Rows(values)
+    values = multiplied(values, _REAL_UNIT)
+    sizes = _REAL_UNIT * np.resize(real_sizes, count)[:, None]
+    values[:, is_real] = (random.standard_normal((count, sum(is_real))) * sizes).astype(np.int64)
+    values[:1, is_real] = 0
+    return Rows(values, _REAL_UNIT)
+
+
+def _members(domain: Domain, count: int, random: np.random.Generator) -> Array:
+    members, size = domain.members, domain.size
+    if size >= INT64_SAFE or not isinstance(members, range):
+        draws = (int.from_bytes(random.bytes(size.bit_length() // 8 + 4)) for _ in range(count))
+        return integer_array([members[draw % size] for draw in draws])
+    dtype = integer_array([members[0], members[-1]]).dtype
+    values: Array = random.integers(size, size=count).astype(dtype) * members.step + members[0]
+    return values
+
+
+class Neighbours:
+    """Draws rows near given ones. It works on positions: each input's index in its own finite domain."""
 
     def __init__(self, ports: Sequence[Port], random: np.random.Generator) -> None:
         domains = element_domains(ports)
@@ -23,12 +62,6 @@ class Sampler:
         self._columns: dict[Domain, list[int]] = {}
         for column, domain in enumerate(domains):
             self._columns.setdefault(domain, []).append(column)
-
-    def anywhere(self, count: int) -> Scaled:
-        """Half the rows are uniform. Each other leans to low or high values, so that rare corners are seen too."""
-        leanings = np.exp(self._random.normal(0, 2, (count, 1)) * (np.arange(count) % 2)[:, None])
-        shares = self._random.random((count, len(self._sizes))) ** leanings
-        return self._rows(np.minimum((shares * self._sizes).astype(np.int64), self._sizes - 1))
 
     def near(self, rows: Scaled, count: int) -> Scaled:
         """Rows that differ from one of these in a few inputs, or by a little arithmetic on a bus."""
@@ -50,25 +83,25 @@ class Sampler:
         random, count = self._random, len(positions)
         for turn in random.permutation(len(self._words)).tolist():
             word = positions[:, self._words[turn]]
-            places = np.arange(word.shape[1])
+            indices = np.arange(word.shape[1])
             fills, copies, counts = random.random((3, count, 1)) < min(0.5, 1 / len(self._words) ** 0.5)
-            is_low = places < random.integers(len(places) + 1, size=(count, 1))
+            is_low = indices < random.integers(len(indices) + 1, size=(count, 1))
             np.copyto(word, random.integers(2, size=(count, 1)), where=fills & is_low)
             other = positions[:, self._words[turn - 1]]
             if other.shape == word.shape:
                 np.copyto(word, other, where=copies)
             # Adding or subtracting 1 flips a run of equal bits, and the bit after it.
             carries = np.cumprod(word == random.integers(2, size=(count, 1)), axis=1).sum(axis=1, keepdims=True)
-            word ^= counts & (places <= carries)
+            word ^= counts & (indices <= carries)
 
     def _rows(self, positions: Array) -> Scaled:
         parts = []
         for domain, columns in self._columns.items():
-            members, places = domain.members, positions[:, columns]
+            members, indices = domain.members, positions[:, columns]
             if isinstance(members, range):
-                parts.append(multiplied(places, members.step) + integer_array([members.start]))
+                parts.append(multiplied(indices, members.step) + integer_array([members.start]))
             else:
-                parts.append(integer_array(members)[places])
+                parts.append(integer_array(members)[indices])
         order = np.argsort([column for columns in self._columns.values() for column in columns])
         return Rows(np.concatenate(parts, axis=1)[:, order]).scaled(self._domains)
 
@@ -78,8 +111,8 @@ class Sampler:
         for domain, columns in self._columns.items():
             members = domain.members
             if isinstance(members, range):
-                places = (carried[:, columns] - integer_array([members.start])) // integer_array([members.step])
+                indices = (carried[:, columns] - integer_array([members.start])) // integer_array([members.step])
             else:
-                places = np.searchsorted(integer_array(members), carried[:, columns])
-            positions[:, columns] = np.minimum(places, INT64_SAFE - 1)
+                indices = np.searchsorted(integer_array(members), carried[:, columns])
+            positions[:, columns] = np.minimum(indices, INT64_SAFE - 1)
         return positions

@@ -1,6 +1,7 @@
-"""A table over finite domains as formulas, so that every method of search can check it."""
+"""A table as formulas, so that every prover can check it."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from perceptron_spec.expr.values import Reader
 from perceptron_spec.model.exact import INT64_SAFE, Array, integer_array
 from perceptron_spec.model.formula import Formula, Patterns
 from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
 from perceptron_spec.numbers import Number
 
@@ -27,16 +29,26 @@ class Demand(NamedTuple):
 
 
 class TableFormulas:
-    """A row's key holds each input in a field of bits, so a row of the table is a mask and a value."""
+    """A row's key holds each input in a field of bits, so a row of the table is a mask and a value.
+
+    With a real input there are no keys, and a row is a comparison for each cell.
+    """
 
     def __init__(self, network: Network, table: Table, reader: Reader) -> None:
-        self._table = table
-        domains = network.input_domains
+        self._table, domains = table, network.input_domains
+        self._inputs = list(map(reader.signal, network.input_signals))
+        self._is_real = any(domain.is_real for domain in domains)
+        self._matches = cache(self._row_matches)
+        if not self._is_real:
+            self._make_keys(domains)
+
+    def _make_keys(self, domains: Sequence[Domain]) -> None:
+        table = self._table
         lows = [domain.members[0] for domain in domains]
         widths = [(domain.members[-1] - domain.members[0]).bit_length() for domain in domains]
-        places = [1 << int(start) for start in np.cumsum([0, *widths[:-1]])]
-        inputs = (reader.signal(signal).top for signal in network.input_signals)
-        self._key = build.linear(zip(places, inputs, strict=True), -sum(map(int.__mul__, places, lows)))
+        factors = [1 << int(start) for start in np.cumsum([0, *widths[:-1]])]
+        inputs = (term.top for term in self._inputs)
+        self._key = build.linear(zip(factors, inputs, strict=True), -sum(map(int.__mul__, factors, lows)))
         dtype = np.int64 if 1 << sum(widths) < INT64_SAFE and integer_array(lows).dtype != object else object
         self.keys: Array = np.zeros(table.row_count, dtype=dtype)
         self._masks: Array = np.zeros(table.row_count, dtype=dtype)
@@ -49,16 +61,23 @@ class TableFormulas:
             if table.wild is not None:
                 fields[table.wild[piece]] = 0
                 full = np.array(
-                    [place * ((1 << width) - 1) for place, width in zip(places, widths, strict=True)], dtype
+                    [factor * ((1 << width) - 1) for factor, width in zip(factors, widths, strict=True)], dtype
                 )
                 self._masks[piece] = (~table.wild[piece]).astype(dtype) @ full
-            self.keys[piece] = fields @ np.array(places, dtype=dtype)
+            self.keys[piece] = fields @ np.array(factors, dtype=dtype)
 
     def listed(self, rows: Array | None = None) -> Formula:
         """True on the inputs that these rows, or any, match."""
         rows = np.ones(self._table.row_count, dtype=bool) if rows is None else rows
+        if self._is_real:
+            return build.any_of(list(map(self._matches, np.flatnonzero(rows).tolist())))
         cubes = zip(self._masks[rows & self._is_cube].tolist(), self.keys[rows & self._is_cube].tolist(), strict=True)
         return build.listed(self._key, Patterns(np.sort(self.keys[rows & ~self._is_cube]), list(dict.fromkeys(cubes))))
+
+    def _row_matches(self, row: int) -> Formula:
+        cells, wild = self._table.inputs.row(row), self._table.wild
+        given = range(len(cells)) if wild is None else np.flatnonzero(~wild[row]).tolist()
+        return build.all_of([terms.compare("==", self._inputs[at], terms.of_number(cells[at])) for at in given])
 
     def demands(self, output: int) -> list[Demand]:
         table = self._table
@@ -73,8 +92,8 @@ class TableFormulas:
         else:
             # Rows that overlap agree, so each bit of the value is set just where some row that has it matches.
             above = integer_array(cells) - values[0]
-            places = range((values[-1] - values[0]).bit_length())
-            bits = [(1 << place, self.listed(is_given & (above >> place & 1 == 1))) for place in places]
+            width = (values[-1] - values[0]).bit_length()
+            bits = [(1 << bit, self.listed(is_given & (above >> bit & 1 == 1))) for bit in range(width)]
             wanted = [(is_given, Term(build.linear(bits, values[0]), denominator))]
         demands = [Demand(build.all_of([self.listed(rows), stands]), value) for rows, value in wanted]
         if not isinstance(table.unlisted, str):

@@ -8,14 +8,15 @@ from perceptron_spec.engines import reference
 from perceptron_spec.engines.layered import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr.evaluate import Evaluator
+from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.formula import Formula, signals_read
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.numbers import Number
+from perceptron_spec.numbers import Number, ratio
 
 
-class Judge:
+class ClaimEvaluator:
     def __init__(self, network: Network, formulas: Sequence[Formula]) -> None:
         self.network = network
         self.evaluator = Evaluator(formulas)
@@ -31,9 +32,9 @@ class Judge:
         """Roughly the nanoseconds that a call takes, however few its rows."""
         return 5000.0 * (self.evaluator.size + len(self.layered.schedule.stages))
 
-    def __call__(self, rows: Rows, period: int = 0) -> list[Array]:
+    def __call__(self, rows: Rows) -> list[Array]:
         """Each formula's value on every row."""
-        carried = dict(zip(self.layered.signals, self.layered.carried(rows, period), strict=True))
+        carried = dict(zip(self.layered.signals, self.layered.carried(rows), strict=True))
         for signal in self.evaluator.signals:
             if signal not in carried:
                 column = rows.values[:, signal - FIRST_INPUT]
@@ -59,3 +60,7 @@ class Replay:
             assert value.denominator == 1, "a signal's scale is wrong"
             carried[signal] = np.array([value.numerator], dtype=object)
         return [int(values[0]) for values in evaluator(carried, 1, real_unit)]
+
+    def values(self, terms: Sequence[Term]) -> list[Number]:
+        parts = self([part for term in terms for part in (term.top, term.denominator)])
+        return list(map(ratio, parts[::2], parts[1::2]))

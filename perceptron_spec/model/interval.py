@@ -1,0 +1,48 @@
+"""Exact interval arithmetic."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.numbers import Number
+
+Bound = Number | None
+"""None where there is no bound."""
+
+
+class Interval(NamedTuple):
+    """Both ends are included."""
+
+    low: Bound
+    high: Bound
+
+    @classmethod
+    def of_sum(cls, weights: Iterable[Number], terms: Iterable[tuple[Bound, Bound]], bias: Number = 0) -> "Interval":
+        low: Bound = bias
+        high: Bound = bias
+        for weight, (least, most) in zip(weights, terms, strict=True):
+            if weight < 0:
+                least, most = most, least
+            if weight:
+                low = None if low is None or least is None else low + weight * least
+                high = None if high is None or most is None else high + weight * most
+        return cls(low, high)
+
+    @property
+    def only_value(self) -> Number | None:
+        return self.low if self.low == self.high else None
+
+    def activated(self, activation: Activation) -> "Interval":
+        """No activation falls as its sum rises, so the ends give the ends."""
+        low = activation.least if self.low is None else activation.apply(self.low)
+        if self.high is None:
+            return Interval(low, 1 if activation.is_threshold else None)
+        return Interval(low, activation.apply(self.high))
+
+    def joined(self, other: "Interval") -> "Interval":
+        """The least interval that holds both."""
+        low = None if self.low is None or other.low is None else min(self.low, other.low)
+        return Interval(low, None if self.high is None or other.high is None else max(self.high, other.high))
+
+
+UNBOUNDED = Interval(None, None)

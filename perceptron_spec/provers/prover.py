@@ -1,0 +1,114 @@
+"""The interface of every method of proof."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.diagnostics import InternalError
+from perceptron_spec.engines.sampling import random_rows
+from perceptron_spec.expr import build
+from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Row, count_rows
+
+Method = Literal["auto", "enumerate", "sat"]
+"""Which provers the user allows."""
+
+CHECKED_ROWS = 128
+_T = TypeVar("_T")
+
+
+class Query:
+    """For each formula, which is 0 or 1: is there an input of the network on which it is 1?"""
+
+    def __init__(
+        self, network: Network, formulas: Sequence[Formula], examples: int = 1, covered: Formula = build.TRUE
+    ) -> None:
+        self.network, self.formulas = network, formulas
+        self.examples = examples
+        """The most rows that are wanted for each formula."""
+        self.covered = covered
+        """A prover that counts rows also counts those on which this is true."""
+        self.rows_total = count_rows(network.inputs)
+        self._shared: dict[object, Any] = {}
+
+    def shared(self, make: Callable[["Query"], _T]) -> _T:
+        """`make(self)`, made once for all the provers that need it."""
+        if make not in self._shared:
+            self._shared[make] = make(self)
+        made: _T = self._shared[make]
+        return made
+
+
+class Answer(NamedTuple):
+    formula: int
+    """An index into the query's formulas."""
+    row: Row | None
+    """An input on which the formula is true. None is a proof that there is no such input."""
+
+
+class Cost(NamedTuple):
+    """Estimates, in seconds."""
+
+    to_start: float
+    """Before any answer can come."""
+    to_finish: float = math.inf
+    """Until every formula is decided. Infinite where that cannot be foreseen, or may never happen."""
+
+
+class Counts(NamedTuple):
+    rows: int
+    """How many inputs have been gone through."""
+    covered: int
+    """On how many of those the query's `covered` is true."""
+    hits: Sequence[int]
+    """The same for each formula."""
+
+
+class Obstacle(NamedTuple):
+    """Why a question is undecided."""
+
+    code: str
+    problem: str
+    remedy: str
+
+
+class Prover(ABC):
+    """One method, for one query. Making one does no work. Its answers are not trusted until `search` checks them."""
+
+    method: ClassVar[str]
+    """Its name in results."""
+
+    def __init__(self, query: Query) -> None:
+        self.query = query
+        self.counts: Counts | None = None
+        """Not None in a prover that counts rows."""
+
+    @abstractmethod
+    def applies(self) -> bool:
+        """Whether it has anything to try, or anything more."""
+
+    @abstractmethod
+    def cost(self) -> Cost: ...
+
+    @abstractmethod
+    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
+        """Work on these formulas for about `seconds`. The next call goes on from there."""
+
+    def obstacle(self) -> Obstacle | None:
+        """What to tell the user if no prover decides the query, and there is time left."""
+        return None
+
+    def cross_check(self, proved: Sequence[int]) -> None:
+        """Test proofs by other means. Raises InternalError."""
+        rows = random_rows(self.query.network.input_domains, CHECKED_ROWS, np.random.default_rng(1))
+        evaluator = ClaimEvaluator(self.query.network, [self.query.formulas[index] for index in proved])
+        if any(truths.any() for truths in evaluator(rows)):
+            raise InternalError(f"a proof by {self.method} and the exact evaluators disagree")
+
+    def close(self) -> None:  # noqa: B027
+        """End any process that it has started."""

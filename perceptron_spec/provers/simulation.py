@@ -1,0 +1,35 @@
+"""Random rows through the miter, thousands at once. They find most false claims before a solver has started."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from perceptron_spec.logic.patterns import random_patterns, row_of
+from perceptron_spec.provers.miter import MiterProver
+from perceptron_spec.provers.prover import Answer, Cost
+
+_SIMULATED_BITS = 2**27
+
+
+class RandomSimulation(MiterProver):
+    method = "sampling"
+    _has_run = False
+
+    def applies(self) -> bool:
+        return not self._has_run and self.miter.is_possible
+
+    def cost(self) -> Cost:
+        return Cost(self.miter.seconds_to_build)
+
+    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
+        self._has_run = True
+        if not self.miter.build():
+            return
+        lowering, graph, targets = self.miter.lowering, self.miter.lowering.graph, self.miter.targets
+        rows = min(max(_SIMULATED_BITS // len(graph.lefts), 64), 4096)
+        patterns = random_patterns(graph.input_count, rows, random.Random(0))
+        values = graph.simulate(patterns, (1 << rows) - 1, graph.cone(targets[index] for index in formulas))
+        for index in formulas:
+            hits = values[targets[index]]
+            for _ in range(min(self.query.examples, hits.bit_count())):
+                yield Answer(index, lowering.row(row_of(patterns, (hits & -hits).bit_length() - 1)))
+                hits &= hits - 1
