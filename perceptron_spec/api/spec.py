@@ -68,10 +68,14 @@ class Spec:
         method: Method = "auto",
         timeout: float | None = 60,
         encoding: str | None = None,
+        outputs: Sequence[str] | None = None,
+        ignore: Sequence[str] = (),
     ) -> Result:
         """Check every claim, or those of `against`, on every input. The result is true only if all of them hold."""
         reference = against.definition if isinstance(against, Spec) else against
-        return check_loaded(self.definition, reference, match, unlisted_rows, method, timeout, encoding)
+        return check_loaded(
+            self.definition, reference, match, unlisted_rows, method, timeout, encoding, outputs, ignore
+        )
 
     def to_yaml(self) -> str:
         """The spec as one self-contained text, with every number exact."""

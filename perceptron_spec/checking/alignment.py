@@ -1,109 +1,148 @@
 """Giving a submission the ports of its reference."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.checking.options import Match
-from perceptron_spec.diagnostics import Diagnostic, Location, SpecError, counted, listing
+from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError, counted, error, listing
+from perceptron_spec.interop.names import ascii_name
 from perceptron_spec.interop.ports import declaration
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.names import port_value
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_domains, element_names, spans
+from perceptron_spec.model.table import Table
 from perceptron_spec.model.units import FIRST_INPUT
 
 
-class Ports(NamedTuple):
+class Interface(NamedTuple):
+    """The ports that a reference asks for."""
+
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
+    inputs_by_position: bool
+    outputs_by_position: bool
+    table: Table | None = None
+    """The reference, if it is a table. Its headers forgive letter case, and its real inputs need only its cells."""
+    free_outputs: Sequence[int] = ()
+    """The flat outputs that the table never fixes."""
 
 
-def aligned(submission: Definition, wanted: Ports, match: Match) -> tuple[Network, list[Diagnostic]]:
+def aligned(submission: Definition, wanted: Interface) -> tuple[Network, list[Diagnostic]]:
     """The submission's network with the wanted ports, in their order and on their domains, and notes on that."""
-    network = submission.runnable()
-    inputs = _places(network.inputs, wanted.inputs, match)
-    outputs = _places(network.output_layout, wanted.outputs, match)
+    network, is_table = submission.runnable(), wanted.table is not None
+    sides = {
+        "inputs": (network.inputs, wanted.inputs, wanted.inputs_by_position),
+        "outputs": (network.output_layout, wanted.outputs, wanted.outputs_by_position),
+    }
+    paired = {side: _paired(*ports, is_table) for side, ports in sides.items()}
+    inputs, outputs = paired.values()
     if inputs is None or outputs is None:
-        sides = ("input", inputs, network.inputs, wanted.inputs), ("output", outputs, network.outputs, wanted.outputs)
         raise SpecError(
-            _ports_differ(side, own, theirs, match, key_location(submission, f"{side}s"))
-            for side, places, own, theirs in sides
-            if places is None
+            _ports_differ(side, *sides[side], is_table).at(submission.key_location(side)).diagnostics[0]
+            for side, indices in paired.items()
+            if indices is None
         )
-    notes = _compare_domains(submission, wanted.inputs, inputs)
+    notes = _compare_domains(submission, wanted, inputs)
+    if wanted.table:
+        if wanted.inputs_by_position:
+            wanted = wanted._replace(inputs=_renamed(wanted.inputs, network.inputs))
+        if wanted.outputs_by_position:
+            wanted = wanted._replace(outputs=network.output_layout)
+        names = element_names(wanted.outputs)
+        if free := listing(f"'{names[output]}'" for output in wanted.free_outputs):
+            problem = f"the table leaves {free} free on every row, so that is not checked"
+            notes.append(Diagnostic("free-output", problem, "", submission.key_location("outputs"), "note"))
     return _rewired(network, wanted, inputs, outputs), notes
 
 
-def key_location(definition: Definition, key: str) -> Location:
-    keys = definition.document.keys
-    return keys.get(key, keys["inputs"]).location
-
-
-def declared(ports: Sequence[Port]) -> str:
+def _declared(ports: Sequence[Port]) -> str:
     return listing((declaration(port.name, port.shape) for port in ports), 12)
 
 
-def _places(own: Sequence[Port], wanted: Sequence[Port], match: Match) -> list[int] | None:
-    """For each wanted element, its place among the submission's. None if they do not pair off."""
-    names = element_names(own)
-    if len(names) != len(element_names(wanted)):
+def _renamed(wanted: tuple[Port, ...], own: tuple[Port, ...]) -> tuple[Port, ...]:
+    """The wanted domains under the submission's own names, which mean more to its author, if its buses allow that."""
+    domains = element_domains(wanted)
+    if any(len(set(domains[span])) != 1 for _, span in spans(own)):
+        return wanted
+    return tuple(port._replace(domain=domains[span.start]) for port, span in spans(own))
+
+
+def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forgives_case: bool) -> list[int] | None:
+    """For each wanted element, its index among the submission's. None if they do not pair off."""
+    names, wanted_names = element_names(own), element_names(wanted)
+    if len(names) != len(wanted_names):
         return None
-    if match == "position":
+    if by_position:
         return list(range(len(names)))
     by_port = {port.name: (port, span) for port, span in spans(own)}
-    by_element = {name: place for place, name in enumerate(names)}
-    places: list[int] = []
+    indices: list[int | None] = []
     for port in wanted:
         namesake, span = by_port.get(port.name, (None, slice(0)))
         # A bus of one element is its element, and a bus may be indexed from any number.
-        if namesake and (namesake.shape == port.shape or namesake.width == port.width == 1):
-            places += range(span.start, span.stop)
-        else:
-            places += [by_element.get(name, -1) for name in port.elements]
-    if -1 in places:
-        # Other formats cannot spell every name: `fa.sum` comes back from BLIF as `fa_sum`.
-        from perceptron_spec.interop.names import ascii_name
+        is_same = namesake and (namesake.shape == port.shape or namesake.width == port.width == 1)
+        indices += range(span.start, span.stop) if is_same else [None] * port.width
+    # Other formats cannot spell every name: `fa.sum` comes back from BLIF as `fa_sum`.
+    spellings: list[Callable[[str], str]] = [str, ascii_name]
+    if forgives_case:
+        spellings.append(lambda name: ascii_name(name.casefold()))
+    for spelt in spellings:
+        unpaired = {index: spelt(name) for index, name in enumerate(wanted_names) if indices[index] is None}
+        spare = {index: spelt(names[index]) for index in set(range(len(names))).difference(indices)}
+        counts = Counter([*unpaired.values(), *spare.values()])
+        only = {name: index for index, name in spare.items() if counts[name] == 2}
+        for index, name in unpaired.items():
+            indices[index] = only.get(name)
+    found = [index for index in indices if index is not None]
+    return found if len(found) == len(names) else None
 
-        taken = set(places)
-        by_legal = {ascii_name(name): place for place, name in enumerate(names) if place not in taken}
-        pairs = zip(places, element_names(wanted), strict=True)
-        places = [by_legal.get(ascii_name(name), -1) if place < 0 else place for place, name in pairs]
-    return places if sorted(places) == list(range(len(names))) else None
 
-
-def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], match: Match, at: Location) -> Diagnostic:
+def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], by_position: bool, is_table: bool) -> Problem:
     own_count, wanted_count = len(element_names(own)), len(element_names(wanted))
-    problem = f"the {side}s are {declared(own)}, but the reference's are {declared(wanted)}"
+    problem = f"the {side} are {_declared(own)}, but the reference's are {_declared(wanted)}"
     remedy = "declare the same"
-    if match == "position":
+    if by_position:
         problem += f": {counted(own_count, 'signal')} against {wanted_count:,}"
     elif own_count == wanted_count:
         remedy = "rename them, or pair them in order with --match position"
-    return Diagnostic("ports-differ", problem, remedy, at)
+    if is_table and own_count != wanted_count:
+        columns = {port.name: port.width for port in wanted}
+        bus = next((port for port in own if port.shape and columns.get(port.name, port.width) != port.width), None)
+        if bus:
+            remedy += f", or, if the table means that bus, head its column {declaration(bus.name, bus.shape)}"
+        else:
+            remedy += ", or choose the table's columns with --outputs and --ignore"
+    return Problem("ports-differ", problem, remedy)
 
 
-def _compare_domains(submission: Definition, wanted: Sequence[Port], places: list[int]) -> list[Diagnostic]:
+def _compare_domains(submission: Definition, wanted: Interface, indices: list[int]) -> list[Diagnostic]:
     """Raises SpecError for a domain that is narrower than the reference's, and gives a note on any that is wider."""
-    network, at = submission.network, key_location(submission, "domain")
+    network, at = submission.network, submission.key_location("domain")
     owners = [port for port in network.inputs for _ in port.elements]
-    pairs = dict.fromkeys(
-        (owners[place].name, owners[place].domain, domain)
-        for place, domain in zip(places, element_domains(wanted), strict=True)
-        if owners[place].domain is not domain
-    )
-    for name, own, domain in pairs:
+    wider, covered = {}, set()
+    for column, (index, domain) in enumerate(zip(indices, element_domains(wanted.inputs), strict=True)):
+        name, own = owners[index].name, owners[index].domain
+        if own is domain or (name, id(domain)) in covered:
+            continue
+        if domain.is_real and wanted.table:
+            cells = wanted.table.inputs
+            if own.holds_each(cells._replace(numerators=cells.numerators[:, column])).all():
+                continue
         if not own.covers(domain):
-            problem = f"'{name}' takes only {own}, but the reference gives it {domain}"
-            raise SpecError([Diagnostic("narrower-domain", problem, "declare the reference's domain", at)])
-    wider = listing(dict.fromkeys(name for name, own, domain in pairs if own != domain))
-    problem = f"only the reference's values of {wider} are checked, though this spec allows more"
+            theirs = "other values" if domain.is_real and wanted.table else domain
+            problem = f"'{name}' takes only {own}, but the reference gives it {theirs}"
+            raise error("narrower-domain", problem, "declare the reference's domain", at)
+        covered.add((name, id(domain)))
+        if own != domain:
+            wider[name] = None
+    problem = f"only the reference's values of {listing(wider)} are checked, though this spec allows more"
     return [Diagnostic("wider-domain", problem, "", at, "note")] if wider else []
 
 
-def _rewired(network: Network, wanted: Ports, inputs: list[int], outputs: list[int]) -> Network:
+def _rewired(network: Network, wanted: Interface, inputs: list[int], outputs: list[int]) -> Network:
     moved = np.arange(network.signal_count, dtype=np.int32)
     moved[FIRST_INPUT + np.array(inputs)] = network.input_signals
     signal_of = moved[network.names.signal_of]
@@ -118,6 +157,6 @@ def _rewired(network: Network, wanted: Ports, inputs: list[int], outputs: list[i
         inputs=wanted.inputs,
         units=network.units._replace(sources=moved[network.units.sources]),
         output_layout=wanted.outputs,
-        output_signals=tuple(moved[[network.output_signals[place] for place in outputs]].tolist()),
+        output_signals=tuple(moved[[network.output_signals[index] for index in outputs]].tolist()),
         names=network.names._replace(scope=scope, signal_of=signal_of),
     )

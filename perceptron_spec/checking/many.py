@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from perceptron_spec import files, limits
-from perceptron_spec.checking.check import check_file, guarded, with_reference_loaded
+from perceptron_spec.checking.check import check_file, guarded, reference_of, with_reference_loaded
 from perceptron_spec.checking.discovery import find_specs
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.diagnostics import Problem, SpecError, did_you_mean, listing
@@ -52,14 +52,12 @@ def plan_checks(paths: Iterable[PathLike], options: CheckOptions) -> Plan:
 
 
 def _plan_grading(paths: list[PathLike], options: CheckOptions) -> Plan:
-    from perceptron_spec.checking.reference import path_of, reference_of
+    from perceptron_spec.checking.reference import path_of
 
     def plan() -> Plan:
         shared = with_reference_loaded(options)
         reference = reference_of(shared)
         found = find_specs(paths, leaving_out=reference.answer_files)
-        if len(found.specs) > 1:
-            reference.require_usable()
         return Plan(*found, shared, reference.files)
 
     assert options.against is not None

@@ -1,5 +1,6 @@
 """How specs are checked."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from perceptron_spec.loader.load import LoadOptions, PathLike
@@ -24,6 +25,10 @@ class CheckOptions(NamedTuple):
     match: Match = "name"
     unlisted_rows: UnlistedRows = None
     """In place of what the table itself says of the rows that it leaves out."""
+    outputs: Sequence[str] | None = None
+    """The columns of a reference table that are outputs."""
+    ignore: Sequence[str] = ()
+    """The headers of its columns to pass over."""
 
     def applied_to(self, claims: Claims) -> Claims:
         if claims.table is None or self.unlisted_rows is None:

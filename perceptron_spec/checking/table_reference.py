@@ -1,138 +1,115 @@
-"""A table file as the reference. It is read for each submission's ports, since only they say how wide a bus is."""
+"""A table file as the reference. It is read as `pspec synth` reads it, and what it leaves open is an error."""
 
-import io
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+import math
+
+import numpy as np
 
 from perceptron_spec import files
-from perceptron_spec.checking.alignment import Ports, declared, key_location
-from perceptron_spec.checking.implied_domains import with_implied_domains
+from perceptron_spec.checking.alignment import Interface
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.checking.reference import Reference
-from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, listing
+from perceptron_spec.claims.free_units import stand_in
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.diagnostics import Location, SpecError, error
 from perceptron_spec.loader.load import placed
 from perceptron_spec.model.claims import Claims
-from perceptron_spec.model.definition import Definition
-from perceptron_spec.model.ports import BINARY, REAL, Port, element_names
-from perceptron_spec.model.table import Table
-from perceptron_spec.tables.columns import Signals
+from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, spans
+from perceptron_spec.model.table import FREE, GIVEN, Table
+from perceptron_spec.numbers import Number, ratio
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.header import open_table
-from perceptron_spec.tables.infer import divider, infer_ports
-from perceptron_spec.tables.read import TableOptions, open_columns, table_from_bytes
-from perceptron_spec.tables.text import file_blocks
-
-_FAULTS_OF_THE_FILE = ("encoding", "empty-table", "empty-cell", "row-length", "bad-pla")
-_FAULTS_OF_THE_PORTS = ("unknown-column", "missing-column", "duplicate-column", "column-count", "cell-too-wide")
-_MOST_READINGS_KEPT = 4
+from perceptron_spec.tables.infer import Inferred, infer_ports
+from perceptron_spec.tables.overlap import check_overlap
+from perceptron_spec.tables.read import table_from_bytes
+from perceptron_spec.verify import vacuity
 
 
-class TableReference(Reference):
-    def __init__(self, path: str, options: CheckOptions) -> None:
-        super().__init__(path, options)
-        with placed(Location(path)):
-            self.data = files.read_bytes(path)
-        self.table_options = TableOptions(
-            encoding=options.load.encoding, unlisted=options.unlisted_rows, by_position=options.match == "position"
-        )
-        self._readings: dict[Ports, Table] = {}
-
-    def require_usable(self) -> None:
-        """The ports are only a guess here, so only faults that no ports could mend count."""
-        try:
-            inferred = infer_ports(self.data, self.path, encoding=self.table_options.encoding)
-            table_from_bytes(self.data, self.path, *inferred[:3])
-        except SpecError as failure:
-            if _faults(failure, _FAULTS_OF_THE_FILE):
-                raise
-
-    def demands(self, submission: Definition) -> tuple[Ports, Claims]:
-        network = submission.network
-        try:
-            table = self._table(Ports(network.inputs, network.outputs))
-        except SpecError as failure:
-            misfits = _faults(failure, _FAULTS_OF_THE_PORTS)
-            if not misfits:
-                raise
-            raise self._misfit(submission, misfits[0].problem, misfits[0].location) from None
-        if not table.has_column.all():
-            names = zip(element_names(network.outputs), table.has_column, strict=True)
-            extra = listing(name for name, has_column in names if not has_column)
-            raise self._misfit(submission, f"the table has no column for the output {extra}", table.location)
-        ports = Ports(with_implied_domains(table, network.inputs), network.output_layout)
-        return ports, Claims(table.location, table=table, ports_only=True)
-
-    def _table(self, own: Ports) -> Table:
-        """Read so that the submission's domains have little say: a bus holds bits if the cells allow it."""
-        as_bits, as_declared = (Ports(*(_loosened(side, bits) for side in own)) for bits in (True, False))
-        try:
-            return self._reading(as_bits)
-        except SpecError as failure:
-            if _faults(failure, _FAULTS_OF_THE_PORTS):
-                raise
-            if as_declared != as_bits:
-                return self._reading(as_declared)
-            if not _faults(failure, ["outside-domain"]):
-                raise
-            # So that the verdict is about the submission's narrow domain, and not about a cell of the table.
-            return self._reading(Ports(tuple(port._replace(domain=REAL) for port in own.inputs), as_bits.outputs))
-
-    def _reading(self, ports: Ports) -> Table:
-        if ports not in self._readings:
-            if len(self._readings) == _MOST_READINGS_KEPT:
-                self._readings.popitem()
-            try:
-                self._readings[ports] = self._read(ports, self.table_options)
-            except SpecError as failure:
-                if not _faults(failure, ["unknown-column"]):
-                    raise
-                names = {port.name for port in (*ports.inputs, *ports.outputs)}
-                columns = {name: headers for name, headers in self._odd_headers.items() if name in names}
-                self._readings[ports] = self._read(ports, self.table_options._replace(columns=columns))
-        return self._readings[ports]
-
-    @cached_property
-    def _odd_headers(self) -> Mapping[str, Sequence[str]]:
-        """Headers such as `carry in`, which no port can have, by the name that `pspec synth` gives them."""
-        try:
-            columns = infer_ports(self.data, self.path, encoding=self.table_options.encoding)[2].columns
-        except SpecError:
-            return {}
-        return {name: headers for name, headers in columns.items() if not headers[0].isidentifier()}
-
-    def _read(self, ports: Ports, options: TableOptions) -> Table:
-        table = table_from_bytes(self.data, self.path, *ports, options)
-        if not table.free_wins:  # A PLA says for itself which columns are outputs.
-            self._require_divider_kept(ports, options)
-        return table
-
-    def _require_divider_kept(self, ports: Ports, options: TableOptions) -> None:
-        """A submission may not take an answer as one of its inputs."""
-        errors = Errors(Location(self.path))
-        signals = Signals(*ports, options, errors)
-        first, second = (file_blocks(io.BytesIO(self.data), self.path, options.encoding) for _ in range(2))
-        opening = open_table(first, errors, None if options.by_position else signals.known)
-        before = divider(opening)
-        sides = [column is not None and column.is_output for column in open_columns(second, signals, options)[0]]
-        if before is not None and (len(set(sides[:before])) > 1 or len(set(sides[before:])) > 1):
-            problem = Problem("column-count", "the table's divider parts its inputs from its outputs elsewhere", "")
-            raise errors.fatal(opening.first.number, problem)
-
-    def _misfit(self, submission: Definition, reason: str, at: Location) -> SpecError:
-        network = submission.network
-        ports = f"{declared(network.inputs)} -> {declared(network.output_layout)}"
-        problem = f"the ports {ports} do not fit {at.path}:{at.line}: {reason}"
-        remedy = "declare the table's inputs and outputs"
-        if self.options.match == "name":
-            remedy += ", or pair them in order with --match position"
-        return SpecError([Diagnostic("ports-differ", problem, remedy, key_location(submission, "inputs"))])
-
-
-def _faults(failure: SpecError, codes: Sequence[str]) -> list[Diagnostic]:
-    return [found for found in failure.diagnostics if found.code in codes]
-
-
-def _loosened(ports: Sequence[Port], buses_as_bits: bool) -> tuple[Port, ...]:
-    return tuple(
-        port._replace(domain=BINARY if port.shape and (buses_as_bits or port.is_word) else REAL) for port in ports
+def table_reference(path: str, options: CheckOptions) -> Reference:
+    with placed(Location(path)):
+        data = files.read_bytes(path)
+        inferred = infer_ports(data, path, options.outputs, options.load.encoding, options.ignore)
+        reading = inferred.options._replace(unlisted=options.unlisted_rows)
+        table = table_from_bytes(data, path, inferred.inputs, inferred.outputs, reading)
+    inputs, claims = _with_domains(table, inferred.inputs), Claims(table.location, table=table, ports_only=True)
+    goal = Goal(stand_in(inputs, inferred.outputs, table.location), claims)
+    is_doubtful = not inferred.is_divided and _may_have_more_outputs(table, inputs)
+    if is_doubtful and (goal.rows_total is None or vacuity.missing_row(goal, options.method)):
+        raise _outputs_are_open(inferred, table)
+    vacuity.require_every_row(goal, options.method)
+    free = vacuity.outputs_never_fixed(goal, options.method)
+    if len(free) == len(goal.output_names):
+        raise vacuity.unchecked(goal, free)
+    by_position = options.match == "position"
+    interface = Interface(
+        inputs,
+        inferred.outputs,
+        inputs_by_position=by_position or not inferred.names_inputs,
+        outputs_by_position=by_position or not inferred.names_outputs,
+        table=table,
+        free_outputs=free,
     )
+    return Reference(path, interface, claims._replace(is_vetted=True), (path,), (path,))
+
+
+def _may_have_more_outputs(table: Table, inputs: tuple[Port, ...]) -> bool:
+    """Whether the last input is a function of the others, as an answer would be."""
+    is_constant = len(np.unique(table.outputs.numerators)) == 1
+    # A last column that never changes lists the rows on which one output is on.
+    if len(inputs) == 1 or (is_constant and table.unlisted != "error"):
+        return False
+    split = -inputs[-1].width
+    cells, wild = table.inputs, np.zeros(table.inputs.numerators.shape, bool) if table.wild is None else table.wild
+    as_answer = table._replace(
+        inputs=Scaled(cells.numerators[:, :split], cells.denominator),
+        wild=wild[:, :split],
+        outputs=Scaled(cells.numerators[:, split:], cells.denominator),
+        says=np.where(wild[:, split:], FREE, GIVEN).astype(np.uint8),
+        has_column=np.ones(-split, dtype=bool),
+    )
+    try:
+        check_overlap(as_answer.take(slice(None)), inputs[:-1], inputs[-1:], Errors(table.location))
+    except SpecError:
+        return False
+    return True
+
+
+def _outputs_are_open(inferred: Inferred, table: Table) -> SpecError:
+    doubtful, last = inferred.inputs[-1].name, inferred.outputs[-1].name
+    problem = f"nothing says which columns are outputs, and '{doubtful}' could be an input or an answer"
+    remedy = f"name them, as in --outputs {last} or --outputs {doubtful},{last}, or put a divider before them"
+    return error("ambiguous-outputs", problem, remedy, table.location)
+
+
+def _with_domains(table: Table, inputs: tuple[Port, ...]) -> tuple[Port, ...]:
+    """Each input with the values on which it is checked."""
+    if table.free_wins:  # A PLA's inputs are bits, whichever of them its cubes happen to name.
+        return inputs
+    listed = [_listed_values(table, span) for _, span in spans(inputs)]
+    # A column of only 1 is bipolar if the rest of the table is.
+    is_bipolar = any(-1 in values for values in listed) and not any(0 in values for values in listed)
+    is_whole = (
+        math.prod(len(values) ** port.width for port, values in zip(inputs, listed, strict=True)) <= table.row_count
+    )
+    ports = []
+    for (port, span), values in zip(spans(inputs), listed, strict=True):
+        pairs = (BIPOLAR, BINARY) if is_bipolar else (BINARY, BIPOLAR)
+        domain = next((pair for pair in pairs if len(values) <= 2 and all(map(pair.holds, values))), None)
+        are_integers = all(value.denominator == 1 for value in values)
+        is_open = table.has_default or (table.wild is not None and table.wild[:, span].any())
+        if domain is None and table.has_default and are_integers:
+            domain = Domain(range(min(int(values[0]), 0), max(int(values[-1]), 0) + 1))
+        elif domain is None:
+            is_measured = port.domain.is_real or not are_integers
+            domain = REAL if is_measured and not (is_open or is_whole) else Domain.of(values)
+        ports.append(port._replace(domain=domain))
+    return tuple(ports)
+
+
+def _listed_values(table: Table, span: slice) -> list[Number]:
+    cells = table.inputs.numerators[:, span]
+    given = cells if table.wild is None else cells[~table.wild[:, span]]
+    if not given.size:
+        return []
+    low, high = int(given.min()), int(given.max())
+    distinct = sorted({low, high}) if high - low <= 1 else np.unique(given).tolist()
+    return [ratio(numerator, table.inputs.denominator) for numerator in distinct]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.listed_rows import spelled_out
 from perceptron_spec.claims.table_formulas import Demand, TableFormulas, breaks
-from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build, terms
@@ -56,6 +56,11 @@ class Goal:
     def expectations(self) -> list[Check]:
         """The checks that fix an output's value."""
         return [check for check in self.checks if check.port]
+
+    def fixed_by(self, check: Check) -> list[int]:
+        """The outputs that an expectation fixes."""
+        assert check.port
+        return [self.output_index[name] for name in check.port.elements]
 
     @cached_property
     def domain_checks(self) -> list[DomainCheck]:

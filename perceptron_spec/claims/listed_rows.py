@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import ordered_map
@@ -15,7 +16,6 @@ from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import FREE, GIVEN, Table
 from perceptron_spec.numbers import Number
 from perceptron_spec.progress import report_progress
-from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 _MOST_ADDED_CELLS = 2**22
 _PIECE_CELLS = 2**20

@@ -51,7 +51,7 @@ def expected_elements(goal: Goal, check: Check) -> Iterator[tuple[int, Term]]:
     if len(expected) != check.port.width:
         whole = terms.floor_divide(expected[0], terms.of_number(1)).top
         expected = [Term(build.bit(whole, bit)) for bit in range(check.port.width)]
-    return zip(map(goal.output_index.__getitem__, check.port.elements), expected, strict=True)
+    return zip(goal.fixed_by(check), expected, strict=True)
 
 
 def expected_on(goal: Goal, replay: Replay) -> Requirements:

@@ -23,6 +23,10 @@ def seconds_of(text: str) -> float:
     return seconds
 
 
+def names_of(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def encoding_of(name: str) -> str:
     try:
         codecs.lookup(name)
@@ -50,6 +54,13 @@ _OPTIONS = (
         metavar="skip|N",
         help="Leave the rows that a table lacks unchecked, or require every output to be N there.",
     ),
+    click.option(
+        "--outputs",
+        type=names_of,
+        metavar="Y,Z",
+        help="The outputs of a table REF.  [default: the columns after the divider, or the last]",
+    ),
+    click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of a table REF."),
     click.option("--encoding", type=encoding_of, metavar="NAME", help="Of table files that are not UTF-8."),
     click.option(
         "--method",
@@ -95,6 +106,8 @@ def check_options(command: Command) -> Command:
         options = CheckOptions(LoadOptions(params, root, encoding=encoding), **chosen)
         if options.match != "name" and options.against is None:
             raise click.UsageError("--match pairs ports with those of a reference, so it needs --against")
+        if (options.outputs or options.ignore) and options.against is None:
+            raise click.UsageError("--outputs and --ignore choose the columns of a reference, so they need --against")
         return command(options=options, **given)
 
     for option in reversed(_OPTIONS):

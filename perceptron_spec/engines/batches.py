@@ -11,10 +11,10 @@ from perceptron_spec.engines.inputs import Checker
 from perceptron_spec.engines.layered import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import core_count, ordered_map
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR
-from perceptron_spec.model.activations import Activation
 
 if TYPE_CHECKING:
     from perceptron_spec.engines.bit_batch import BitBatch

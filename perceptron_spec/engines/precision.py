@@ -13,8 +13,8 @@ import numpy as np
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.stages import Schedule, Stage
-from perceptron_spec.model.exact import Array, quotients, to_float
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array, quotients, to_float
 
 _INPUT_ROUNDINGS = 5
 

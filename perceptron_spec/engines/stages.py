@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
 
 _ONE_THREAD_PRODUCT = 2**19 - 1

@@ -10,9 +10,9 @@ import numpy as np
 
 from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import INT64_SAFE, Scaled, magnitude
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number, bits_of, ratio, simplest
 
 _FOLDED_BITS = 16

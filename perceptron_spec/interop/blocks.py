@@ -7,9 +7,9 @@ import numpy as np
 
 from perceptron_spec.diagnostics import Diagnostic, error
 from perceptron_spec.engines.stages import groups
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
 
 MANTISSA_BITS = {"float32": 24, "float64": 53}
 _MOST_CELLS_PER_WEIGHT = 24

@@ -9,9 +9,9 @@ import numpy as np
 
 from perceptron_spec.interop.affine import Affine, Layer, Layers
 from perceptron_spec.interop.names import Namer
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import Port
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number, ratio
 
 _MOST_CHARACTERS_IN_PLACE = 2000

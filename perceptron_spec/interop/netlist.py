@@ -9,8 +9,8 @@ from perceptron_spec.interop.wires import Circuit, WiredPort, coding_of
 from perceptron_spec.logic import words
 from perceptron_spec.logic.graph import MOST_NODES, GraphTooLarge
 from perceptron_spec.logic.lowering import Lowering, estimated_gates
-from perceptron_spec.model.network import Network
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE
 
 _SPARE_CUBES, _CUBES_PER_WEIGHT = 5000, 4

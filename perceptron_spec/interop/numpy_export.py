@@ -14,10 +14,10 @@ from perceptron_spec.interop.blocks import (
     why_inexact,
 )
 from perceptron_spec.interop.names import ascii_name
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import INT64_SAFE
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import element_names, spans
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import ONE, ZERO
 
 _WIDTH = 116

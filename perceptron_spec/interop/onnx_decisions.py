@@ -31,6 +31,7 @@ from perceptron_spec.interop.onnx_tensors import (
 from perceptron_spec.interop.onnx_wrapping import cast, element_type
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array
 
 _ZERO, _ONE = np.array(0, dtype=np.int8), np.array(1, dtype=np.int8)
 _FIRST_OPSET_WITH_ONE_SOFTMAX_AXIS = 13

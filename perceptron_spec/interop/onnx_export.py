@@ -20,8 +20,8 @@ from perceptron_spec.interop.blocks import (
     why_inexact,
 )
 from perceptron_spec.interop.names import ascii_name
-from perceptron_spec.model.network import Network
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
 
 # The newest that onnx writes by default is ahead of what runtimes load.

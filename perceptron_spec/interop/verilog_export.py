@@ -7,9 +7,8 @@ from perceptron_spec.interop.blocks import whole_numbers
 from perceptron_spec.interop.names import Namer, ascii_name
 from perceptron_spec.interop.verilog_keywords import KEYWORDS
 from perceptron_spec.interop.wires import Coding, WiredPort, coding_of, wired
+from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import ACTIVATIONS
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import ONE, ZERO
 
 _WIDTH = 116

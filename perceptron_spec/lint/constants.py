@@ -18,10 +18,9 @@ from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import ONE
-from perceptron_spec.numbers import Number, simplest
 from perceptron_spec.model.ports import Row
-from perceptron_spec.numbers import short_number
+from perceptron_spec.model.units import ONE
+from perceptron_spec.numbers import Number, short_number, simplest
 
 
 class Constants(Inquiry[int]):

@@ -13,8 +13,8 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.lint.simulation import Simulation
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.exact import Array, to_float
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array, to_float
 
 _FINEST_SCALE = 2**100
 """Multiples of one over this lie far above where float32 underflows."""

@@ -15,8 +15,8 @@ from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import FIRST_INPUT
 from perceptron_spec.model.ports import Row
+from perceptron_spec.model.units import FIRST_INPUT
 
 _ROWS_AT_ONCE = 1024
 _CELLS_AT_ONCE = 2**22

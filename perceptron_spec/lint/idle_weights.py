@@ -13,10 +13,10 @@ from perceptron_spec.lint.inquiry import Inquiry
 from perceptron_spec.lint.simulation import Sample, Simulation, Sums
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.lint.unit_sums import Shape
+from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.ports import Row
 
 _Weight = tuple[int, int]

@@ -5,15 +5,14 @@ from itertools import accumulate, cycle
 
 import numpy as np
 
+from perceptron_spec.claims.listed_rows import spelled_out
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.rows import Rows, RowSpace, counting_order
+from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import integer_array
-from perceptron_spec.model.ports import BINARY
 from perceptron_spec.model.table import Table
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.claims.listed_rows import spelled_out
-from perceptron_spec.engines.sampling import random_rows
 
 _CHUNK_CELLS = 2**22
 _FIRST_ROWS = 256

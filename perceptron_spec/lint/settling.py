@@ -16,9 +16,9 @@ from perceptron_spec.lint.sampling import Sampler
 from perceptron_spec.lint.simulation import Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.verify import vacuity
 from perceptron_spec.model.ports import Row
 from perceptron_spec.provers.search import search
+from perceptron_spec.verify import vacuity
 
 Obstacle = tuple[str, str]
 """Why questions were left open, and a remedy."""

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.ports import Row
-from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 DOUBT = 4 * RELATIVE_ERROR
 """Twice what an inexact value may be off by, as a share of its size."""

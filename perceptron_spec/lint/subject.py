@@ -6,20 +6,18 @@ from operator import or_
 import numpy as np
 
 from perceptron_spec import files
+from perceptron_spec.claims.goal import Goal
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Location
 from perceptron_spec.expr import build
 from perceptron_spec.lint.unit_sums import UnitSums
+from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import count_rows, format_row, pack_row
-from perceptron_spec.model.activations import ACTIVATIONS
-from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.ports import Row, count_rows, format_row, pack_row
 from perceptron_spec.model.units import FIRST_INPUT
 from perceptron_spec.numbers import Number
-from perceptron_spec.model.ports import Row
-from perceptron_spec.claims.goal import Goal
 
 _LONGEST_ROW = 200
 

@@ -12,9 +12,9 @@ from perceptron_spec.lint.edges import EdgeInquiry
 from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.lint.unit_sums import Shape
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.ports import Row
 
 _NO_WEIGHTS = np.zeros(0, dtype=np.intp)

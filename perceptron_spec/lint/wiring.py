@@ -6,8 +6,8 @@ from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import listing
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.names import Part
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.names import Part
 
 
 def wiring_findings(subject: Subject) -> Iterator[Finding]:

@@ -1,16 +1,17 @@
 """Reading the keys that say what the network must do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from perceptron_spec.diagnostics import error, quoted
+from perceptron_spec.diagnostics import Location, error, quoted
 from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import key_name
-from perceptron_spec.model.claims import Budget, Claims, Expression
+from perceptron_spec.model.claims import Budget, Claims, Expression, OutputDomain
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_text, items_of, text_of
 from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import BINARY, spans
 from perceptron_spec.model.table import Table
 from perceptron_spec.numbers import Number
 from perceptron_spec.tables import read as tables
@@ -28,11 +29,11 @@ def read_claims(
     document: Entries,
     fields: Fields,
     network: Network,
-    params: Mapping[str, Number],
+    declared: Claims,
     data_file: DataFile,
     encoding: str | None,
 ) -> Claims:
-    """Errors are left in `fields`."""
+    """`declared` has the params and the outputs' domains. Errors are left in `fields`."""
     given = document.values
 
     def number(key: str, default: Number, is_allowed: Callable[[Number], bool], remedy: str) -> Number:
@@ -52,9 +53,8 @@ def read_claims(
         read = partial(_table, document, fields, network, data_file, options)
         table = fields.attempt(given["truth_table"], read)
     lets = fields.attempt(document, partial(_lets, document, fields, network))
-    claims = Claims(
+    claims = declared._replace(
         location=next((document.keys[key].location for key in CLAIM_KEYS if key in given), document.location),
-        params=params,
         lets=lets or {},
         table=table,
         expect=fields.attempt(document, partial(_expectations, document)) or {},
@@ -68,9 +68,22 @@ def read_claims(
         min_accuracy=min_accuracy,
         tolerance=number("tolerance", 0, lambda distance: distance >= 0, "write 0 or more"),
     )
+    if claims.properties and "units" not in given:
+        defaults = _default_domains(claims, network, document.keys["outputs"].location)
+        claims = claims._replace(output_domains={**defaults, **claims.output_domains})
     if lets is not None and not fields.broken and (claims.lets or claims.expect or claims.properties or claims.assume):
         fields.attempt(document, partial(bind_claims, network, claims, fields.binder.steps))
     return claims
+
+
+def _default_domains(claims: Claims, network: Network, location: Location) -> dict[str, OutputDomain]:
+    """In a file of claims alone, an output that only properties speak of is a bit."""
+    return {
+        name: OutputDomain(BINARY, location, is_default=True)
+        for port, span in spans(network.output_layout)
+        for output, name in enumerate(port.elements, span.start)
+        if not ({port.name, name} & claims.expect.keys() or (claims.table and claims.table.has_column[output]))
+    }
 
 
 def _expression(node: Node) -> Expression:

@@ -1,6 +1,7 @@
 """From one checked document to its network."""
 
 from collections.abc import Callable, Mapping
+from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -10,16 +11,19 @@ from perceptron_spec.loader.connections import mismatches
 from perceptron_spec.loader.entries import ACTIVATION_NAMES, Files, UnitReader
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.linking import Wiring
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.claims import OutputDomain
 from perceptron_spec.model.document import Entries
 from perceptron_spec.model.names import Part, port_value
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.ports import BINARY, BIPOLAR
 from perceptron_spec.numbers import Number
 
 
 class Elaborated(NamedTuple):
     network: Network
     params: dict[str, Number]
+    output_domains: dict[str, OutputDomain]
 
 
 def elaborate(
@@ -40,6 +44,11 @@ def elaborate(
     else:
         read_outputs = partial(_declared_outputs, document, fields, wiring)
     outputs = fields.attempt(document.values["outputs"], read_outputs)
+    ports = [port for port, _ in outputs or ()]
+    read_domains = partial(interface.read_output_domains, document, fields, inputs, ports)
+    domains = (outputs and fields.attempt(document, read_domains)) or {}
+    if "units" not in document.values:
+        _add_stand_ins(outputs or [], domains, wiring)
     if fields.errors:
         wiring.stand_in_for_missing()
     scope = {name: value for name, value in fields.names.items() if name not in params}
@@ -50,11 +59,11 @@ def elaborate(
     fields.attempt(document.values.get("units", document), lambda: network.outputs and network.integers)
     if not fields.errors:
         fields.errors += mismatches(network, wiring.connections)
-    return Elaborated(network, params)
+    return Elaborated(network, params, domains)
 
 
 def _declared_outputs(document: Entries, fields: Fields, wiring: Wiring) -> list[interface.Output]:
-    """In a file of claims alone, each output stands on a step unit that reads nothing."""
+    """In a file of claims alone, the outputs are declared as the inputs are."""
     node = document.values["outputs"]
     if isinstance(node, Entries):
         remedy = "add 'units', or in a file of claims alone declare the outputs as you do inputs"
@@ -66,5 +75,16 @@ def _declared_outputs(document: Entries, fields: Fields, wiring: Wiring) -> list
         numbers = list(range(part.first, part.first + part.size))
         fields.names[port.name] = port_value(port, numbers)
         outputs.append((port, numbers))
-    wiring.stand_in_for_missing()
     return outputs
+
+
+def _add_stand_ins(outputs: list[interface.Output], domains: Mapping[str, OutputDomain], wiring: Wiring) -> None:
+    """Units that read nothing, each giving the kind of value that its output takes: a bit, a sign or another number."""
+    for port, numbers in outputs:
+        for name, number in zip(port.elements, numbers, strict=True):
+            domain = domains[name].domain if name in domains else BINARY
+            if BINARY.covers(domain) or BIPOLAR.covers(domain):
+                wiring.add(number, [], [], 0, Activation.STEP if BINARY.covers(domain) else Activation.SIGN)
+            else:
+                is_whole = not domain.is_real and domain.scale == 1
+                wiring.add(number, [], [], 2 if is_whole else Fraction(1, 2), Activation.IDENTITY)

@@ -9,10 +9,11 @@ from perceptron_spec.diagnostics import Problem, did_you_mean, error, listing, q
 from perceptron_spec.expr import syntax
 from perceptron_spec.expr.values import COLLECTIONS, flattened
 from perceptron_spec.loader.fields import Fields, wire_numbers
+from perceptron_spec.model.claims import OutputDomain
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.document import Entries, Node, Scalar, items_of, text_of
 from perceptron_spec.model.names import Bus, Part, port_value
-from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, spans
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE
 from perceptron_spec.numbers import Number, normal_name, plain_text
 
@@ -89,17 +90,32 @@ def read_inputs(document: Entries, fields: Fields) -> tuple[Port, ...]:
     node = document.values.get("domain")
     if isinstance(node, Entries):
         for key, value in node.pairs():
-            name = key_name(key)
-            if name not in ports:
-                problem = f"{quoted(key.text)} is not an input"
-                raise error("unknown-name", problem, did_you_mean(name, ports), key.location)
-            ports[name] = ports[name]._replace(domain=_domain(value, fields))
+            if (name := key_name(key)) in ports:
+                ports[name] = ports[name]._replace(domain=_domain(value, fields))
     elif node:
         domain = _domain(node, fields)
         ports = {name: port._replace(domain=domain) for name, port in ports.items()}
     for port, span in spans(list(ports.values())):
         fields.names[port.name] = port_value(port, range(FIRST_INPUT + span.start, FIRST_INPUT + span.stop))
     return tuple(ports.values())
+
+
+def read_output_domains(
+    document: Entries, fields: Fields, inputs: Sequence[Port], outputs: Sequence[Port]
+) -> dict[str, OutputDomain]:
+    """The entries of `domain` that are not about inputs, by the name of each element."""
+    taken, entries = {port.name for port in inputs}, document.entries("domain")
+    elements: dict[str, Sequence[str]] = {name: [name] for name in element_names(outputs)} if entries else {}
+    elements |= {port.name: port.elements for port in outputs}
+    domains = {}
+    # An element's own entry outweighs its bus's.
+    for key, node in sorted(entries, key=lambda entry: "[" in entry[0].text):
+        if (name := key_name(key)) not in taken:
+            if name not in elements:
+                problem = f"{quoted(key.text)} is not an input or an output"
+                raise error("unknown-name", problem, did_you_mean(name, [*taken, *elements]), key.location)
+            domains |= dict.fromkeys(elements[name], OutputDomain(_domain(node, fields), key.location))
+    return domains
 
 
 def _domain(node: Node, fields: Fields) -> Domain:

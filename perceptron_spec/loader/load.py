@@ -162,13 +162,13 @@ class _Load:
         fields = Fields(self.steps, errors)
         self.chain.append(source)
         with _naming_params({name: value for name, value in chosen.items() if name in interface.param_names(document)}):
-            network, params = elaborate(document, checked.spoiled_units, chosen, fields, self)
+            network, params, output_domains = elaborate(document, checked.spoiled_units, chosen, fields, self)
         ports = (*network.inputs, *network.output_layout)
         labels = fields.attempt(document, lambda: interface.read_labels(document, fields, ports))
         network = with_value_names(network, labels or {})
-        claims = Claims(document.location, params)
+        claims = Claims(document.location, params, output_domains=output_domains)
         if checked.has_readable_claims:
-            claims = read_claims(document, fields, network, params, self._data_file, self.options.encoding)
+            claims = read_claims(document, fields, network, claims, self._data_file, self.options.encoding)
         fields.stop_if_errors()
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
         description, read = document.text("description").strip(), tuple(self.files_read)

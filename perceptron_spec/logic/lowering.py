@@ -10,10 +10,10 @@ from perceptron_spec.logic import words
 from perceptron_spec.logic.graph import FALSE, TRUE, Graph
 from perceptron_spec.logic.threshold import is_positive
 from perceptron_spec.logic.words import Arithmetic, Linear, Word
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.formula import Formula, Op, Patterns, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import ONE, ZERO
 from perceptron_spec.numbers import Number
 

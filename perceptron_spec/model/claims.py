@@ -25,6 +25,8 @@ class Budget(NamedTuple):
 class OutputDomain(NamedTuple):
     domain: Domain
     location: Location
+    is_default: bool = False
+    """True where a file of claims gives none to an output that only properties speak of."""
 
 
 class Claims(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import error
+from perceptron_spec.diagnostics import Location, error
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.document import Entries, Node
 from perceptron_spec.model.exact import Scaled
@@ -38,6 +38,10 @@ class Definition(NamedTuple):
     @property
     def has_units(self) -> bool:
         return "units" in self.document.values
+
+    def key_location(self, key: str) -> Location:
+        """Where a top-level key is written, or else the inputs."""
+        return self.document.keys.get(key, self.document.keys["inputs"]).location
 
     def runnable(self) -> Network:
         """The network, or a SpecError that says why this spec has none to run."""

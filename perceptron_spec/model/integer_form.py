@@ -9,8 +9,8 @@ import numpy as np
 from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.activations import ACTIVATIONS
-from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.exact import Array, integer_array
+from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.ports import REAL, Domain
 from perceptron_spec.model.units import FIRST_INPUT, UnitTable
 

@@ -87,7 +87,9 @@ class Miter:
     def _patterns(self, rows: Rows) -> list[int]:
         """The rows as the graph's inputs: an integer for each, with a bit for each row."""
         patterns = []
-        for domain, code, column in zip(self._network.input_domains, self.lowering.code_bits, rows.values.T, strict=True):
+        for domain, code, column in zip(
+            self._network.input_domains, self.lowering.code_bits, rows.values.T, strict=True
+        ):
             if len(code) == 1:
                 bits = [column == domain.members[1]]
             else:

@@ -6,6 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.listed_rows import check_listed, spelled_out
+from perceptron_spec.claims.requirements import Requirements, expected_on, listed_on, unmet
 from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
@@ -14,12 +18,8 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import Domain, PortValue, pack_row
 from perceptron_spec.model.table import GIVEN, Table
-from perceptron_spec.numbers import Number, size_of
+from perceptron_spec.numbers import Number
 from perceptron_spec.render.plane import Plane
-from perceptron_spec.claims.requirements import Requirements, expected_on, listed_on, unmet
-from perceptron_spec.claims.goal import Goal
-from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
-from perceptron_spec.claims.listed_rows import check_listed, spelled_out
 
 MOST_MARKS, _LEAST_WRONG = 1100, 20
 

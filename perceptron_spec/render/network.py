@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from perceptron_spec.diagnostics import counted
-from perceptron_spec.model.network import Network
 from perceptron_spec.model.activations import ACTIVATIONS, Activation
+from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import size_of
 from perceptron_spec.render import colours
 from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from perceptron_spec.model.ports import spans
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.ports import spans
 from perceptron_spec.numbers import simplest
 from perceptron_spec.synth.netlist import Form, Netlist, signal_form
 from perceptron_spec.synth.outputs import Readout

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from perceptron_spec import limits
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows, every_target
 from perceptron_spec.diagnostics import counted, error
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import count_rows
@@ -17,7 +19,6 @@ from perceptron_spec.synth.bench import Bench
 from perceptron_spec.synth.best import Best
 from perceptron_spec.synth.document import Writer
 from perceptron_spec.synth.effort import Effort
-from perceptron_spec.claims.targets import TargetRows, Wanted
 from perceptron_spec.synth.from_cubes import CubeBuilder
 from perceptron_spec.synth.groups import improve_groups
 from perceptron_spec.synth.netlist import Form, Netlist
@@ -29,7 +30,6 @@ from perceptron_spec.synth.source import Source
 from perceptron_spec.synth.staircase import staircase
 from perceptron_spec.synth.structure import needed_columns
 from perceptron_spec.verify import vacuity
-from perceptron_spec.claims.goal import Goal
 
 MOST_ROWS = 2**18
 _MOST_FACTORED_ROWS = 5000
@@ -38,12 +38,12 @@ _MOST_FACTORED_ROWS = 5000
 class Job:
     def __init__(self, source: Source) -> None:
         self.source, self.claims = source, source.definition.claims
-        self.wanted = Wanted(source.definition)
-        self.network, self.effort = self.wanted.network, Effort()
-        _check_provable(self.wanted.goal)
+        self.goal = Goal(source.definition.network, source.definition.claims)
+        self.network, self.effort = self.goal.network, Effort()
+        _check_provable(self.goal)
         if len(source.data.get("truth_table", "")) > limits.YAML_BYTES:
             raise limits.too_large("a spec that holds this table", limits.YAML_BYTES // 2**20, "MB", "use fewer rows")
-        examples = self.wanted.every(MOST_ROWS)
+        examples = every_target(self.goal, MOST_ROWS)
         self.is_data = self.claims.min_accuracy < 1 or count_rows(self.network.inputs) is None
         if examples is None and self.is_data:
             problem = "this table's wildcards stand for too many rows to list"
@@ -51,7 +51,7 @@ class Job:
         self.examples = _by_vote(examples) if examples and self.claims.min_accuracy < 1 else examples
         self.netlist = Netlist(len(self.network.input_names))
         self.arithmetic = Arithmetic(self.netlist, self.network.input_domains)
-        self.outputs = Outputs(self.wanted, self.examples, self.arithmetic)
+        self.outputs = Outputs(self.goal, self.examples, self.arithmetic)
         self.questions = self.outputs.questions
         self._cubes = self.claims.table and CubeBuilder(self.arithmetic, self.claims.table)
         self.denominator = math.lcm(*{domain.scale for domain in self.network.input_domains})
@@ -89,7 +89,7 @@ class Job:
     def _offer_as_written(self) -> None:
         table = self.claims.table
         has_cubes = table is not None and table.wild is not None and table.row_count <= _MOST_FACTORED_ROWS
-        if self.examples is None or (has_cubes and not self.is_data and not self.wanted.expectations):
+        if self.examples is None or (has_cubes and not self.is_data and not self.goal.expectations):
             self.best.offer_each(self._as_written(CubeBuilder.two_level))
             self.best.offer_each(self._as_written(CubeBuilder.factored))
         else:
@@ -115,7 +115,7 @@ class Job:
             if balance := search.one_unit(index, must_prove=True):
                 place = self.questions[index].place
                 rows = examples.inputs.take(examples.cares[:, place])
-                raise NotSeparable.of(self.wanted.goal.output_names[place], self.network.input_names, rows, balance)
+                raise NotSeparable.of(self.goal.output_names[place], self.network.input_names, rows, balance)
         search.lighten_alone()
 
     def document(self, ended: bool) -> dict[str, Any]:

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.diagnostics import error
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.limits import LimitExceeded
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number, ratio
 from perceptron_spec.synth.arithmetic import Arithmetic, Word
 from perceptron_spec.synth.bench import Target
-from perceptron_spec.claims.targets import TargetRows, Wanted
 from perceptron_spec.synth.from_formulas import FormulaBuilder
 from perceptron_spec.synth.netlist import Form, signal_form
 from perceptron_spec.synth.separation import weighted_sums
@@ -57,11 +58,11 @@ class Readout(NamedTuple):
 
 
 class Outputs:
-    def __init__(self, wanted: Wanted, examples: TargetRows | None, arithmetic: Arithmetic) -> None:
-        self.wanted, self.examples, self.arithmetic = wanted, examples, arithmetic
+    def __init__(self, goal: Goal, examples: TargetRows | None, arithmetic: Arithmetic) -> None:
+        self.goal, self.examples, self.arithmetic = goal, examples, arithmetic
         self.questions: list[Question] = []
         self.readouts: list[Readout] = []
-        network = wanted.network
+        network = goal.network
         inputs = {port.name for port in network.inputs}
         is_input = [base_name(port) in inputs for port in network.output_layout for _ in port.elements]
         try:
@@ -70,7 +71,7 @@ class Outputs:
             if examples is None:
                 raise
             expected = {}
-        for place, name in enumerate(wanted.goal.output_names):
+        for place, name in enumerate(goal.output_names):
             if not is_input[place]:
                 self.readouts.append(self._readout(place, name, expected.get(place)))
 
@@ -87,8 +88,8 @@ class Outputs:
         """By flat output, what `expect` makes it: a word, and the number to divide it by."""
         builder = FormulaBuilder(self.arithmetic)
         found: dict[int, tuple[Word, int]] = {}
-        for check in self.wanted.expectations if count_rows(self.wanted.network.inputs) else ():
-            places = self.wanted.places(check)
+        for check in self.goal.expectations if count_rows(self.goal.network.inputs) else ():
+            places = self.goal.fixed_by(check)
             if any(term.bottom for term in check.expected):
                 continue
             if len(check.expected) == len(places):
@@ -137,7 +138,7 @@ class Outputs:
 
     def _values(self, place: int, name: str, expected: tuple[Word, int] | None) -> list[Number] | None:
         """The values that the output takes, ascending; None if `expect` gives more than can be told."""
-        goal, table = self.wanted.goal, self.wanted.goal.table
+        goal, table = self.goal, self.goal.table
         values: set[Number] = set()
         if self.examples:
             values = _distinct(self.examples.outputs, place, self.examples.cares[:, place])
@@ -146,7 +147,7 @@ class Outputs:
             if len(form.weights) <= 1 and min(form.weights, default=math.inf) >= len(self.arithmetic.domains):
                 return sorted({Fraction(end, scale) for end in self.arithmetic.bounds(form)})
             return [0, 1] if scale == 1 and low >= 0 and high <= 1 else None
-        elif any(place in self.wanted.places(check) for check in self.wanted.expectations):
+        elif any(place in self.goal.fixed_by(check) for check in self.goal.expectations):
             problem = f"'{name}' is divided by a signal, and there are too many inputs to list its values"
             raise error("not-synthesizable", problem, "divide with //, or use fewer inputs", goal.claims.location)
         elif table and table.has_column[place]:

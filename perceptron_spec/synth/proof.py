@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.ports import Row
 from perceptron_spec.numbers import format_number
 from perceptron_spec.synth.separation import Balance
-from perceptron_spec.model.ports import Row
 
 _WIDTH = 100
 _MANY_INPUTS = 16

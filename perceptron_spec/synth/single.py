@@ -2,20 +2,19 @@
 
 import numpy as np
 
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.deadline import OutOfTime, check_deadline
 from perceptron_spec.diagnostics import error
-from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.engines.sampling import Neighbours, random_rows
 from perceptron_spec.loader.load import load_data
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.model.ports import Domain
+from perceptron_spec.model.ports import Row
+from perceptron_spec.provers.search import search
 from perceptron_spec.synth.best import Best
 from perceptron_spec.synth.job import Job
 from perceptron_spec.synth.netlist import Form
 from perceptron_spec.synth.proof import NotSeparable
-from perceptron_spec.model.ports import Row
-from perceptron_spec.claims.goal import Goal
-from perceptron_spec.provers.search import search
 
 _SAMPLES = 400
 _COUNTEREXAMPLES = 8

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from perceptron_spec import files
+from perceptron_spec.claims.goal import Goal
 from perceptron_spec.diagnostics import Location, Problem, SpecError, did_you_mean, error, listing, quoted
 from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.file_kinds import FileKind, require_kind
@@ -16,14 +17,13 @@ from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, count_rows, spans
+from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, spans
 from perceptron_spec.model.table import Table
 from perceptron_spec.numbers import Number, normal_name
 from perceptron_spec.tables.infer import infer_ports
 from perceptron_spec.tables.read import table_from_bytes
 from perceptron_spec.tables.write import table_to_text
 from perceptron_spec.verify import vacuity
-from perceptron_spec.claims.goal import Goal
 
 Unlisted = Literal["skip"] | Number | None
 
@@ -88,14 +88,8 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
 
 
 def _has_gaps(network: Network, table: Table) -> bool:
-    total = count_rows(network.inputs)
-    if total is None or (table.wild is None and table.row_count < total):
-        return total is not None
-    try:
-        vacuity.require_every_row(Goal(network, Claims(table.location, table=table)), "auto")
-    except SpecError:
-        return True
-    return False
+    goal = Goal(network, Claims(table.location, table=table))
+    return goal.rows_total is not None and vacuity.missing_row(goal) is not None
 
 
 def declared(ports: Sequence[Port]) -> str | list[str]:
@@ -150,6 +144,9 @@ def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dic
     network = replace(network, output_layout=tuple(port for port, _ in kept), output_signals=signals)
     names = {name for port in (*network.inputs, *network.outputs) for name in (port.name, *port.elements)}
     data["labels"] = {key: text for key, text in data.get("labels", {}).items() if (normal_name(key) or key) in names}
+    if isinstance(data.get("domain"), dict):
+        data["domain"] = {key: each for key, each in data["domain"].items() if (normal_name(key) or key) in names}
+    claims = claims._replace(output_domains={key: each for key, each in claims.output_domains.items() if key in names})
     table = claims.table
     if table is not None and table.has_column[places].any():
         cells = Scaled(table.outputs.numerators[:, places], table.outputs.denominator)

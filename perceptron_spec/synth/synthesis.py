@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.deadline import OutOfTime, time_limit
 from perceptron_spec.diagnostics import InternalError, Problem, SpecError
 from perceptron_spec.extras import require_extra
@@ -80,7 +81,7 @@ def _synthesized(source: Source, single: bool, end: float) -> Definition:
         return definition._replace(files=source.definition.files)
     if result.counterexamples:
         # This raises if no network at all could pass on those rows.
-        job.wanted.at(Scaled.of([counterexample.row for counterexample in result.counterexamples]))
+        targets_at(job.goal, Scaled.of([counterexample.row for counterexample in result.counterexamples]))
     raise _failure(result, source.definition.claims)
 
 

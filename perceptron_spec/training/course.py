@@ -5,25 +5,25 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows, every_target, targets_at
 from perceptron_spec.deadline import OutOfTime
 from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.engines.rows import Rows, RowSpace
+from perceptron_spec.engines.sampling import Neighbours, random_rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.numbers import Number
-from perceptron_spec.claims.goal import Goal
-from perceptron_spec.claims.targets import TargetRows, every_target, targets_at
+from perceptron_spec.provers.search import TIMED_OUT, search
 from perceptron_spec.synth.separation import distinct_rows, fingerprints
 from perceptron_spec.training.lesson import Lesson
 from perceptron_spec.training.properties import Properties
-from perceptron_spec.engines.sampling import Neighbours, random_rows
 from perceptron_spec.training.staging import Staging, affected_by
 from perceptron_spec.training.wants import Wants
-from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.provers.search import TIMED_OUT, search
 
 _MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
 _FIRST_SAMPLE = 1024

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.deadline import check_deadline
-from perceptron_spec.model.exact import Array
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array
 from perceptron_spec.training.surrogate import TIE, Surrogate
 from perceptron_spec.training.wants import Wants
 

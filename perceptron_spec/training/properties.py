@@ -7,6 +7,8 @@ from itertools import product
 
 import numpy as np
 
+from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.claims.goal import Goal
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.expr.claims import Check
@@ -16,8 +18,6 @@ from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, Unit
 from perceptron_spec.training.wants import Choice, Wants, deciders, is_discrete
-from perceptron_spec.claims.goal import Goal
-from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 _MOST_WAYS = 1024
 _FAR = 10**15

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import format_number
-from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.training.history import History, Line, Method, Plane
 from perceptron_spec.training.staging import as_float
 

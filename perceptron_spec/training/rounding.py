@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import Number, simplest
 from perceptron_spec.progress import report_progress

@@ -7,9 +7,9 @@ import numpy as np
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.layered import exact_values
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import ratio
 from perceptron_spec.training.wants import Wants, deciders

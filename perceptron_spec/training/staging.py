@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, to_float
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.numbers import Number
 from perceptron_spec.training.surrogate import Stage, Surrogate
 

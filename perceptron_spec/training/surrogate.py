@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.model.exact import Array
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array
 
 TIE = 1e-9
 """A sum this close to a bound is taken to lie on it. The exact verifier has the last word."""

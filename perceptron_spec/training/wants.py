@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.engines.layered import exact_values
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.activations import Activation
-from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.training.staging import Scale, as_float
-from perceptron_spec.claims.goal import Goal
 
 
 class Choice(NamedTuple):

@@ -48,7 +48,8 @@ class _Failures:
             if not holds:
                 signal = goal.network.output_signals[output]
                 text = f"{goal.output_names[output]} is {short_number(self.values[signal])}"
-                self.remarks.append(Remark(f"{text}, but its domain is {source.domain}", source.location))
+                domain = f"{source.domain} (unless 'domain' gives it another)" if source.is_default else source.domain
+                self.remarks.append(Remark(f"{text}, but its domain is {domain}", source.location))
                 self.blamed.append(signal)
 
     def add_table(self, table: Table | None) -> None:

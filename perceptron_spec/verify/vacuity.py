@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.free_units import with_free_units
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.deadline import seconds_left, time_limit
-from perceptron_spec.diagnostics import Diagnostic, SpecError, counted, error, listing
+from perceptron_spec.diagnostics import SpecError, error, listing
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula, Op, signals_read
 from perceptron_spec.model.ports import BINARY, REAL, Domain, Row, format_row, pack_row
 from perceptron_spec.model.table import GIVEN
 from perceptron_spec.provers.prover import Method, Obstacle
-from perceptron_spec.provers.search import TIMED_OUT, search
+from perceptron_spec.provers.search import search
 
 _WIDENING = 2**16
 

@@ -157,7 +157,9 @@ class _Verifier:
             return []
         goal.require_defined_on(points.inputs)
         rows = Rows.of(points.inputs, self.network.input_domains)
-        broken: list[int] = np.flatnonzero(ClaimEvaluator(self.network, [goal.wrong(with_table=False)])(rows)[0]).tolist()
+        broken: list[int] = np.flatnonzero(
+            ClaimEvaluator(self.network, [goal.wrong(with_table=False)])(rows)[0]
+        ).tolist()
         return broken
 
     def coverage(self, checked: int | None) -> str:
@@ -191,7 +193,9 @@ class _Verifier:
         (wrong,), counts = found.outcomes, found.counts or Counts(0, 0, [0])
         is_counted = counts.rows == self.total
         if found.obstacle:
-            progress = f"; {format_count(counts.rows)} of {_rows(self.total or 0)} were enumerated" if counts.rows else ""
+            progress = (
+                f"; {format_count(counts.rows)} of {_rows(self.total or 0)} were enumerated" if counts.rows else ""
+            )
             verdict = _undecided(self.claims, found.obstacle, progress + "; no wrong row was found")
             return replace(verdict, rows_checked=counts.covered)
         if wrong.is_ruled_out:

@@ -8,6 +8,7 @@ from fractions import Fraction
 import pytest
 
 import perceptron_spec as ps
+from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.diagnostics import Problem
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
@@ -16,7 +17,6 @@ from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
 from perceptron_spec.logic.lowering import Lowering
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.claims.evaluation import ClaimEvaluator
 
 DOMAINS = {"p": [-3, -2, -1, 0, 1, 2], "q": [-1, 0, 2, 5], "r": [Fraction(-1, 2), 0, Fraction(4, 3)], "t": [0, 1]}
 WIDE = {"p": [-(2**63), 0, 2**63 - 1], "q": [-1, 0, 3], "r": [Fraction(2**64 + 1, 3), 0], "t": [0, 1]}
