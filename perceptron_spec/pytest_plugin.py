@@ -61,7 +61,8 @@ class SpecItem(pytest.Item):
     obj = _NO_DOCSTRING
 
     def runtest(self) -> None:
-        from perceptron_spec.checking.check import CheckOptions, check_file
+        from perceptron_spec.checking.check import check_file
+        from perceptron_spec.checking.options import CheckOptions
         from perceptron_spec.checking.reports import whole_text
 
         here = Path.cwd()

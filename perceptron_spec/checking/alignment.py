@@ -16,6 +16,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_domains, element_names, spans
 from perceptron_spec.model.table import Table
 from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.tables.names import signal_name
 
 
 class Interface(NamedTuple):
@@ -77,7 +78,7 @@ def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forg
     if len(names) != len(wanted_names):
         return None
     if by_position:
-        return list(range(len(names)))
+        return None if any(map(_is_negation, wanted_names, names)) else list(range(len(names)))
     by_port = {port.name: (port, span) for port, span in spans(own)}
     indices: list[int | None] = []
     for port in wanted:
@@ -88,7 +89,7 @@ def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forg
     # Other formats cannot spell every name: `fa.sum` comes back from BLIF as `fa_sum`.
     spellings: list[Callable[[str], str]] = [str, ascii_name]
     if forgives_case:
-        spellings.append(lambda name: ascii_name(name.casefold()))
+        spellings += [signal_name, lambda name: signal_name(name.casefold())]
     for spelt in spellings:
         unpaired = {index: spelt(name) for index, name in enumerate(wanted_names) if indices[index] is None}
         spare = {index: spelt(names[index]) for index in set(range(len(names))).difference(indices)}
@@ -100,10 +101,19 @@ def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forg
     return found if len(found) == len(names) else None
 
 
+def _is_negation(wanted: str, own: str) -> bool:
+    """A file's `~y` is read as `not_y`."""
+    return wanted.casefold() == f"not_{own.casefold()}"
+
+
 def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], by_position: bool, is_table: bool) -> Problem:
     own_count, wanted_count = len(element_names(own)), len(element_names(wanted))
     problem = f"the {side} are {_declared(own)}, but the reference's are {_declared(wanted)}"
     remedy = "declare the same"
+    negated = {name.casefold() for name in element_names(wanted)}
+    opposite = next((name for name in element_names(own) if f"not_{name.casefold()}" in negated), None)
+    if opposite and own_count == wanted_count:
+        return Problem("ports-differ", problem, f"compute the negation of '{opposite}', and call it not_{opposite}")
     if by_position:
         problem += f": {counted(own_count, 'signal')} against {wanted_count:,}"
     elif own_count == wanted_count:
@@ -122,7 +132,8 @@ def _compare_domains(submission: Definition, wanted: Interface, indices: list[in
     """Raises SpecError for a domain that is narrower than the reference's, and gives a note on any that is wider."""
     network, at = submission.network, submission.key_location("domain")
     owners = [port for port in network.inputs for _ in port.elements]
-    wider, covered = {}, set()
+    wider: dict[str, None] = {}
+    covered: set[tuple[str, int]] = set()
     for column, (index, domain) in enumerate(zip(indices, element_domains(wanted.inputs), strict=True)):
         name, own = owners[index].name, owners[index].domain
         if own is domain or (name, id(domain)) in covered:

@@ -1,7 +1,7 @@
 import click
 
 from perceptron_spec.checking.options import unlisted_rows_of
-from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
@@ -17,7 +17,12 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 @click.option("-o", "--output", metavar="FILE", help="Write the spec here, not to standard output.")
 @click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 @click.option("--single", is_flag=True, help="One unit for each output, or the proof that there is none.")
-@click.option("--outputs", metavar="Y,Z", help="The outputs.  [default: the columns after the divider, or the last]")
+@click.option(
+    "--outputs",
+    type=names_of,
+    metavar="Y,Z",
+    help="The outputs.  [default: the columns after the divider, or the last]",
+)
 @click.option(
     "--timeout", type=seconds_of, default="60", show_default=True, metavar="SECONDS", help="Then write the best found."
 )
@@ -30,7 +35,7 @@ def command(
     output: str | None,
     force: bool,
     single: bool,
-    outputs: str | None,
+    outputs: list[str] | None,
     timeout: float,
     unlisted_rows: Unlisted,
     encoding: str | None,
@@ -40,11 +45,10 @@ def command(
 ) -> None:
     """Find a small verified network for a table file, or for a spec's claims."""
     target = OutputFile(output, None, force, [table])
-    chosen = None if outputs is None else [name.strip() for name in outputs.split(",")]
     reading = ReadOptions(LoadOptions(params, root), encoding, unlisted_rows, ignore)
     try:
         with progress_bar():
-            found = synthesize(table, single=single, outputs=chosen, timeout=timeout, reading=reading)
+            found = synthesize(table, single=single, outputs=outputs, timeout=timeout, reading=reading)
     except NotSeparable as proof:
         click.echo(f"{table}: {proof}")
         raise SystemExit(EXIT_CODES["refuted"]) from None

@@ -107,7 +107,7 @@ def read_output_domains(
     taken, entries = {port.name for port in inputs}, document.entries("domain")
     elements: dict[str, Sequence[str]] = {name: [name] for name in element_names(outputs)} if entries else {}
     elements |= {port.name: port.elements for port in outputs}
-    domains = {}
+    domains: dict[str, OutputDomain] = {}
     # An element's own entry outweighs its bus's.
     for key, node in sorted(entries, key=lambda entry: "[" in entry[0].text):
         if (name := key_name(key)) not in taken:

@@ -9,23 +9,33 @@ import pytest
 import perceptron_spec as ps
 from perceptron_spec.logic import threshold, words
 from perceptron_spec.logic.graph import Graph
-from perceptron_spec.logic.prove import decide
+from perceptron_spec.logic.prove import decide_job
 from perceptron_spec.logic.sweep import swept
-from perceptron_spec.verify import search
+from perceptron_spec.provers import registry
 from tests.command import pspec
 from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_spec, with_table
+
+
+def only(monkeypatch, *modules):
+    monkeypatch.setattr(registry, "PROVERS", [each for each in registry.PROVERS if each[0] in modules])
 
 
 @pytest.fixture
 def only_the_graph(monkeypatch):
     """Small domains normally never reach the graph."""
-    monkeypatch.setattr(search.ClaimEvaluator, "cost", 1e9)
+    only(monkeypatch, "bit_enumeration")
 
 
 @pytest.fixture
 def solver_in_this_process(monkeypatch):
-    monkeypatch.setattr("perceptron_spec.verify.on_graph.satisfy", lambda graph, targets: dict(decide(graph, targets)))
-    monkeypatch.setattr("perceptron_spec.verify.on_graph.GraphSearch.simulate", lambda *_: None)
+    class InThisProcess:
+        has_ended = False
+
+        def __init__(self, function, job):
+            self.answers, self.close = lambda _: decide_job(*job), lambda: None
+
+    monkeypatch.setattr("perceptron_spec.provers.sat.SolverProcess", InThisProcess)
+    only(monkeypatch, "sat")
 
 
 def mutated(spec, chance):
@@ -168,7 +178,7 @@ def test_a_bug_that_cancels_itself_in_the_graph_is_exit_70(monkeypatch):
 
 
 def test_a_counterexample_that_does_not_replay_is_exit_70(monkeypatch, tmp_path):
-    monkeypatch.setattr("perceptron_spec.verify.on_graph.satisfy", lambda graph, _: {0: [0] * graph.input_count})
+    monkeypatch.setattr("perceptron_spec.provers.sat.SolverProcess.answers", lambda *_: [(0, [0] * 129)])
     (tmp_path / "needle.yaml").write_text(NEEDLE)
     outcome = pspec("verify", tmp_path / "needle.yaml")
     assert outcome.exit_code == 70
@@ -176,11 +186,15 @@ def test_a_counterexample_that_does_not_replay_is_exit_70(monkeypatch, tmp_path)
 
 
 def test_without_the_extra_a_wide_spec_is_undecided_and_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(search, "has_extra", lambda _: False)
-    result = ps.load("std/ripple_adder", params={"n": 64}).verify()
+    monkeypatch.setattr("perceptron_spec.provers.sat.has_extra", lambda _: False)
+    result = ps.loads(NEEDLE).verify()
     assert (result.status, result.diagnostics[0].code) == ("undecided", "missing-extra")
     assert "[prove]" in result.diagnostics[0].remedy
     assert ps.load("std/ripple_adder", params={"n": 11}).verify().method == "enumerate"
+    for name in ("std/ripple_adder", "std/comparator"):
+        result = ps.load(name, params={"n": 64}).verify()
+        assert (result.status, result.method) == ("verified", "hashing")
+        assert result.summary.endswith("rows, by structural hashing")
 
 
 def test_too_many_rows_to_enumerate_is_undecided():

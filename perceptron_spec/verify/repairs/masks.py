@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from perceptron_spec.diagnostics import counted, listing
 from perceptron_spec.expr.claims import Check
 from perceptron_spec.model.ports import BINARY
-from perceptron_spec.verify.counterexample import expected_of, overflows
+from perceptron_spec.verify.counterexample import overflows
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
 
 _LONGEST_QUOTE = 40
@@ -17,7 +17,7 @@ def mask_repairs(refutation: Refutation) -> Iterator[Repair]:
     seen = [
         check
         for check in wide
-        if check.port and any(overflows(check.port, expected_of(check, replay)) for replay in refutation.replays)
+        if check.port and any(overflows(check.port, replay.values(check.expected)) for replay in refutation.replays)
     ]
     if seen:
         yield _masked(refutation, seen)
