@@ -40,7 +40,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 class _SpecCollection:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SpecFile | None:
-        from perceptron_spec.checking.discovery import is_spec_name
+        from perceptron_spec.file_kinds import is_spec_name
 
         is_hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
         return SpecFile.from_parent(parent, path=file_path) if is_spec_name(file_path.name) and not is_hidden else None

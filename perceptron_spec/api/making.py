@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from perceptron_spec.api.spec import Spec, load
+from perceptron_spec.api.spec import Spec
 from perceptron_spec.checking.options import unlisted_rows_of
 from perceptron_spec.loader.load import LoadOptions, PathLike
 
@@ -40,8 +40,10 @@ def train(
     """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
     from perceptron_spec.training import trainer
 
-    untrained = spec if isinstance(spec, Spec) else load(spec)
-    return Spec(trainer.train(untrained.definition, seed, restarts, timeout, trace).definition)
+    definition, seconds = (
+        (spec.definition, timeout) if isinstance(spec, Spec) else trainer.load_in_time(spec, LoadOptions(), timeout)
+    )
+    return Spec(trainer.train(definition, seed, restarts, seconds, trace).definition)
 
 
 def import_spec(

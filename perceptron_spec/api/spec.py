@@ -104,12 +104,18 @@ class Spec:
         return plot(self.definition, kind, inputs, axes=axes, show=show, expand=expand)
 
     def export(
-        self, path: PathLike, format: str | None = None, *, inexact: bool = False, dtype: str | None = None
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        inexact: bool = False,
+        dtype: str | None = None,
+        force: bool = False,
     ) -> None:
         """Write the network as ONNX, Verilog, BLIF, DOT or Python, as the suffix says. A warning is a UserWarning."""
         from perceptron_spec.interop.exporting import export_file
 
-        for found in export_file(self.definition, path, format, inexact=inexact, dtype=dtype):
+        for found in export_file(self.definition, path, format, inexact=inexact, dtype=dtype, force=force):
             warnings.warn(str(found), stacklevel=2)
 
     def _repr_html_(self) -> str:

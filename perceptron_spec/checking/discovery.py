@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from perceptron_spec.file_kinds import is_spec_name
 
-__all__ = ["Found", "find_specs", "is_spec_name"]
-
 
 class Found(NamedTuple):
     specs: list[str]

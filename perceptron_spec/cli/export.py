@@ -1,19 +1,10 @@
 import click
 
 from perceptron_spec.cli.options import encoding_option, force_option, spec_options
-from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.interop.blocks import MANTISSA_BITS
-from perceptron_spec.interop.exporting import FORMATS, exported, format_of
+from perceptron_spec.interop.exporting import FORMATS, KINDS, exported, format_of
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.output_file import OutputFile
-
-_KINDS = {
-    "onnx": FileKind.ONNX,
-    "verilog": FileKind.VERILOG,
-    "blif": FileKind.BLIF,
-    "dot": FileKind.DOT,
-    "py": FileKind.PYTHON,
-}
 
 
 @click.command("export")
@@ -42,7 +33,7 @@ def command(
     if output is None and style in (None, "onnx"):
         raise click.UsageError("name the file to write with -o, or print a text format with --format")
     style = style or format_of(output or "")
-    target = OutputFile(output, _KINDS[style], force)
+    target = OutputFile(output, KINDS[style], force)
     definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
     target.protect(definition.files)
     result = exported(definition.runnable(), definition.name, style, inexact=inexact, dtype=dtype)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from perceptron_spec.diagnostics import Diagnostic, Problem, listing
 from perceptron_spec.extras import require_extra
-from perceptron_spec.files import written_whole
+from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.interop.blif_export import blif_circuit
 from perceptron_spec.interop.blocks import MANTISSA_BITS
 from perceptron_spec.interop.dot_export import dot_graph
@@ -15,8 +15,16 @@ from perceptron_spec.interop.verilog_export import verilog_module
 from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
+from perceptron_spec.output_file import OutputFile
 
-FORMATS = ("onnx", "verilog", "blif", "dot", "py")
+KINDS = {
+    "onnx": FileKind.ONNX,
+    "verilog": FileKind.VERILOG,
+    "blif": FileKind.BLIF,
+    "dot": FileKind.DOT,
+    "py": FileKind.PYTHON,
+}
+FORMATS = tuple(KINDS)
 _SUFFIXES = {
     ".onnx": "onnx",
     ".v": "verilog",
@@ -68,9 +76,10 @@ def export_file(
     *,
     inexact: bool = False,
     dtype: str | None = None,
+    force: bool = False,
 ) -> list[Diagnostic]:
     """Write the file whole, in the format that its suffix names, and return any warnings."""
-    result = exported(definition.runnable(), definition.name, format or format_of(path), inexact=inexact, dtype=dtype)
-    with written_whole(os.fspath(path)) as stream:
-        stream.write(result.data)
+    format = format or format_of(path)
+    result = exported(definition.runnable(), definition.name, format, inexact=inexact, dtype=dtype)
+    OutputFile(path, KINDS[format], force, definition.files).write(result.data)
     return result.warnings

@@ -46,7 +46,7 @@ class Definition(NamedTuple):
     def runnable(self) -> Network:
         """The network, or a SpecError that says why this spec has none to run."""
         if not self.has_units:
-            remedy = "add 'units', or use this file with --against or `pspec synth`"
+            remedy = "add 'units', or use this file with `pspec verify --against` or `pspec synth`"
             raise error("no-units", "this file has claims but no network", remedy, self.document.location)
         for part in self.network.names.parts:
             if part.learns:

@@ -96,7 +96,8 @@ def require_every_row(goal: Goal, method: Method) -> None:
     if goal.table and goal.needs_every_row and (row := missing_row(goal, method)):
         problem = f"the table has no row for {format_row(pack_row(goal.network.inputs, row))}"
         remedy = (
-            "add it, or say what holds elsewhere with 'unlisted_rows: 0' or 'unlisted_rows: skip' (--unlisted-rows)"
+            "add it, or say what holds elsewhere with 'unlisted_rows: 0' or 'unlisted_rows: skip'"
+            " (or with `pspec verify --unlisted-rows`)"
         )
         raise error("missing-row", problem, remedy, goal.table.location)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import perceptron_spec as ps
 from perceptron_spec import deadline
 from tests.command import pspec
 
@@ -94,6 +95,16 @@ def test_a_table_is_protected_when_its_spec_is_reached_by_a_link():
     Path("elsewhere").mkdir()
     Path("elsewhere/link.yaml").symlink_to("../ok.yaml")
     assert "one of the files being read" in pspec("table", "elsewhere/link.yaml", "-o", "t.csv").stderr
+
+
+@pytest.mark.parametrize("name", ["ok.yaml", "t.csv", "typo.yaml"])
+def test_export_in_python_needs_force_too(name):
+    spec, before = ps.load("ok.yaml"), contents()
+    with pytest.raises(ValueError, match="force=True"):
+        spec.export(name, "blif")
+    assert contents() == before
+    spec.export(name, "blif", force=True)
+    assert ".model" in Path(name).read_text()
 
 
 def test_standard_input_is_a_file_that_is_read():

@@ -44,8 +44,6 @@ PRINTED_BY = {
     "verify/": "verify report synth train",
     "": LOADING,
 }
-# These give an option of `verify` as a second way, beside one that works everywhere.
-ALTERNATIVES = {("model/definition.py", "--against"), ("verify/soundness.py", "--unlisted-rows")}
 OR = "{inputs: [a, b], units: {y: {from: [a, b], weights: %s}}, outputs: [y], truth_table: {file: %s}}"
 ROWS = "a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,1\n"
 
@@ -76,7 +74,7 @@ def test_every_option_named_exists_where_it_is_printed():
     named = list(named_options())
     missing = {(file, option, name) for file, option, names in named for name in names if option not in OPTIONS[name]}
     assert len(named) > 30
-    assert not {each for each in missing if each[:2] not in ALTERNATIVES}
+    assert not missing
 
 
 def test_every_key_named_is_in_the_schema():
