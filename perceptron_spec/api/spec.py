@@ -17,6 +17,7 @@ from perceptron_spec.provers.prover import Method
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from numpy.typing import ArrayLike
 
 
 class Spec:
@@ -92,7 +93,7 @@ class Spec:
     def plot(
         self,
         kind: Literal["network", "regions"] = "network",
-        inputs: Mapping[str, Any] | None = None,
+        inputs: "Mapping[str, Any] | ArrayLike | None" = None,
         *,
         axes: str | Sequence[str] | None = None,
         show: str | None = None,

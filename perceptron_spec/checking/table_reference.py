@@ -27,9 +27,9 @@ from perceptron_spec.verify import vacuity
 def table_reference(path: str, options: CheckOptions) -> Reference:
     with placed(Location(path)):
         data = files.read_bytes(path)
-        inferred = infer_ports(data, path, options.outputs, options.load.encoding, options.ignore)
-        reading = inferred.options._replace(unlisted=options.unlisted_rows)
-        table = table_from_bytes(data, path, inferred.inputs, inferred.outputs, reading)
+        inferred, table = _read(data, path, options)
+        if answers := _columns_after_every_combination(inferred, table):
+            inferred, table = _read(data, path, options._replace(outputs=answers))
     inputs, claims = _with_domains(table, inferred.inputs), Claims(table.location, table=table, ports_only=True)
     goal = Goal(stand_in(inputs, inferred.outputs, table.location), claims)
     is_doubtful = not inferred.is_divided and _may_have_more_outputs(table, inputs)
@@ -49,6 +49,30 @@ def table_reference(path: str, options: CheckOptions) -> Reference:
         free_outputs=free,
     )
     return Reference(path, interface, claims._replace(is_vetted=True), (path,), (path,))
+
+
+def _read(data: bytes, path: str, options: CheckOptions) -> tuple[Inferred, Table]:
+    inferred = infer_ports(data, path, options.outputs, options.load.encoding, options.ignore)
+    reading = inferred.options._replace(unlisted=options.unlisted_rows)
+    return inferred, table_from_bytes(data, path, inferred.inputs, inferred.outputs, reading)
+
+
+def _columns_after_every_combination(inferred: Inferred, table: Table) -> list[str]:
+    """The headers after the first few columns of bits, if the table has just one row for each combination of those.
+
+    A table that must list every row has no other reading.
+    """
+    if inferred.is_divided or table.unlisted != "error" or table.wild is not None:
+        return []
+    bits = 0
+    for count, port in enumerate(inferred.inputs[:-1], 1):
+        bits += port.width
+        if port.domain not in (BINARY, BIPOLAR):
+            break
+        if table.row_count == 1 << bits == len(np.unique(table.inputs.numerators[:, :bits] > 0, axis=0)):
+            answers = (*inferred.inputs[count:], *inferred.outputs)
+            return [header for answer in answers for header in inferred.options.columns[answer.name]]
+    return []
 
 
 def _may_have_more_outputs(table: Table, inputs: tuple[Port, ...]) -> bool:

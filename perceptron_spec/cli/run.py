@@ -18,7 +18,7 @@ from perceptron_spec.model.ports import format_value
 @click.option("--input", "batch", metavar="FILE", help="Run each row of a table or a .npy file; - is standard input.")
 @click.option("-o", "--output", metavar="FILE", help="Write a batch's rows to this table or .npy file.")
 @force_option
-@click.option("--encoding", help="The batch's text encoding, where it is not UTF-8.")
+@click.option("--encoding", help="Of the batch, or with no batch of the spec's tables, if not UTF-8.")
 @click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of the batch.")
 def command(
     spec: str,
@@ -38,9 +38,9 @@ def command(
     """
     if batch is not None and (inputs or trace):
         raise click.UsageError("--input cannot be combined with NAME=VALUE or --trace")
-    if batch is None and (output or encoding or ignore):
-        raise click.UsageError("-o, --encoding and --ignore are for a batch, and need --input")
-    definition = load_file(spec, LoadOptions(params, root))
+    if batch is None and (output or ignore):
+        raise click.UsageError("-o and --ignore are for a batch, and need --input")
+    definition = load_file(spec, LoadOptions(params, root, encoding=None if batch else encoding))
     net = CompiledNetwork(definition.runnable(), definition.name)
     if batch is not None:
         from perceptron_spec.cli.run_batch import run_batch

@@ -10,7 +10,7 @@ import numpy as np
 from perceptron_spec.cli.table import format_for
 from perceptron_spec.diagnostics import Location, error
 from perceptron_spec.engines.batches import Batches
-from perceptron_spec.engines.inputs import as_matrix
+from perceptron_spec.engines.inputs import BadRow, as_matrix
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.model.exact import Array
@@ -60,7 +60,10 @@ def _array_rows(batches: Batches, path: str) -> Iterator[Rows]:
         matrix, _ = as_matrix(batches.network, np.lib.format.open_memmap(path, mode="r"))
         step = max(_CHUNK_CELLS // matrix.shape[1], 1)
         for start in range(0, len(matrix), step):
-            yield batches.checker.rows(matrix[start : start + step])
+            try:
+                yield batches.checker.rows(matrix[start : start + step])
+            except BadRow as bad:
+                raise ValueError(f"row {start + bad.row}: {bad}") from None
     except (ValueError, EOFError, SyntaxError) as failure:
         remedy = "save a numeric array with a row for each input, using numpy.save"
         raise error("bad-array", str(failure), remedy, Location(path)) from None

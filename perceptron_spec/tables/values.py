@@ -20,7 +20,8 @@ from perceptron_spec.tables.scaling import assembled, common_denominator, narrow
 NUMBER, TRUTH, WILD, BAD = range(4)
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 _BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX_-]+|\[.*\]")
-_ZERO_PADDED = re.compile(r"[-+]?0[0-9_]*[0-9]")
+_ZERO_PADDED = re.compile(r"[-+]?0[0_]*1_?[01][01_]*")
+"""Such as `010`. `01` and `012` have only one reading."""
 _BITS = re.compile(r"[01]+(?:_[01]+)*")
 _MARKS = re.compile(r"[-=~+:|`_ ]+|#.*")
 _MANY_CELLS = 200

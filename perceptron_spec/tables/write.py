@@ -11,9 +11,8 @@ from perceptron_spec.diagnostics import Problem, did_you_mean, quoted
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import BINARY, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
-from perceptron_spec.numbers import format_number, ratio
+from perceptron_spec.numbers import format_number
 from perceptron_spec.tables.buses import Elements
-from perceptron_spec.tables.columns import reads_two_ways, split_width
 from perceptron_spec.tables.spelling import bit_letters, hexadecimal_letters, number_letters, unsigned_letters
 
 FORMATS = ("text", "csv", "tsv", "markdown", "pla")
@@ -27,16 +26,15 @@ class _Style(NamedTuple):
     start: str
     between: str
     divider: str
-    """Between the last input and the first output, where the table shows which is which."""
     end: str
     aligned: bool
 
 
 _STYLES = {
     "text": _Style("", " ", " | ", "\n", True),
-    "markdown": _Style("| ", " | ", " |     | ", " |\n", True),
-    "csv": _Style("", ",", ",,", "\n", False),
-    "tsv": _Style("", "\t", "\t\t", "\n", False),
+    "markdown": _Style("| ", " | ", " | ", " |\n", True),
+    "csv": _Style("", ",", ",", "\n", False),
+    "tsv": _Style("", "\t", "\t", "\n", False),
 }
 
 
@@ -60,12 +58,8 @@ def write_rows(
     inputs: Sequence[Port],
     outputs: Sequence[Port],
     chunks: Iterable[tuple[Scaled, Scaled]],
-    declare_ports: bool = False,
 ) -> None:
-    """Write chunks of (input rows, output rows) as they arrive.
-
-    With `declare_ports`, the header says all that is needed to read the table with no spec beside it.
-    """
+    """Write chunks of (input rows, output rows) as they arrive."""
     if format not in FORMATS:
         raise Problem("unknown-format", f"{quoted(format)} is not a table format", did_you_mean(format, FORMATS))
     if format == "pla":
@@ -76,13 +70,9 @@ def write_rows(
         cubes = ((_pla_letters(chunk[0], names[0]), _pla_letters(chunk[1], names[1])) for chunk in chunks)
         _write_pla(stream, "fr", names, cubes)
     else:
+        fields = _fields(inputs, 0, format) + _fields(outputs, 1, format)
         rows = ((Elements(given, None), Elements(computed, None)) for given, computed in chunks)
-        if declare_ports:
-            opening = list(islice(rows, 2))
-            fields = _declaring_fields(inputs, 0, format, opening) + _declaring_fields(outputs, 1, format, opening)
-            _write_grid(stream, format, fields, chain(opening, rows), divided=sum(field.side for field in fields) > 1)
-        else:
-            _write_grid(stream, format, _fields(inputs, 0, format) + _fields(outputs, 1, format), rows)
+        _write_grid(stream, format, fields, rows)
 
 
 def table_to_text(table: Table, inputs: Sequence[Port], outputs: Sequence[Port]) -> str:
@@ -110,45 +100,12 @@ def _fields(ports: Sequence[Port], side: int, format: str, table: Table | None =
         if port.is_word and has_column[span].all() and holds_bits:
             notation = _notation(port.width, format, wild is not None and bool(wild[:, span].any()))
             fields.append(_Field(port.name + notation, side, span, True, port.width))
-        else:
-            fields += compress(_element_fields(port, span, side), has_column[span])
-    return fields
-
-
-def _declaring_fields(ports: Sequence[Port], side: int, format: str, opening: list[_Rows]) -> list[_Field]:
-    """Fields whose headers give each bus's shape, and mark each number that could pass for a bus."""
-    fields = []
-    for port, span in spans(ports):
-        if port.is_word and len(port.shape) == 1:
-            # An output's elements may count from 1, and then `c[2]` is one of them.
-            size = f"[{port.width - 1}:0]" if f"{port.name}[{port.width}]" in port.elements else f"[{port.width}]"
-            notation = ":bin" if port.width == 1 else _notation(port.width, format, has_wildcards=False)
-            fields.append(_Field(port.name + size + notation, side, span, True, port.width))
             continue
-        for field in _element_fields(port, span, side):
-            is_lone_element = not port.shape and split_width(port.name)[1] is not None
-            is_marked = is_lone_element or (not BINARY.covers(port.domain) and _may_pass_for_bits(field, opening))
-            fields.append(field._replace(header=f"{field.header}:num") if is_marked else field)
+        ends = () if port.domain.is_real else (port.domain.value(0), port.domain.value(-1))
+        width = max((len(format_number(end)) for end in ends), default=1)
+        places = compress(enumerate(port.elements, span.start), has_column[span])
+        fields += [_Field(name, side, slice(place, place + 1), False, width) for place, name in places]
     return fields
-
-
-def _may_pass_for_bits(field: _Field, opening: list[_Rows]) -> bool:
-    """`opening` is the first two chunks. If there is a second, rows that have not been seen may hold a 10."""
-    texts = {"10"} if len(opening) > 1 else set()
-    for chunk in opening:
-        numerators, denominator = chunk[field.side].numbers
-        for numerator in np.unique(numerators[:, field.span]).tolist():
-            texts.add(text := format_number(ratio(numerator, denominator)))
-            if text.strip("-01"):
-                return False
-    return reads_two_ways(texts)
-
-
-def _element_fields(port: Port, span: slice, side: int) -> list[_Field]:
-    ends = () if port.domain.is_real else (port.domain.value(0), port.domain.value(-1))
-    width = max((len(format_number(end)) for end in ends), default=1)
-    elements = enumerate(port.elements, span.start)
-    return [_Field(name, side, slice(index, index + 1), False, width) for index, name in elements]
 
 
 def _notation(width: int, format: str, has_wildcards: bool) -> str:
@@ -175,12 +132,9 @@ def _letters(field: _Field, elements: Elements, rows: slice, aligned: bool) -> A
     return unsigned_letters(bits) if field.width <= _SPREADSHEET_BITS else hexadecimal_letters(bits)
 
 
-def _write_grid(
-    stream: BinaryIO, format: str, fields: list[_Field], chunks: Iterable[_Rows], divided: bool = False
-) -> None:
+def _write_grid(stream: BinaryIO, format: str, fields: list[_Field], chunks: Iterable[_Rows]) -> None:
     style = _STYLES[format]
-    divider = style.divider if divided or format == "text" else style.between
-    gaps = [divider if before.side != after.side else style.between for before, after in pairwise(fields)]
+    gaps = [style.divider if before.side != after.side else style.between for before, after in pairwise(fields)]
     gaps.append(style.end)
     widths = [max(len(field.header), field.width, 3 if format == "markdown" else 1) * style.aligned for field in fields]
     started = False
@@ -200,13 +154,15 @@ def _write_grid(
 
 
 def _header(format: str, fields: list[_Field], widths: list[int], gaps: list[str]) -> bytes:
+    lines = [[field.header for field in fields]]
+    if format == "markdown":
+        lines.append(["-" * width for width in widths])
     if format == "text":
         widths = [*widths[:-1], 0]
-    start, cells = _STYLES[format].start, list(zip(fields, widths, gaps, strict=True))
-    text = start + "".join(field.header.ljust(width) + gap for field, width, gap in cells)
-    if format == "markdown":
-        text += start + "".join("-" * width + gap.replace("     ", " --- ") for _, width, gap in cells)
-    return text.encode()
+    cells = (zip(line, widths, gaps, strict=True) for line in lines)
+    return "".join(
+        _STYLES[format].start + "".join(cell.ljust(width) + gap for cell, width, gap in line) for line in cells
+    ).encode()
 
 
 def _lines(style: _Style, columns: list[Array], widths: list[int], gaps: list[str]) -> bytes:

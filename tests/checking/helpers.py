@@ -20,7 +20,7 @@ BY_STATUS = {
     "verified": XOR + IS_XOR,
     "refuted": OR + IS_XOR,
     "invalid": XOR.replace("bias", "bais") + IS_XOR,
-    "undecided": OR + "domain: real\nproperties: [y >= x1 * x2]\n",
+    "undecided": OR + "domain: real\nproperties: [y == (x1**3 + x2**3 > 0)]\n",
 }
 
 

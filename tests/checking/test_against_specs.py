@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.checking import reference
+from perceptron_spec.checking import check
 from tests.checking.helpers import IS_XOR, OR, XOR, XOR_CLAIMS, XOR_TABLE, error_of, graded, results_of, save
 from tests.command import pspec
 
@@ -142,7 +142,10 @@ def test_a_reference_must_hold_every_element_to_something(claim):
 
 def test_a_file_of_claims_may_be_about_numbers():
     submission = "inputs: a\nunits:\n  m: {weights: {a: 1}, bias: 20, activation: identity}\noutputs: m\n"
-    assert graded(submission, "inputs: a\noutputs: m\nproperties: [m == a + 20]\n")["status"] == "verified"
+    claims = "inputs: a\noutputs: m\nproperties: [m == a + 20]\n"
+    assert graded(submission, claims + "domain: {m: range(100)}\n")["status"] == "verified"
+    (failure,) = graded(submission, claims)["counterexamples"][0]["failures"]
+    assert failure["text"] == "m is 20, but its domain is 0, 1 (unless 'domain' gives it another)"
 
 
 def test_a_unit_cannot_stand_in_for_a_name_in_the_claims():
@@ -250,14 +253,14 @@ def test_a_broken_reference_is_the_one_result(name, content, error):
 
 
 def test_the_reference_is_loaded_once(monkeypatch):
-    load_file = reference.load_file
+    load_file = check.load_file
 
     def load_and_spoil(path, options):
         definition = load_file(path, options)
-        save(path, "spoiled")
+        save("ref.yaml", "spoiled")
         return definition
 
-    monkeypatch.setattr(reference, "load_file", load_and_spoil)
+    monkeypatch.setattr(check, "load_file", load_and_spoil)
     for student in "abc":
         save(f"class/{student}.yaml", XOR)
     results = results_of("class", "--against", save("ref.yaml", XOR_CLAIMS))

@@ -35,16 +35,19 @@ def test_a_bus_cannot_be_passed_off_as_a_number_with_few_values():
     table, options = "a,y\n3,1\n5,1\n7,1\n", ("--unlisted-rows", "0")
     constant = "inputs: a\ndomain: %s\nunits:\n  y: {weights: {a: 0}, bias: 1}\noutputs: [y]\n"
     assert error_of(graded(constant % "[3, 5, 7]", table, "t.csv", *options)) == ("narrower-domain", 2)
-    assert graded(constant % "range(10)", table, "t.csv", *options)["rows_wrong"] == 7
+    assert graded(constant % "range(10)", table, "t.csv", *options)["rows_wrong"] == 5
 
 
 @pytest.mark.parametrize("domain", ["binary", "real"])
 def test_a_bus_needs_the_tables_width(domain):
-    table = "a,y\n" + "".join(f"{a},{int(a > 0)}\n" for a in range(8))
+    table = "a:dec,y\n" + "".join(f"{a},{int(a > 0)}\n" for a in range(8))
     any_on = f"inputs: a[%d]\ndomain: {domain}\nunits:\n  y: {{weights: {{a: 1}}}}\noutputs: [y]\n"
     assert graded(any_on % 3, table, "t.csv")["rows_checked"] == 8
     assert error_of(graded(any_on % 2, table, "t.csv")) == ("ports-differ", 1)
-    assert error_of(graded(any_on % 4, table, "t.csv")) == ("missing-row", 1)
+    assert error_of(graded(any_on % 4, table, "t.csv")) == ("ports-differ", 1)
+    (misfit,) = graded(any_on % 3, table.replace(":dec", ""), "t.csv")["diagnostics"]
+    assert misfit["remedy"].endswith("head its column a[3]")
+    assert graded(any_on % 3, table.replace(":dec", "[3]"), "t.csv")["rows_checked"] == 8
 
 
 def test_an_answer_cannot_be_taken_as_an_input():
@@ -53,13 +56,13 @@ def test_an_answer_cannot_be_taken_as_an_input():
     cheat += "  y: {weights: {g: 1, h: -1}}\noutputs: [y]\n"
     divided = "a b | n y\n" + "".join("{} {} | {} {}\n".format(*row) for row in rows)
     assert error_of(graded(cheat, divided, "t.txt", "--unlisted-rows", "skip")) == ("ports-differ", 1)
-    assert error_of(graded(cheat, divided.replace(" |", ""), "t.txt"))[0] == "missing-row"
+    assert error_of(graded(cheat, divided.replace(" |", ""), "t.txt"))[0] == "ports-differ"
 
 
 def test_real_inputs_are_held_to_the_listed_rows():
     table = "x1,x2,y\n0.5,2.25,1\n-3,1.5,0\n0.1,-0.1,0\n"
-    assert graded(OR + "domain: real\n", table, "t.csv")["rows_checked"] == 3
-    assert error_of(graded(OR, table, "t.csv"))[0] == "narrower-domain"
+    assert graded(OR + "domain: real\n", table, "t.csv", "--outputs", "y")["rows_checked"] == 3
+    assert error_of(graded(OR, table, "t.csv", "--outputs", "y"))[0] == "narrower-domain"
 
 
 def test_an_incomplete_table_needs_the_teachers_word():
@@ -70,11 +73,11 @@ def test_an_incomplete_table_needs_the_teachers_word():
     assert graded(OR, table, "t.csv", "--unlisted-rows", "1")["rows_checked"] == 4
 
 
-def test_a_fault_that_shows_with_each_submission_is_printed_once():
+def test_a_fault_of_the_table_is_the_only_result():
     for student in "abc":
         save(f"class/{student}.yaml", XOR)
     run = pspec("verify", "class", "--against", save("t.csv", XOR_TABLE + "1,1,1\n"))
-    assert run.stdout.count("invalid: 1 error") == 3
+    assert run.stdout == "t.csv: invalid: 1 error\n"
     assert run.stderr.count("error[conflicting-rows]") == 1
 
 

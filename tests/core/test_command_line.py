@@ -34,8 +34,7 @@ def folder(tmp_path, monkeypatch):
     Path("right.yaml").write_text(GATE % 100)
     Path("wrong.yaml").write_text(GATE % 200)
     Path("broken.yaml").write_text("inputs: [")
-    Path("real.yaml").write_text(GATE % 100 + "domain: real\n")
-    Path("real.yaml").write_text(Path("real.yaml").read_text().replace("a & b", "a > b"))
+    Path("real.yaml").write_text((GATE % 0).replace("a & b", "a**3 + b**3 > 0") + "domain: real\n")
     Path("hard.txt").write_text(HARD)
     return tmp_path
 

@@ -192,7 +192,7 @@ def test_rows_packed_into_one_float_never_leak_into_each_other(seed, bits, rows)
 
 
 @pytest.mark.parametrize("values", [[0, 1], [-1, 0, 2]])
-def test_enumerated_rows_share_the_first_layer_correctly(values):
+def test_enumerated_rows_give_what_floats_do(values):
     chance, names = np.random.default_rng(0), [f"x{index}" for index in range(9)]
 
     def unit(sources):
@@ -203,6 +203,5 @@ def test_enumerated_rows_share_the_first_layer_correctly(values):
     spec = {"inputs": names, "domain": values, "units": hidden | {"y": unit(list(hidden))}, "outputs": ["y"]}
     network = network_of(spec)
     space, layered = RowSpace(network.input_domains, 2000), Layered(network, network.output_signals)
-    assert layered._single.first_product(space.block(0).values, space.period(100)) and space.period(100) >= 64
     for rows in map(space.block, range(space.block_count)):
-        assert np.array_equal(layered.carried(rows, space.period(100)), through_floats(spec, rows.values))
+        assert np.array_equal(layered.carried(rows), through_floats(spec, rows.values))

@@ -257,11 +257,11 @@ REAL = "inputs: [t, on]\ndomain: {t: real}\nunits: {y: {weights: {t: 0.1, on: 1}
         ("truth_table: [[3, 0, 0.3]]\nassume: t < 0", "invalid"),
         ("truth_table: [[x, 0, 0]]", "refuted"),
         ("truth_table: [[x, 0, 0]]\nassume: t < 1e-9", "undecided"),
-        ("truth_table: [[3, 0, 0.3]]\nunlisted_rows: 0", "undecided"),
-        ("truth_table: [[3, 0, 0.3]]\nexpect: {y: t / 10}", "undecided"),
+        ("truth_table: [[3, 0, 0.3]]\nunlisted_rows: 0", "refuted"),
+        ("truth_table: [[3, 0, 0.3]]\nexpect: {y: t / 10}", "refuted"),
         ("truth_table: [[3, 0, 0.3], [-3, 0, 0]]\nexpect: {y: t / 10}", "refuted"),
         ("truth_table: [[0, 0, 0]]\nproperties: [y / t > 0]", "invalid"),
-        ("properties: [y >= 0]", "undecided"),
+        ("properties: [y >= 0]", "invalid"),
     ],
 )
 def test_claims_over_a_real_input(claims, status):

@@ -40,7 +40,8 @@ PRINTED_BY = {
     "tables/errors": "run synth",
     "tables/infer": "synth",
     "training/": "train",
-    "verify/search": "verify report",
+    "provers/enumeration": "verify report",
+    "provers/": "verify report synth train",
     "verify/": "verify report synth train",
     "": LOADING,
 }

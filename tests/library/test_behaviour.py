@@ -78,10 +78,16 @@ def test_the_textbook_aptitude_test_is_refuted_without_its_constant_unit():
     assert_refuted(verify(changed, definition.claims), changed, "textbook/aptitude", None)
 
 
+BUILT_AS_CLAIMED = [
+    *("ripple_adder", "constant_depth_adder", "nand_adder", "subtractor"),
+    *("comparator", "majority_n", "is_zero", "word_multiplexer"),
+]
+
+
 @pytest.mark.parametrize("name", WIDE)
 def test_is_proved_at_64_bits(name):
     result = load(name, 64).verify()
-    assert (result.status, result.method) == ("verified", "sat"), str(result)
+    assert (result.status, result.method) == ("verified", "hashing" if name in BUILT_AS_CLAIMED else "sat"), str(result)
 
 
 @pytest.mark.parametrize("name", WIDE)

@@ -5,7 +5,7 @@ import pytest
 
 import perceptron_spec as ps
 from perceptron_spec.lint.findings import MOST_PLACES
-from perceptron_spec.verify import search
+from perceptron_spec.provers import sat
 from tests.needs import ROOT
 
 
@@ -70,7 +70,7 @@ def test_a_constant_over_too_many_rows_to_try_is_proved():
 
 
 def test_without_a_solver_it_is_not_reported_as_constant_or_as_clean(monkeypatch):
-    monkeypatch.setattr(search, "has_extra", lambda _: False)
+    monkeypatch.setattr(sat, "has_extra", lambda _: False)
     diagnostics = found(BOTH_WAYS)
     assert "constant-output" not in [each.code for each in diagnostics]
     left = next(each for each in diagnostics if "constant" in each.problem)
@@ -272,7 +272,7 @@ def test_a_large_multiplier_is_settled_whole():
 
 
 def test_the_inputs_of_a_deep_vote_are_settled_with_no_solver(monkeypatch):
-    monkeypatch.setattr(search, "has_extra", lambda _: False)
+    monkeypatch.setattr(sat, "has_extra", lambda _: False)
     diagnostics = found("""inputs: x[301]
 units:
   copy[i]:

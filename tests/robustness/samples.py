@@ -71,9 +71,9 @@ def _lines(form):
 
 
 TABLES = {
-    "t.csv": "a,cin,sum,cout\n" + _lines("{},{},{},{}"),
-    "quoted.csv": '\ufeffAdder\r\n"a:dec";cin;;"sum";cout\r\n' + _lines('"{}";{},0;;0x{:x};{}\r'),
-    "t.tsv": _lines("0b{:02b}\t{}\t{}\t{}"),
+    "t.csv": "a:dec,cin,sum:dec,cout\n" + _lines("{},{},{},{}"),
+    "quoted.csv": '\ufeffAdder\r\n"a:dec";cin;;"sum[2]";cout\r\n' + _lines('"{}";{},0;;0x{:x};{}\r'),
+    "t.tsv": _lines("0b{:02b}\t{}\t0b{:02b}\t{}"),
     "t.md": "| a[2] | cin | sum | cout |\n|---|:-:|---|---|\n" + _lines("| {:02b} | {} | {:02b} | {} |"),
     "t.txt": "# cubes\na[1] a[0] cin | sum cout\n"
     "0 0 F | 00 -\n0 - T | -- 0\n0 1 F | 01 no\n1 * 0 | 1x 0\n1 x 1 | - -\n",

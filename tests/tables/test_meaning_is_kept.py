@@ -1,22 +1,18 @@
 """Marks, comments and layouts that change what a table says are read or refused, and each remedy works."""
 
 import io
-import random
 import re
-from itertools import product
 
 import numpy as np
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.model.exact import Scaled
-from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains
+from perceptron_spec.model.ports import Port
 from perceptron_spec.tables.arrays import read_array
 from perceptron_spec.tables.infer import infer_ports
 from perceptron_spec.tables.names import signal_name
 from perceptron_spec.tables.read import table_from_bytes
-from perceptron_spec.tables.write import FORMATS, write_rows
-from tests.tables.helpers import errors_of, places, ports, read, rows_of
+from tests.tables.helpers import errors_of, places, read, rows_of
 
 NEGATED = ["~y", "y'", "!y", "/y", "-y", "¬y", "y’", "y′", "−y", "～y", "y*", "y#", "‾y", "y¯", r"\bar{y}", "~(y)"]
 
@@ -223,55 +219,6 @@ def test_an_answer_never_becomes_an_input():
 def test_an_output_keeps_an_inputs_name_only_if_it_is_that_input():
     assert alone("Q | Q\n0 | 0\n1 | 1\n")[0] == "Q | Q"
     assert alone("Q | Q\n0 | 1\n1 | 0\n")[0] == "Q | Q_"
-
-
-def random_table(rng, only_bits):
-    """Ports, and a row for every input, in which each output takes all the values that tell its domain."""
-    names = iter(rng.sample(["a", "b", "x", "y", "x0", "x1", "T", "n", "cin", "Q", "q", "no", "入力"], 6))
-    domains = [BINARY] * 3 + ([] if only_bits else [BIPOLAR, Domain.of([0, 10]), Domain.of([10, 11])])
-    shapes = [(), (), (1,), (2,), (3,), (2, 1), (2, 2)]
-    inputs = [Port.declared(next(names), rng.choice(shapes), rng.choice(domains)) for _ in range(rng.randint(1, 2))]
-    if not only_bits and rng.random() < 0.2:
-        inputs.append(Port.declared(next(names), (), Domain.of(range(20))))
-    points = list(product(*(domain.members for domain in element_domains(inputs))))
-    outputs, rows = [], [[] for _ in points]
-    for _ in range(rng.randint(1, 3)):
-        domain, values = rng.choice([(BINARY, [0, 1]), (BIPOLAR, [-1, 1]), (REAL, [0, 10])][: 1 if only_bits else 3])
-        outputs.append(Port.declared(next(names), rng.choice([*shapes, (40,)]), domain))
-        for _ in outputs[-1].elements:
-            for row, value in zip(rows, values + rng.choices(values, k=len(rows)), strict=False):
-                row.append(value)
-    if rng.random() < 0.2 and inputs[0].domain in (BINARY, BIPOLAR):
-        outputs.append(inputs[0])
-        rows = [row + list(point[: inputs[0].width]) for row, point in zip(rows, points, strict=True)]
-    return tuple(inputs), tuple(outputs), points, rows
-
-
-@pytest.mark.parametrize("format", FORMATS)
-def test_a_written_table_infers_back_to_its_ports(format):
-    rng = random.Random(format)
-    for _ in range(60):
-        inputs, outputs, points, rows = random_table(rng, only_bits=format == "pla")
-        stream, step = io.BytesIO(), rng.choice([1, 10**6]) + len(rows) // 3
-        starts = range(0, len(rows), step)
-        chunks = [(Scaled.of(points[at : at + step]), Scaled.of(rows[at : at + step])) for at in starts]
-        write_rows(stream, format, inputs, outputs, chunks, declare_ports=True)
-        data = stream.getvalue()
-        inferred = infer_ports(data, "t.txt")
-        assert inferred[:2] == (inputs, outputs), data[:300]
-        expected = [(*point, *row) for point, row in zip(points, rows, strict=True)]
-        assert rows_of(table_from_bytes(data, "t.txt", *inferred[:3])) == expected
-        assert rows_of(read(data, inputs, outputs)) == expected
-
-
-def test_markdown_keeps_a_rule_cell_for_its_divider():
-    stream = io.BytesIO()
-    write_rows(stream, "markdown", ports("a"), ports("s c"), [(Scaled.of([[0]]), Scaled.of([[1, 0]]))], True)
-    assert stream.getvalue().decode().splitlines() == [
-        "| a   |     | s   | c   |",
-        "| --- | --- | --- | --- |",
-        "| 0   |     | 1   | 0   |",
-    ]
 
 
 def test_the_remedy_for_classes_works(tmp_path):

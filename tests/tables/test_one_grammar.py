@@ -55,7 +55,7 @@ def three_readings(tmp_path, spec, text):
         ("a", "bipolar", "{}", {"false": -1, "N": -1, "yes": 1, "0": None, "x": None}),
         ("a[2]", "bipolar", "{}", {"[false, true]": [-1, 1], "[0, 1]": None, "1": None}),
         ("a", "real", "{}", {"1/3": Fraction(1, 3), "no": 0, "0.10": Fraction(1, 10), "0x10": 16, "0e0": 0}),
-        ("a", "real", "{}", dict.fromkeys(["010", "-010", "01", "00", "0_10", "0,5", "1/0"])),
+        ("a", "real", "{}", dict.fromkeys(["010", "-010", "0011", "0_10", "0,5", "1/0"])),
         ("a", "[0, 1, 2]", f"{{a: {SKY}}}", {"clear": 0, "Light  Rain": 1, "snow": 2, "2": 2, "fog": None}),
         ("a[2]", "[0, 1, 2]", f"{{a: {SKY}, 'a[1]': {{0: Snow}}}}", {"[Snow, Snow]": [2, 0], "[0, clear]": None}),
         ("a", "binary", "{a: {0: M, 1: F}}", {"F": 1, "f": 1, "false": 0}),
@@ -83,6 +83,7 @@ def test_a_value_on_its_own_is_decimal_and_a_list_needs_no_brackets():
 def test_a_leading_zero_needs_the_header_to_say_what_it_is(rows):
     inputs, body = ports("n", REAL), "0.5,0\n" * rows + "010,1\n"
     assert places(errors_of(read, "n,y\n" + body, inputs)) == [("ambiguous-cell", rows + 2)]
+    assert rows_of(read("n,y\n" + "0.5,0\n" * rows + "01,1\n012,1\n", inputs))[-2:] == [(1, 1), (12, 1)]
     assert rows_of(read("n:dec,y\n" + body, inputs))[-1] == (10, 1)
     assert rows_of(read("n:bin,y\n010,1\n11,0\n", inputs)) == [(2, 1), (3, 0)]
     assert places(errors_of(read, "n:bin,y\n12,1\n", inputs)) == [("bad-cell", 2)]
