@@ -29,7 +29,6 @@ from perceptron_spec.interop.onnx_tensors import (
     varies,
 )
 from perceptron_spec.interop.onnx_wrapping import cast, element_type
-from perceptron_spec.model.exact import Array
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 
