@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from perceptron_spec.api.making import import_spec as import_spec
     from perceptron_spec.api.making import synthesize as synthesize
     from perceptron_spec.api.making import train as train
+    from perceptron_spec.api.result import Result as Result
     from perceptron_spec.api.spec import Spec as Spec
     from perceptron_spec.api.spec import from_dict as from_dict
     from perceptron_spec.api.spec import load as load
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from perceptron_spec.diagnostics import SpecError as SpecError
     from perceptron_spec.extras import MissingExtra as MissingExtra
     from perceptron_spec.model.result import Counterexample as Counterexample
-    from perceptron_spec.model.result import Result as Result
     from perceptron_spec.synth.proof import NotSeparable as NotSeparable
     from perceptron_spec.synth.synthesis import NotSynthesized as NotSynthesized
     from perceptron_spec.training.outcome import NotTrained as NotTrained
@@ -37,7 +37,7 @@ _HOMES = {
     "NotSeparable": "synth.proof",
     "NotSynthesized": "synth.synthesis",
     "NotTrained": "training.outcome",
-    "Result": "model.result",
+    "Result": "api.result",
     "Spec": "api.spec",
     "SpecError": "diagnostics",
     "Trace": "api.trace",

@@ -13,6 +13,12 @@ class OutOfTime(Exception):
     pass
 
 
+def checked_timeout(seconds: float | None) -> float | None:
+    if seconds is not None and not seconds > 0:
+        raise ValueError(f"timeout is {seconds!r}, but it must be a number of seconds above 0")
+    return seconds
+
+
 def time_limit(seconds: float | None) -> AbstractContextManager[None]:
     """Limit the block to `seconds`. An inner limit can only shorten an outer one."""
     return _ending_at(min(_END.get(), math.inf if seconds is None else time.monotonic() + seconds))

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from decimal import Context, Decimal
+from decimal import ROUND_DOWN, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -19,7 +19,6 @@ UNSIGNED_NUMBER = rf"0[xX][0-9a-fA-F_]+|0[bB][01_]+|(?:{_DIGITS}\.?(?:{_DIGITS})
 _NUMBER = re.compile(rf"([-+]?)((?>{UNSIGNED_NUMBER}))(?: */ *((?>{UNSIGNED_NUMBER})))?")
 _SUPERSCRIPTS = frozenset("⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMAL_PLACES = 1200
-_LONGEST_NUMBER = 24
 
 
 def plain_text(text: str) -> str:
@@ -107,15 +106,20 @@ def format_number(value: Number) -> str:
     return f"{'-' if numerator < 0 else ''}{digits[:-places]}.{digits[-places:]}"
 
 
-def short_number(value: Number) -> str:
-    """Exact where that is readable; a long number is cut, and ends in `...` to say so."""
+def short_number(
+    value: Number, longest: int = 24, digits: int = 12, mark: str = "...", cuts_integers: bool = False
+) -> str:
+    """Exact if that takes at most `longest` characters. Otherwise it is cut, with `mark` where more digits follow."""
     text = format_number(value)
-    if len(text) <= _LONGEST_NUMBER or value.denominator == 1:
+    if len(text.lstrip("-")) <= longest or (value.denominator == 1 and not cuts_integers):
         return text
-    mantissa, _, exponent = (
-        f"{Context(prec=12, rounding='ROUND_DOWN').divide(value.numerator, value.denominator):g}".partition("e")
-    )
-    return f"{mantissa}...{'e' + exponent if exponent else ''}"
+    whole_digits = len(str(size_of(value) // 1)) if size_of(value) < 10**7 else 0
+    context = Context(prec=max(digits, whole_digits + 1), rounding=ROUND_DOWN)
+    near = context.divide(value.numerator, value.denominator)
+    if Fraction(near) == value:
+        near, mark = near.normalize(context), ""
+    mantissa, e, exponent = (f"{near:f}" if -5 < near.adjusted() < 7 else f"{near:e}").partition("e")
+    return mantissa + mark + e + exponent.lstrip("+")
 
 
 def format_count(count: int) -> str:

@@ -10,6 +10,8 @@ from typing import Any
 
 import pytest
 
+from perceptron_spec.deadline import checked_timeout
+
 _NO_DOCSTRING = SimpleNamespace(__doc__=None)
 """pytest-pspec reads `obj.__doc__` of every item and of its parent."""
 
@@ -32,8 +34,10 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("pspec", False):
         if int(pytest.__version__.partition(".")[0]) < 7:
             raise pytest.UsageError("--pspec needs pytest 7 or later to verify specs: upgrade it, or run pspec verify")
-        if not config.getoption("pspec_timeout") > 0:
-            raise pytest.UsageError("--pspec-timeout must be a number of seconds above 0")
+        try:
+            checked_timeout(config.getoption("pspec_timeout"))
+        except ValueError as failure:
+            raise pytest.UsageError(f"--pspec-{failure}") from None
         config.addinivalue_line("markers", "pspec: a perceptron spec, collected by --pspec")
         config.pluginmanager.register(_SpecCollection(), "pspec-collection")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from perceptron_spec.api.result import Result
 from perceptron_spec.api.spec import Spec
 from perceptron_spec.checking.options import unlisted_rows_of
 from perceptron_spec.loader.load import LoadOptions, PathLike
@@ -39,11 +40,16 @@ def train(
 ) -> Spec:
     """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
     from perceptron_spec.training import trainer
+    from perceptron_spec.training.outcome import NotTrained
 
     definition, seconds = (
         (spec.definition, timeout) if isinstance(spec, Spec) else trainer.load_in_time(spec, LoadOptions(), timeout)
     )
-    return Spec(trainer.train(definition, seed, restarts, seconds, trace).definition)
+    try:
+        return Spec(trainer.train(definition, seed, restarts, seconds, trace).definition)
+    except NotTrained as failure:
+        failure.result = None if failure.result is None else Result.of(failure.result)
+        raise
 
 
 def import_spec(

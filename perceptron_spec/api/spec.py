@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from perceptron_spec.api.compiled import CompiledNetwork
+from perceptron_spec.api.result import Result
 from perceptron_spec.checking.check import check_loaded
 from perceptron_spec.checking.options import Match
 from perceptron_spec.diagnostics import Diagnostic, counted, listing, printable
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, load_text
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.model.result import Result
 from perceptron_spec.numbers import Number
 from perceptron_spec.provers.prover import Method
 
@@ -74,8 +74,8 @@ class Spec:
     ) -> Result:
         """Check every claim, or those of `against`, on every input. The result is true only if all of them hold."""
         reference = against.definition if isinstance(against, Spec) else against
-        return check_loaded(
-            self.definition, reference, match, unlisted_rows, method, timeout, encoding, outputs, ignore
+        return Result.of(
+            check_loaded(self.definition, reference, match, unlisted_rows, method, timeout, encoding, outputs, ignore)
         )
 
     def to_yaml(self) -> str:

@@ -36,7 +36,7 @@ class Trace(Mapping[str, Step]):
 
     def __getitem__(self, name: str) -> Step:
         signal, (values, sums) = self._signals[name], self.evaluation
-        activation, location = str(self.network.unit(signal).activation), self.network.location(signal)
+        activation, location = str(self.network.activation(signal)), self.network.location(signal)
         return Step(name, Fraction(sums[signal]), Fraction(values[signal]), activation, location)
 
     def __iter__(self) -> Iterator[str]:

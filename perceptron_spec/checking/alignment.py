@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError, counted, error, listing
-from perceptron_spec.interop.names import ascii_name
-from perceptron_spec.interop.ports import declaration
+from perceptron_spec.model.declarations import declaration
 from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.legal_names import ascii_name, signal_name
 from perceptron_spec.model.names import port_value
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_domains, element_names, spans
 from perceptron_spec.model.table import Table
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.tables.names import signal_name
 
 
 class Interface(NamedTuple):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 
 from perceptron_spec.checking.options import CheckOptions, Match, unlisted_rows_of
 from perceptron_spec.checking.subject import Subject
-from perceptron_spec.deadline import OutOfTime, time_limit
+from perceptron_spec.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, listing
 from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_file, placed
@@ -147,12 +147,10 @@ def check_loaded(
         raise ValueError("match pairs ports with those of a reference, so it needs against=")
     if (outputs or ignore) and against is None:
         raise ValueError("outputs and ignore choose the columns of a reference table, so they need against=")
-    if timeout is not None and not timeout > 0:
-        raise ValueError(f"timeout is {timeout!r}, but it must be None or a number of seconds above 0")
     options = CheckOptions(
         LoadOptions(definition.chosen, encoding=encoding),
         method,
-        timeout,
+        checked_timeout(timeout),
         against,
         match,
         unlisted_rows_of(unlisted_rows),

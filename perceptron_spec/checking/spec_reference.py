@@ -53,7 +53,7 @@ def _implied_domains(definition: Definition, claims: Claims) -> Mapping[str, Out
 def _unit_domain(definition: Definition, output: int) -> Domain | None:
     network = definition.network
     signal = network.output_signals[output]
-    is_discrete = signal < network.first_unit or network.activation(signal).is_threshold or network.is_index(signal)
+    is_discrete = signal < network.first_unit or network.is_discrete(signal)
     # A constant 0 or 1 is a bit that this design happens never to change.
     return (BINARY if signal < network.input_signals.start else network.domain(signal)) if is_discrete else None
 

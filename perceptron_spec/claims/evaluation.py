@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from perceptron_spec.engines import reference
-from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.packed import PackedLayered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr.evaluate import Evaluator
 from perceptron_spec.expr.terms import Term
@@ -20,7 +20,7 @@ class ClaimEvaluator:
     def __init__(self, network: Network, formulas: Sequence[Formula]) -> None:
         self.network = network
         self.evaluator = Evaluator(formulas)
-        self.layered = Layered(network, [s for s in self.evaluator.signals if s not in network.input_signals])
+        self.layered = PackedLayered(network, [s for s in self.evaluator.signals if s not in network.input_signals])
 
     @property
     def cost(self) -> float:

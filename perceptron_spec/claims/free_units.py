@@ -7,8 +7,7 @@ import numpy as np
 
 from perceptron_spec.diagnostics import Location
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.model.names import Names, Part
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.network import Names, Network, Part
 from perceptron_spec.model.ports import Domain, Port, element_names
 from perceptron_spec.model.units import FIRST_INPUT, Unit, UnitTable
 

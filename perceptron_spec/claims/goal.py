@@ -97,7 +97,7 @@ class Goal:
         network, claims = self.network, self.claims
 
         def is_continuous(name: str, signal: int) -> bool:
-            if signal < network.first_unit or network.activation(signal).is_threshold or network.is_index(signal):
+            if signal < network.first_unit or network.is_discrete(signal):
                 return False
             return name not in claims.output_domains or claims.output_domains[name].domain.is_real
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
+from perceptron_spec.engines.packed import PackedLayered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import ordered_map
 from perceptron_spec.model.exact import Array, Scaled, integer_array, multiplied, to_float
@@ -61,7 +62,7 @@ def spelled_out(table: Table, domains: Sequence[Domain]) -> Table | None:
 def check_listed(network: Network, table: Table, allowed: Formula, tolerances: Sequence[Number]) -> ListedRows:
     """`table` has no wild cells."""
     columns = np.flatnonzero(table.has_column)
-    layered = Layered(network, [network.output_signals[column] for column in columns])
+    layered = PackedLayered(network, [network.output_signals[column] for column in columns])
     slack = [tolerances[column] for column in columns.tolist()]
     assumption = None if allowed.constant == 1 else ClaimEvaluator(network, [allowed])
     found = ListedRows(*(np.ones(table.row_count, dtype=bool) for _ in range(3)))

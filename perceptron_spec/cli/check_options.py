@@ -1,7 +1,6 @@
 """The options of every command that verifies."""
 
 import codecs
-import math
 from collections.abc import Sequence
 from functools import wraps
 from typing import Any, get_args
@@ -11,16 +10,14 @@ import click
 from perceptron_spec.checking.options import CheckOptions, Match, unlisted_rows_of
 from perceptron_spec.checking.reports import Format
 from perceptron_spec.cli.options import Command, spec_options
+from perceptron_spec.deadline import checked_timeout
 from perceptron_spec.diagnostics import Problem, listing
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.provers.prover import Method
 
 
-def seconds_of(text: str) -> float:
-    seconds = float(text)
-    if math.isnan(seconds) or seconds <= 0:
-        raise ValueError(f"{text} is not a number of seconds above 0")
-    return seconds
+def seconds_of(text: str) -> float | None:
+    return checked_timeout(float(text))
 
 
 def names_of(text: str) -> list[str]:

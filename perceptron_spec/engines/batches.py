@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from perceptron_spec.engines.inputs import Checker
-from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.packed import PackedLayered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import core_count, ordered_map
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR
@@ -28,7 +27,7 @@ _LEAST_ROWS_FOR_BITS = 2048
 class Batches:
     def __init__(self, network: Network) -> None:
         self.network = network
-        self.layered = Layered(network, network.output_signals)
+        self.layered = PackedLayered(network, network.output_signals)
         self.checker = Checker(network)
         self._spent = 0.0
         """What large batches have cost in the layers. The graph is built once that would have paid for it."""
@@ -41,9 +40,7 @@ class Batches:
             if signal < network.first_unit:
                 is_whole = not form.real[signal] and form.scales[signal] == 1
             else:
-                is_whole = network.units.activations[signal - network.first_unit] < Activation.RELU or network.is_index(
-                    signal
-                )
+                is_whole = network.is_discrete(signal)
             if not is_whole:
                 return np.float64
         largest = self.layered.largest

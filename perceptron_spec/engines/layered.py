@@ -6,18 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from perceptron_spec.engines.packed import Packed
 from perceptron_spec.engines.precision import FloatMatrices, IntegerMatrices
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.stages import Schedule, tiled
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, multiplied, to_float
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import FIRST_INPUT, ONE
+from perceptron_spec.model.units import FIRST_INPUT
 
 RELATIVE_ERROR = 2.0**-24
 """A ReLU or identity value given as a float is at least this close, and usually within a few roundings."""
 
-_LEAST_PACKED_ROWS = 4096
 _INTEGER_PRODUCTS = 2**18
 _WORTHWHILE_SHARE = 0.7
 """float32 is tried before float64 only while it settles this share of the rows."""
@@ -40,15 +38,11 @@ class Layered:
     def _double(self) -> FloatMatrices:
         return FloatMatrices(self.schedule, np.float64)
 
-    @cached_property
-    def _packed(self) -> Packed | None:
-        return Packed.of(self.schedule) if ONE not in self.signals else None
-
     @property
     def cost(self) -> float:
         """Roughly the nanoseconds that `carried` takes for one row."""
         if not self._single.rounds:
-            return self.schedule.cost * (2 / self._packed.lanes if self._packed else 1)
+            return self.schedule.cost
         if self._double.is_exact[self.signals].all():
             return 2.5 * self.schedule.cost
         return 60.0 * sum(len(stage.weights) + 2 * len(stage.units) for stage in self.schedule.stages)
@@ -80,11 +74,6 @@ class Layered:
         self._fill(rows, out, as_values=out.dtype.kind == "f")
 
     def _fill(self, rows: Rows, out: Array, as_values: bool) -> None:
-        if len(rows.values) >= _LEAST_PACKED_ROWS and self._packed:
-            self._packed.run(rows.values, self._slots, out)
-            signs = [place for place, signal in enumerate(self.signals) if self.network.integers.lows[signal] < 0]
-            out[signs] = 2 * out[signs] - 1
-            return
         unsettled: Array | None = None
         for matrices in self._precisions(as_values):
             if unsettled is None:

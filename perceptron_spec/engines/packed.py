@@ -5,16 +5,42 @@ kept above the last field, which pins the exponent and makes the float's bits th
 the step for every row. Each partial sum is an integer below 8 times that one, and so exact in any order.
 """
 
+from functools import cached_property
+
 import numpy as np
 
+from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.stages import Schedule, tiled
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.ports import BINARY, BIPOLAR
+from perceptron_spec.model.units import ONE
 
+_LEAST_ROWS = 4096
 _ROOM_BITS = 50
 _LEAST_LANES = 3
 _LEAST_FIELD_BITS = 8
 """A field must be two bits wider than there are lanes, for the spreader."""
+
+
+class PackedLayered(Layered):
+    """The layered evaluator, with rows packed wherever that is possible and quicker."""
+
+    @cached_property
+    def _packed(self) -> "Packed | None":
+        return Packed.of(self.schedule) if ONE not in self.signals else None
+
+    @property
+    def cost(self) -> float:
+        return super().cost * (2 / self._packed.lanes if self._packed else 1)
+
+    def _fill(self, rows: Rows, out: Array, as_values: bool) -> None:
+        if len(rows.values) < _LEAST_ROWS or not self._packed:
+            return super()._fill(rows, out, as_values)
+        self._packed.run(rows.values, self._slots, out)
+        signs = [index for index, signal in enumerate(self.signals) if self.network.integers.lows[signal] < 0]
+        out[signs] = 2 * out[signs] - 1
+        return None
 
 
 class Packed:

@@ -7,13 +7,14 @@ sum lies further from 0 than the bound.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.engines.stages import Schedule, Stage
-from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.activations import Activation, activated
 from perceptron_spec.model.exact import Array, quotients, to_float
 
 _INPUT_ROUNDINGS = 5
@@ -87,8 +88,8 @@ class FloatMatrices:
             sums = np.empty((1, stage.shape[0], 4))
             stage.multiply(abs(matrix.astype(np.float64)) + self._tiny / self._rounding, bounds, sums)
             sizes, carried = sums[0, :, :2], sums[0, :, 2:]
-            roundings = (stage.shape[1] + 3) * self._rounding
-            factor = 1.001 / (1 - roundings) if roundings < 0.5 else np.inf
+            roundings = rounding_share(stage.shape[1], self.dtype)
+            factor = 1.001 * (1 + roundings)
             errors = (carried + roundings * sizes + (0, 4 * stage.shape[1] * self._tiny)) * factor
             errors[~rounded] = 0
             self.errors[stage.writes] = errors
@@ -121,19 +122,24 @@ class FloatMatrices:
         for stage, matrix, is_doubtful in zip(schedule.stages, self.matrices, self.doubtful, strict=True):
             sums = slots[:, stage.writes]
             stage.multiply(matrix, slots, sums)
-            if stage.activation is Activation.RELU:
-                # numpy is twice as quick against a tile of zeros as against one.
-                np.maximum(sums, _zeros(sums.shape[1:], sums.dtype), out=sums)
-            elif stage.activation.is_threshold:
-                if is_doubtful and margins is not None:
-                    close: Any = (abs(sums) <= margins[stage.writes]).any(axis=1)
-                    in_doubt = close if in_doubt is None else in_doubt | close
-                    np.greater(sums, zero, out=sums)
-                else:
-                    sums.clip(zero, one, out=sums)
-                if stage.activation is Activation.SIGN:
-                    sums += sums
-                    sums -= one
+            match stage.activation:
+                case Activation.IDENTITY:
+                    pass
+                case Activation.RELU:
+                    # numpy is twice as quick against a tile of zeros as against one.
+                    np.maximum(sums, _zeros(sums.shape[1:], sums.dtype), out=sums)
+                case Activation.STEP | Activation.STEP_GE | Activation.SIGN:
+                    if is_doubtful and margins is not None:
+                        close: Any = (abs(sums) <= margins[stage.writes]).any(axis=1)
+                        in_doubt = close if in_doubt is None else in_doubt | close
+                        np.greater(sums, zero, out=sums)
+                    else:
+                        sums.clip(zero, one, out=sums)
+                    if stage.activation is Activation.SIGN:
+                        sums += sums
+                        sums -= one
+                case _:
+                    assert_never(stage.activation)
         return in_doubt
 
 
@@ -164,8 +170,8 @@ class IntegerMatrices:
 
     def _activated(self, stage: Stage, sums: Array, real_unit: int) -> Any:
         if not stage.activation.is_threshold:
-            return np.maximum(sums, 0) if stage.activation is Activation.RELU else sums
-        fires_at_zero = self.schedule.network.integers.reads_real[stage.units] & (stage.activation != Activation.STEP)
+            return activated(stage.activation, sums)
+        fires_at_zero = self.schedule.network.integers.reads_real[stage.units] & stage.activation.fires_at_zero
         fires = (sums > 0) | (fires_at_zero[:, None] & (sums == 0))
-        off = -real_unit if stage.activation is Activation.SIGN else 0
+        off = real_unit * (stage.activation.least or 0)
         return np.array([off, real_unit], dtype=object)[fires.astype(np.intp)]

@@ -9,8 +9,8 @@ from perceptron_spec.diagnostics import Problem, did_you_mean
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.formula import Formula, Op
-from perceptron_spec.model.names import Bus, Part, Wire, port_value
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.names import Bus, Wire, port_value
+from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import spans
 from perceptron_spec.numbers import Number, format_number
 

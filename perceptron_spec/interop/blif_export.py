@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from perceptron_spec.interop.blif_pieces import split
 from perceptron_spec.interop.blif_reader import Cover
-from perceptron_spec.interop.names import Namer, ascii_name
 from perceptron_spec.interop.netlist import netlist
 from perceptron_spec.interop.wires import Circuit, WiredPort, wired
 from perceptron_spec.logic.graph import TRUE
+from perceptron_spec.model.legal_names import Namer, ascii_name
 from perceptron_spec.model.network import Network
 
 _NAMES_PER_LINE = 12

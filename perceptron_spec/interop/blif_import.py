@@ -6,11 +6,14 @@ from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Diagnostic, Location, did_you_mean, error, quoted
 from perceptron_spec.interop.blif_pieces import joined
 from perceptron_spec.interop.blif_reader import Cover, Model, read_blif
-from perceptron_spec.interop.covers import Cube, Gate, parse_cube, product_gate, simplified
+from perceptron_spec.interop.covers import Cube, parse_cube, product_gate, simplified
 from perceptron_spec.interop.imported import Imported, heading
-from perceptron_spec.interop.names import Namer, legal_name
-from perceptron_spec.interop.ports import declaration, grouped
+from perceptron_spec.loader.unit_entries import unit_entry
+from perceptron_spec.model.declarations import declaration, grouped
+from perceptron_spec.model.legal_names import Namer, legal_name
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Port, element_names
+from perceptron_spec.numbers import Number
 
 
 def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
@@ -89,8 +92,8 @@ class _Units:
         self.entries: dict[str, dict[str, Any]] = {}
         self.lines: dict[str, int] = {}
         self._namer = namer
-        self._simplified: dict[tuple[str, ...], Gate | list[Gate]] = {}
-        self._products: dict[frozenset[tuple[str, int]], str] = {}
+        self._simplified: dict[tuple[str, ...], LinearForm | list[LinearForm]] = {}
+        self._products: dict[frozenset[tuple[str, Number]], str] = {}
 
     def add(self, name: str, sources: list[str], cover: Cover) -> None:
         rows = tuple(cover.cubes)
@@ -99,15 +102,15 @@ class _Units:
         found = self._simplified.get(rows)
         if found is None:
             check_deadline()
-            cubes: Gate | list[Cube] = simplified(list(map(parse_cube, rows)), len(sources))
-            found = self._simplified[rows] = cubes if isinstance(cubes, Gate) else list(map(product_gate, cubes))
-        if not isinstance(found, Gate):
+            cubes: LinearForm | list[Cube] = simplified(list(map(parse_cube, rows)), len(sources))
+            found = self._simplified[rows] = cubes if isinstance(cubes, LinearForm) else list(map(product_gate, cubes))
+        if not isinstance(found, LinearForm):
             terms = dict(self._term(name, product, sources, cover.line) for product in found)
             sources = list(terms)
-            found = Gate(dict(enumerate(terms.values())), list(terms.values()).count(-1))
-        self._write(name, found if cover.value == "1" else found.negated(), sources, cover.line)
+            found = LinearForm(dict(enumerate(terms.values())), list(terms.values()).count(-1))
+        self._write(name, found if cover.value == "1" else 1 - found, sources, cover.line)
 
-    def _term(self, owner: str, product: Gate, sources: list[str], line: int) -> tuple[str, int]:
+    def _term(self, owner: str, product: LinearForm, sources: list[str], line: int) -> tuple[str, Number]:
         """The signal that a cube is, with 1; or that it is the negation of, with -1."""
         literals = [(sources[index], weight) for index, weight in product.weights.items()]
         if len(literals) == 1:
@@ -118,9 +121,9 @@ class _Units:
             self._write(self._products[key], product, sources, line)
         return self._products[key], 1
 
-    def _write(self, name: str, gate: Gate, sources: list[str], line: int) -> None:
+    def _write(self, name: str, gate: LinearForm, sources: list[str], line: int) -> None:
         weights = {sources[index]: weight for index, weight in gate.weights.items()}
-        self.entries[name] = {"weights": weights, "bias": gate.bias} if weights else {"from": gate.bias, "weights": 1}
+        self.entries[name] = unit_entry(weights, gate.bias)
         self.lines[name] = line
 
 

@@ -37,8 +37,7 @@ class Block(NamedTuple):
 
 def whole_numbers(network: Network) -> Numbers:
     """The integer form, with each unit firing by its own tie rule."""
-    form, activations = network.integers, network.units.activations
-    fires_at_zero = (activations == Activation.STEP_GE) | (activations == Activation.SIGN)
+    form, fires_at_zero = network.integers, network.units.where(lambda activation: activation.fires_at_zero)
     return Numbers(form.weights, form.biases - (fires_at_zero & ~form.reads_real).astype(np.int64), form.scales)
 
 
@@ -48,7 +47,9 @@ def rounded_numbers(network: Network, dtype: str) -> Numbers:
     largest = abs(units.biases).astype(object)
     np.maximum.at(largest, units.readers, abs(units.numerators))
     is_decimal = (units.denominators & (units.denominators - 1)) != 0
-    stays_whole = is_decimal & (units.activations < Activation.RELU) & (largest < 2 ** MANTISSA_BITS[dtype])
+    stays_whole = (
+        is_decimal & units.where(lambda activation: activation.is_threshold) & (largest < 2 ** MANTISSA_BITS[dtype])
+    )
     divisors = np.where(stays_whole, 1, units.denominators)
     with np.errstate(over="ignore"):
         weights = quotients(units.numerators, divisors[units.readers]).astype(dtype)

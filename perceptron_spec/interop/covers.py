@@ -1,25 +1,15 @@
 """Sums of products: making one short, and finding the one step unit that computes it, if there is one."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from perceptron_spec.interop.unate import separating_weights
 from perceptron_spec.logic.patterns import variable_tables
+from perceptron_spec.model.linear_form import LinearForm
 
 _MOST_TABLE_INPUTS = 16
 
 Cube = tuple[int, int]
 """The variables that must be 1 and those that must be 0, as masks."""
-
-
-class Gate(NamedTuple):
-    """1 where the weighted sum of the variables, plus the bias, is above 0."""
-
-    weights: dict[int, int]
-    bias: int
-
-    def negated(self) -> "Gate":
-        return Gate({index: -weight for index, weight in self.weights.items()}, 1 - self.bias)
 
 
 def parse_cube(text: str) -> Cube:
@@ -33,12 +23,12 @@ def indices(mask: int) -> Iterator[int]:
         mask &= mask - 1
 
 
-def product_gate(cube: Cube) -> Gate:
+def product_gate(cube: Cube) -> LinearForm:
     ones, zeros = cube
-    return Gate({index: 1 if ones >> index & 1 else -1 for index in indices(ones | zeros)}, 1 - ones.bit_count())
+    return LinearForm({index: 1 if ones >> index & 1 else -1 for index in indices(ones | zeros)}, 1 - ones.bit_count())
 
 
-def simplified(cubes: Sequence[Cube], width: int) -> Gate | list[Cube]:
+def simplified(cubes: Sequence[Cube], width: int) -> LinearForm | list[Cube]:
     """One gate if one can compute the OR of the cubes; else those cubes, or fewer that do the same."""
     cubes = list(dict.fromkeys(cubes))
     if len(cubes) == 1:
@@ -52,13 +42,13 @@ def simplified(cubes: Sequence[Cube], width: int) -> Gate | list[Cube]:
     negated = _negated_variables(cubes)
     alone = {cube for cube in cubes if (cube[0] | cube[1]).bit_count() <= 1}
     if not cubes or any(cube[::-1] in alone for cube in alone):  # Never true, or always: `x or not x`.
-        return Gate({}, int(bool(cubes)))
+        return LinearForm({}, int(bool(cubes)))
     found = None if negated is None else separating_weights([list(indices(ones | zeros)) for ones, zeros in cubes])
     if found is None or negated is None:
         return cubes
     weights, least = found
     signed = {index: -weight if negated >> index & 1 else weight for index, weight in sorted(weights.items())}
-    return Gate(signed, 1 - least - sum(weight for weight in signed.values() if weight < 0))
+    return LinearForm(signed, 1 - least - sum(weight for weight in signed.values() if weight < 0))
 
 
 def _negated_variables(cubes: Sequence[Cube]) -> int | None:

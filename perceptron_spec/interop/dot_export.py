@@ -1,12 +1,11 @@
 """A network as a Graphviz graph, with every unit and weight, for one too large to plot."""
 
 from collections.abc import Iterator
-from decimal import Decimal
 
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.units import ONE
-from perceptron_spec.numbers import Number, format_number
+from perceptron_spec.numbers import Number, short_number
 
 _LONGEST_NUMBER = 12
 _LONGEST_NAME = 200
@@ -45,6 +44,4 @@ def _quoted(*lines: str) -> str:
 
 
 def _number(value: Number) -> str:
-    """Exact if that is short; else marked as rounded."""
-    text = format_number(value)
-    return text if len(text) <= _LONGEST_NUMBER else f"~{Decimal(value.numerator) / value.denominator:.4g}"
+    return short_number(value, _LONGEST_NUMBER, digits=4, cuts_integers=True)

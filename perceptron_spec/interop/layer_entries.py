@@ -2,34 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from perceptron_spec.interop.affine import Affine, Layer, Layers
-from perceptron_spec.interop.names import Namer
-from perceptron_spec.model.activations import Activation
+from perceptron_spec.interop.affine import Layer, Layers
+from perceptron_spec.loader.unit_entries import activation_key, source_list, unit_entry
 from perceptron_spec.model.exact import Array, Scaled
-from perceptron_spec.model.ports import Port
+from perceptron_spec.model.legal_names import Namer
+from perceptron_spec.model.linear_form import LinearForm
+from perceptron_spec.model.ports import Port, element_names
 from perceptron_spec.numbers import Number, ratio
 
 _MOST_CHARACTERS_IN_PLACE = 2000
 _FEW_SOURCES = 8
 
 
-class _Element(NamedTuple):
-    name: str
-    position: int | None
-    """Its index in a bus of `size`; None where `name` is the signal's whole name."""
-    size: int = 1
-
-    def __str__(self) -> str:
-        return self.name if self.position is None else f"{self.name}[{self.position}]"
-
-
 def spec_entries(
-    layers: Layers, inputs: Sequence[Port], outputs: dict[Port, list[Affine]], namer: Namer
+    layers: Layers, inputs: Sequence[Port], outputs: dict[Port, list[LinearForm]], namer: Namer
 ) -> dict[str, Any]:
     """`units` and `outputs`. Each output's elements are plain signals, 0 or 1."""
     writer = _Writer(inputs, namer)
@@ -41,7 +31,7 @@ def spec_entries(
     return {"units": writer.units, "outputs": ", ".join(written) if is_listed else written}
 
 
-def _needed(layers: Layers, outputs: Sequence[Affine]) -> list[Layer]:
+def _needed(layers: Layers, outputs: Sequence[LinearForm]) -> list[Layer]:
     read = {signal for value in outputs for signal in value.weights}
     kept = []
     for layer in reversed(layers.layers):
@@ -55,31 +45,17 @@ class _Writer:
     def __init__(self, inputs: Sequence[Port], namer: Namer) -> None:
         self.units: dict[str, dict[str, Any]] = {}
         self._namer, self._counter = namer, namer.name("i")
-        elements = (
-            _Element(port.name, index, port.width) if len(port.shape) == 1 else _Element(element, None)
-            for port in inputs
-            for index, element in enumerate(port.elements)
-        )
-        self._elements = dict(enumerate(elements))
+        self._names = dict(enumerate(element_names(inputs)))
+        self._buses = {port.name: port.width for port in inputs if len(port.shape) == 1}
 
     def _listed(self, signals: Sequence[int]) -> str:
-        """Whole buses and slices where the signals run on, such as `x, h[2:6], c`."""
-        items = []
-        elements = map(self._elements.__getitem__, signals)
-        for _, group in groupby(enumerate(elements), lambda pair: (pair[1].name, pair[0] - (pair[1].position or 0))):
-            first, *rest = (element for _, element in group)
-            if first.position is not None and len(rest) + 1 == first.size:
-                items.append(first.name)
-            else:
-                start = first.position or 0
-                items.append(f"{first.name}[{start}:{start + len(rest) + 1}]" if rest else str(first))
-        return ", ".join(items)
+        return source_list([self._names[signal] for signal in signals], self._buses)
 
-    def output(self, port: Port, values: Sequence[Affine]) -> str:
+    def output(self, port: Port, values: Sequence[LinearForm]) -> str:
         signals = [value.signal for value in values if value.signal is not None]
         if port.width > 1 and len(signals) == port.width:
             return self._listed(signals)
-        items = [str(value.constant if value.signal is None else self._elements[value.signal]) for value in values]
+        items = [str(value.bias if value.signal is None else self._names[value.signal]) for value in values]
         return f"[{items[0]}]" if port.shape == (1,) else ", ".join(items)
 
     def add(self, layer: Layer, number: int, output: Port | None) -> None:
@@ -91,42 +67,39 @@ class _Writer:
         matrix = None if is_sparse or layer.kind == "argmax" else _numbers(_matrix(sums, sources))
         is_bus = size > 1 or isinstance(matrix, np.ndarray)
         name = output.name if output and bool(output.shape) == is_bus else self._namer.name(f"layer{number}")
-        for index, signal in enumerate(layer.signals):
-            self._elements[signal] = _Element(name, index if is_bus else None, size)
-        activation = {} if layer.kind == Activation.STEP else {"activation": str(layer.kind)}
+        self._names.update(zip(layer.signals, Port.declared(name, (size,) if is_bus else ()).elements, strict=True))
+        if is_bus:
+            self._buses[name] = size
         if layer.kind == "argmax":
             self.units[name] = {"argmax": self._listed([signal for score in sums for signal in score.weights])}
-        elif repeated := self._repeated(sums):
+            return
+        activation = activation_key(layer.kind)
+        if repeated := self._repeated(sums):
             self.units[f"{name}[{self._counter}]"] = repeated | activation
         elif matrix is None or not is_bus:
             for signal, total in zip(layer.signals, sums, strict=True):
-                self.units[str(self._elements[signal])] = self._unit(total) | activation
+                weights = {self._names[source]: weight for source, weight in sorted(total.exact_weights().items())}
+                self.units[self._names[signal]] = unit_entry(weights, total.bias, layer.kind, self._buses)
         else:
-            biases = Scaled.of([[total.constant for total in sums]])
+            biases = Scaled.of([[total.bias for total in sums]])
             bias = {"bias": _numbers(biases)[0]} if biases.numerators.any() else {}
             self.units[name] = {"from": self._listed(sources), "weights_by_unit": matrix} | bias | activation
 
-    def _repeated(self, sums: Sequence[Affine]) -> dict[str, Any] | None:
+    def _repeated(self, sums: Sequence[LinearForm]) -> dict[str, Any] | None:
         """A loop, if each unit does the same to its own element of one bus."""
         if len(sums) <= _FEW_SOURCES or any(len(total.weights) != 1 for total in sums):
             return None
-        terms = [(*next(iter(total.exact_weights().items())), total.constant) for total in sums]
-        bus, (_, weight, bias) = self._elements[terms[0][0]].name, terms[0]
+        terms = [(*next(iter(total.exact_weights().items())), total.bias) for total in sums]
+        bus, (_, weight, bias) = self._names[terms[0][0]].partition("[")[0], terms[0]
         if any(
-            (self._elements[term[0]][:2], *term[1:]) != ((bus, index), weight, bias) for index, term in enumerate(terms)
+            (self._names[term[0]], *term[1:]) != (f"{bus}[{index}]", weight, bias) for index, term in enumerate(terms)
         ):
             return None
         loop = {"for": f"{self._counter} in range({len(sums)})", "from": f"{bus}[{self._counter}]", "weights": weight}
         return loop | ({"bias": bias} if bias else {})
 
-    def _unit(self, total: Affine) -> dict[str, Any]:
-        weights, bias = dict(sorted(total.exact_weights().items())), {"bias": total.constant} if total.constant else {}
-        if not weights:
-            return {"from": 0, "weights": 0} | bias
-        return {"from": self._listed(list(weights)), "weights": list(weights.values())} | bias
 
-
-def _matrix(sums: Sequence[Affine], sources: Sequence[int]) -> Scaled:
+def _matrix(sums: Sequence[LinearForm], sources: Sequence[int]) -> Scaled:
     common = math.lcm(*{total.denominator for total in sums})
     rows = np.zeros((len(sums), len(sources)), dtype=object)
     columns = np.array(sources)

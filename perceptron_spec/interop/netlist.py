@@ -9,7 +9,6 @@ from perceptron_spec.interop.wires import Circuit, WiredPort, coding_of
 from perceptron_spec.logic import words
 from perceptron_spec.logic.graph import MOST_NODES, GraphTooLarge
 from perceptron_spec.logic.lowering import Lowering, estimated_gates
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE
 
@@ -44,7 +43,7 @@ def _of_units(circuit: Circuit) -> Netlist | None:
     units = [signal for signal in network.cone(network.output_signals) if signal >= network.first_unit]
     is_one_wire_each = (
         all(port.coding.is_bipolar or not str(port.coding) for port in circuit.inputs)
-        and all(network.units.activations[signal - network.first_unit] < Activation.RELU for signal in units)
+        and all(network.activation(signal).is_threshold for signal in units)
         and all(port.coding == coding_of(network, [signal]) for port in circuit.outputs for signal in port.signals)
     )
     if not is_one_wire_each:

@@ -13,22 +13,15 @@ from perceptron_spec.interop.blocks import (
     whole_numbers,
     why_inexact,
 )
-from perceptron_spec.interop.names import ascii_name
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import INT64_SAFE
+from perceptron_spec.model.legal_names import ascii_name
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import element_names, spans
 from perceptron_spec.model.units import ONE, ZERO
 
 _WIDTH = 116
 _MOST_LISTED_VALUES = 16
-_ACTIVATIONS = {
-    Activation.STEP: "np.where(sums > 0, 1, 0)",
-    Activation.STEP_GE: "np.where(sums >= 0, 1, 0)",
-    Activation.SIGN: "np.where(sums >= 0, 1, -1)",
-    Activation.RELU: "np.maximum(sums, 0)",
-    Activation.IDENTITY: "sums",
-}
 _EXACT_IN_FLOATS = "Every weight and sum is a whole number that float64 holds, so ties fall exactly."
 _EXACT_IN_PYTHON = "It computes in Python's integers and fractions, so ties fall exactly."
 _ROUNDED = "Its sums are rounded to float64, so one close to 0 may fall on the other side."
@@ -94,8 +87,8 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
     lines += ["import numpy as np", ""]
     lines += _assigned("INPUTS", network.input_names) + _assigned("OUTPUTS", element_names(network.output_layout))
     lines += [] if shared_values else _ports(network)
-    for activation in sorted(activations):
-        lines += ["", "", f"def {activation}(sums):", f"    return {_ACTIVATIONS[activation]}"]
+    for activation in sorted(activations, key=str):
+        lines += ["", "", f"def {activation}(sums):", f"    return {_activation_code(activation)}"]
     lines += ["", "", "# Signals are numbered from 0: the inputs, then each layer's units."]
     lines += ["# A layer is its activation, the signals that it reads, a row of weights for each unit, and the biases."]
     lines += ["LAYERS = [", *layers, "]"]
@@ -136,7 +129,7 @@ def _shared_values(network: Network) -> list[int] | None:
 
 def _is_whole(network: Network, signal: int, is_rounded: bool) -> bool:
     form = network.integers
-    if signal >= network.first_unit and network.unit(signal).activation.is_threshold:
+    if signal >= network.first_unit and network.activation(signal).is_threshold:
         return True
     fits = max(-form.lows[signal], form.highs[signal]) < INT64_SAFE
     return fits and form.scales[signal] == 1 and not (form.real[signal] or is_rounded)
@@ -149,6 +142,12 @@ def _ports(network: Network) -> list[str]:
         for port, span in spans(network.inputs)
     )
     return [*lines, "PORTS = [", *(f"    {entry!r}," for entry in entries), "]"]
+
+
+def _activation_code(activation: Activation) -> str:
+    if activation.is_threshold:
+        return f"np.where(sums {'>=' if activation.fires_at_zero else '>'} 0, 1, {activation.least})"
+    return "sums" if activation.least is None else f"np.maximum(sums, {activation.least})"
 
 
 def _layers(network: Network, numbers: Numbers) -> tuple[list[str], dict[int, int], set[Activation]]:

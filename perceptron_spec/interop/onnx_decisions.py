@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from perceptron_spec.diagnostics import Problem
-from perceptron_spec.interop.affine import Affine
 from perceptron_spec.interop.onnx_shapes import taken
 from perceptron_spec.interop.onnx_sums import (
     added,
@@ -31,6 +30,7 @@ from perceptron_spec.interop.onnx_tensors import (
 from perceptron_spec.interop.onnx_wrapping import cast, element_type
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 
 _ZERO, _ONE = np.array(0, dtype=np.int8), np.array(1, dtype=np.int8)
 _FIRST_OPSET_WITH_ONE_SOFTMAX_AXIS = 13
@@ -53,14 +53,14 @@ def _above(call: Call, activation: Activation, left: Array, right: Array) -> Arr
     if any(map(is_sigmoid, both)) and all(is_sigmoid(value) or _is_half(value) for value in both):
         # A sigmoid passes a half just where its score passes 0.
         left, right = (
-            packed((value.score if is_sigmoid(value) else Affine.fixed(0) for value in side.flat), side.shape)
+            packed((value.score if is_sigmoid(value) else LinearForm({}, 0) for value in side.flat), side.shape)
             for side in (left, right)
         )
     return _activated(call, activation, subtracted(left, right))
 
 
 def _is_half(value: object) -> bool:
-    return isinstance(value, Affine) and not value.weights and value.constant == Fraction(1, 2)
+    return isinstance(value, LinearForm) and not value.weights and value.bias == Fraction(1, 2)
 
 
 def _compare(activation: Activation, order: int, call: Call) -> Array:
@@ -150,7 +150,7 @@ def _best(call: Call, tensor: Array, axis: int, prefers_last: bool = False) -> A
         is_one_curve = all(isinstance(value, Squashed) and value.curve == row[0].curve for value in row)
         scores = [value.score for value in row] if is_one_curve else sums_of(row)
         index = call.layers.first_greatest(scores[::-1] if prefers_last else scores)
-        found.append(index.times(-1).shifted(len(row) - 1) if prefers_last else index)
+        found.append(len(row) - 1 - index if prefers_last else index)
     return packed(found, rows.shape[:-1])
 
 

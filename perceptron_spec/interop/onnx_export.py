@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
@@ -19,8 +19,8 @@ from perceptron_spec.interop.blocks import (
     whole_numbers,
     why_inexact,
 )
-from perceptron_spec.interop.names import ascii_name
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.legal_names import ascii_name
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
 
@@ -141,9 +141,16 @@ class _Builder:
         return self._node("Gemm", sources, self._constant(weights), *bias, transB=1)
 
     def _activated(self, sums: str, activation: Activation) -> str:
-        if not activation.is_threshold:
-            return self._node("Relu", sums) if activation == Activation.RELU else sums
-        fires = self._node("Greater" if activation == Activation.STEP else "GreaterOrEqual", sums, self._constant(0))
-        if activation == Activation.SIGN:
-            return self._node("Where", fires, self._constant(1), self._constant(-1))
-        return self._node("Cast", fires, to=helper.np_dtype_to_tensor_dtype(np.dtype(self.dtype)))
+        match activation:
+            case Activation.STEP | Activation.STEP_GE:
+                fires = self._node("GreaterOrEqual" if activation.fires_at_zero else "Greater", sums, self._constant(0))
+                return self._node("Cast", fires, to=helper.np_dtype_to_tensor_dtype(np.dtype(self.dtype)))
+            case Activation.SIGN:
+                fires = self._node("GreaterOrEqual", sums, self._constant(0))
+                return self._node("Where", fires, self._constant(1), self._constant(-1))
+            case Activation.RELU:
+                return self._node("Relu", sums)
+            case Activation.IDENTITY:
+                return sums
+            case _:
+                assert_never(activation)

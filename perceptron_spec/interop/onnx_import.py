@@ -13,19 +13,21 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped, 
 
 from perceptron_spec import limits
 from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, did_you_mean, quoted
-from perceptron_spec.interop.affine import Affine, Bounds, Layers
+from perceptron_spec.interop.affine import Layers
 from perceptron_spec.interop.imported import Imported, heading
 from perceptron_spec.interop.layer_entries import spec_entries
-from perceptron_spec.interop.names import Namer, legal_name
 from perceptron_spec.interop.onnx_batch import batch_axes
 from perceptron_spec.interop.onnx_graph import GraphRun, Step, needed_nodes
 from perceptron_spec.interop.onnx_ports import recorded_ports
 from perceptron_spec.interop.onnx_tensors import NO_EXACT_VALUE, ClassName, Refusal, packed, sums_of, varies
 from perceptron_spec.interop.onnx_wrapping import element_type
-from perceptron_spec.interop.ports import declaration, domain_text
 from perceptron_spec.loader.load import load_data
+from perceptron_spec.model.declarations import declaration, domain_text
 from perceptron_spec.model.exact import Array
-from perceptron_spec.model.ports import Domain, Port, element_domains, element_names, spans
+from perceptron_spec.model.interval import UNBOUNDED, Interval
+from perceptron_spec.model.legal_names import Namer, legal_name
+from perceptron_spec.model.linear_form import LinearForm
+from perceptron_spec.model.ports import Port, element_domains, element_names, spans
 
 _Shapes = Mapping[str, tuple[int, ...]]
 _ROWS_TRIED = 5
@@ -140,10 +142,10 @@ class _Importer:
         namer = Namer(_tensor_name)
         ports = self._input_ports({name: math.prod(shape) for name, shape in shapes.items()}, namer)
         domains, tensors = element_domains(ports), {}
-        bounds: list[Bounds] = []
+        bounds: list[Interval] = []
         for entry in self.inputs:
             signals = range(len(bounds), len(bounds) + math.prod(shapes[entry.name]))
-            tensors[entry.name] = packed((Affine({signal: 1}) for signal in signals), shapes[entry.name])
+            tensors[entry.name] = packed((LinearForm({signal: 1}) for signal in signals), shapes[entry.name])
             of_type = _type_bounds(entry)
             bounds += [of_type if domains[signal].is_real else _domain_bounds(domains[signal]) for signal in signals]
         layers = Layers(domains, bounds)
@@ -187,7 +189,7 @@ class _Importer:
         except SpecError as failure:
             raise _bad_domain(failure.diagnostics[0].problem) from None
 
-    def _output_ports(self, run: _Run) -> dict[Port, list[Affine]]:
+    def _output_ports(self, run: _Run) -> dict[Port, list[LinearForm]]:
         values = [value for tensor in run.outputs.values() for value in _numbers_of(tensor)]
         values = run.layers.held(values, [value.signal is None and not _is_constant_bit(value) for value in values])
         recorded = recorded_ports(self.metadata, "outputs", len(values)) if self.is_whole_model else None
@@ -207,28 +209,24 @@ def _tensor_name(text: str) -> str:
     return legal_name(text.lstrip("/"))
 
 
-def _numbers_of(tensor: Array) -> list[Affine]:
+def _numbers_of(tensor: Array) -> list[LinearForm]:
     if varies(tensor):
         tensor = packed((value.index if isinstance(value, ClassName) else value for value in tensor.flat), tensor.shape)
     return sums_of(tensor)
 
 
-def _domain_bounds(domain: Domain) -> Bounds:
-    return domain.value(0), domain.value(-1)
-
-
-def _type_bounds(entry: onnx.ValueInfoProto) -> Bounds:
+def _type_bounds(entry: onnx.ValueInfoProto) -> Interval:
     code = entry.type.tensor_type.elem_type
     if code not in onnx.helper.get_all_tensor_dtypes() or (dtype := element_type(code)).kind in "OUc":
         remedy = "export the model from where its inputs are numbers"
         raise Problem("onnx-unsupported", f"the input {quoted(entry.name)} does not hold real numbers", remedy)
     if dtype.kind in "iu":
-        return np.iinfo(dtype.name).min, np.iinfo(dtype.name).max
-    return (0, 1) if dtype.kind == "b" else None
+        return Interval(np.iinfo(dtype.name).min, np.iinfo(dtype.name).max)
+    return Interval(0, 1) if dtype.kind == "b" else UNBOUNDED
 
 
-def _is_constant_bit(value: Affine) -> bool:
-    return not value.weights and value.constant in (0, 1)
+def _is_constant_bit(value: LinearForm) -> bool:
+    return not value.weights and value.bias in (0, 1)
 
 
 def _port(name: str, width: int) -> Port:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from perceptron_spec.interop.ports import domain_text, grouped
+from perceptron_spec.model.declarations import domain_text, grouped
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_names
 

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from perceptron_spec.diagnostics import Problem
-from perceptron_spec.interop.affine import Affine, check_size
+from perceptron_spec.interop.affine import check_size
 from perceptron_spec.interop.onnx_tensors import Call, ClassName, Handler, broadcast, lifted, packed, sums_of, varies
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 
 _FIRST_OPSET_WITH_A_DEFINED_MASK = 12
 _OPEN_ENDS = (2**31 - 1, 2**63 - 1)
@@ -90,7 +91,7 @@ def taken(call: Call, table: Array, indices: Array, axis: int) -> Array:
     if table.dtype.kind == "U":
         names = table.tolist()
         return packed((ClassName(index, names) for index in classes), indices.shape)
-    values = [value.constant for value in sums_of(table)]
+    values = [value.bias for value in sums_of(table)]
     return packed((call.layers.looked_up(index, values) for index in classes), indices.shape)
 
 
@@ -105,7 +106,7 @@ def dropout(call: Call) -> tuple[Array, Array | Problem]:
     tensor = call.input(0)
     if call.opset < _FIRST_OPSET_WITH_A_DEFINED_MASK:
         return tensor, call.refusal(f"has no defined mask before opset {_FIRST_OPSET_WITH_A_DEFINED_MASK}")
-    return tensor, np.broadcast_to(np.array(Affine.fixed(1) if varies(tensor) else True), tensor.shape)
+    return tensor, np.broadcast_to(np.array(LinearForm({}, 1) if varies(tensor) else True), tensor.shape)
 
 
 SHAPE_NODES: dict[str, Handler] = {

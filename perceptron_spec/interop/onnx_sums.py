@@ -1,11 +1,12 @@
 """The ONNX nodes that add and multiply. Where every input is fixed, the result is the one that a runtime gets."""
 
+import operator
 from fractions import Fraction
 from functools import reduce
 
 import numpy as np
 
-from perceptron_spec.interop.affine import Affine, check_size
+from perceptron_spec.interop.affine import check_size
 from perceptron_spec.interop.onnx_tensors import (
     SIGMOID,
     Call,
@@ -17,6 +18,7 @@ from perceptron_spec.interop.onnx_tensors import (
     varies,
 )
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.numbers import Number, simplest
 from perceptron_spec.tables.arrays import scaled_from_floats
 
@@ -34,7 +36,7 @@ def operands(call: Call) -> tuple[Array, Array]:
 
 def added(left: Array, right: Array) -> Array:
     left, right = broadcast(left, right)
-    return packed(map(Affine.plus, sums_of(left), sums_of(right)), left.shape) if varies(left) else left + right
+    return packed(map(operator.add, sums_of(left), sums_of(right)), left.shape) if varies(left) else left + right
 
 
 def subtracted(left: Array, right: Array) -> Array:
@@ -42,9 +44,9 @@ def subtracted(left: Array, right: Array) -> Array:
     if not varies(left):
         return np.asarray(left - right)
     pairs = list(zip(left.flat, right.flat, strict=True))
-    if all(isinstance(one, Affine) and not one.weights and one.constant == 1 and is_sigmoid(p) for one, p in pairs):
+    if all(isinstance(one, LinearForm) and not one.weights and one.bias == 1 and is_sigmoid(p) for one, p in pairs):
         return packed((Squashed(p.score.times(-1), SIGMOID, p.refusal) for _, p in pairs), left.shape)
-    return packed(map(Affine.minus, sums_of(left), sums_of(right)), left.shape)
+    return packed(map(operator.sub, sums_of(left), sums_of(right)), left.shape)
 
 
 def is_sigmoid(value: object) -> bool:
@@ -58,7 +60,7 @@ def multiplied(call: Call, left: Array, right: Array) -> Array:
     pairs = [(a, b) if a.weights else (b, a) for a, b in zip(sums_of(left), sums_of(right), strict=True)]
     if any(factor.weights for _, factor in pairs):
         raise call.refusal("multiplies two computed values")
-    return packed((value.times(factor.constant) for value, factor in pairs), left.shape)
+    return packed((value.times(factor.bias) for value, factor in pairs), left.shape)
 
 
 def _div(call: Call) -> Array:
@@ -75,10 +77,10 @@ def _div(call: Call) -> Array:
         raise call.refusal("divides whole numbers, which drops the remainder")
     left, right = broadcast(left, right)
     values = sums_of(left)
-    factors: list[Number] = [simplest(Fraction(1) / divisor.constant) for divisor in sums_of(right)]
+    factors: list[Number] = [simplest(Fraction(1) / divisor.bias) for divisor in sums_of(right)]
     # A third of a float is no float, so a large layer keeps its own weights and the division follows it.
     is_held = [len(value.weights) > _FEW_WEIGHTS and factor != 1 for value, factor in zip(values, factors, strict=True)]
-    return packed(map(Affine.times, call.layers.held(values, is_held), factors), left.shape)
+    return packed(map(LinearForm.times, call.layers.held(values, is_held), factors), left.shape)
 
 
 def matrix_product(call: Call, left: Array, right: Array) -> Array:

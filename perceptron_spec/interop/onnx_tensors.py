@@ -1,7 +1,7 @@
 """What flows along a model's edges while it is imported, and one node as its handler sees it.
 
 A tensor that is fixed is an ordinary numpy array. One that depends on the inputs is an array of objects, each an
-`Affine`, a `Squashed` or a `ClassName`, so that numpy does the reshaping and broadcasting of both.
+`LinearForm`, a `Squashed` or a `ClassName`, so that numpy does the reshaping and broadcasting of both.
 """
 
 import math
@@ -13,8 +13,9 @@ import numpy as np
 from onnx import TensorProto, external_data_helper, helper, numpy_helper
 
 from perceptron_spec.diagnostics import Problem, quoted
-from perceptron_spec.interop.affine import Affine, Layers, check_size
+from perceptron_spec.interop.affine import Layers, check_size
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.numbers import ratio
 from perceptron_spec.tables.arrays import scaled_from_floats
 
@@ -85,7 +86,7 @@ Handler = Callable[[Call], Array]
 class Squashed:
     """A sigmoid or softmax of `score`. It has no exact value, but which of several is the greatest does."""
 
-    score: Affine
+    score: LinearForm
     curve: object
     """Values with the same curve rise with their scores alike."""
     refusal: Problem
@@ -98,7 +99,7 @@ SIGMOID = "sigmoid"
 class ClassName:
     """The text `names[index]`. An output gives the index, with the names as its labels; no node may compute with it."""
 
-    index: Affine
+    index: LinearForm
     names: Sequence[str]
 
 
@@ -123,16 +124,16 @@ def lifted(tensor: Array) -> Array:
         raise ValueError("it does arithmetic on text")
     check_size(tensor.size)
     numerators, denominator = scaled_from_floats(tensor.ravel())
-    return packed((Affine.fixed(ratio(value, denominator)) for value in numerators.tolist()), tensor.shape)
+    return packed((LinearForm({}, ratio(value, denominator)) for value in numerators.tolist()), tensor.shape)
 
 
 def is_text(tensor: Array) -> bool:
     return any(isinstance(value, ClassName) for value in tensor.flat) if varies(tensor) else tensor.dtype.kind == "U"
 
 
-def sums_of(tensor: Array) -> list[Affine]:
+def sums_of(tensor: Array) -> list[LinearForm]:
     """The elements, flat. Raises the refusal of any that has no exact value."""
-    values: list[Affine] = lifted(tensor).ravel().tolist()
+    values: list[LinearForm] = lifted(tensor).ravel().tolist()
     for value in values:
         if isinstance(value, Squashed):
             raise value.refusal

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 from onnx import helper
 
-from perceptron_spec.interop.affine import Bounds
 from perceptron_spec.interop.onnx_tensors import Call, ElementType, is_numpy_type, sums_of, varies
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.interval import Interval
 
 _RESULT_TYPES = {
     **dict.fromkeys(("Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"), ("bool",)),
@@ -47,7 +47,7 @@ def in_type(call: Call, result: Array, dtype: ElementType) -> Array:
     if dtype.kind in "iu" and call.kind in _ARITHMETIC:
         held = np.iinfo(dtype.name)
         for bounds in map(call.layers.bounds, sums_of(result)):
-            if bounds is None or bounds[0] < held.min or bounds[1] > held.max:
+            if not bounds.lies_within(held.min, held.max):
                 remedy = "if the inputs take fewer values, give them with --domain"
                 raise call.refusal(f"computes in {dtype}, which may wrap", remedy=remedy)
     return result
@@ -82,7 +82,8 @@ def _holds(dtype: ElementType, values: Array) -> bool:
     return bool((values.astype(np.float64).astype(dtype).astype(np.float64) == values).all())
 
 
-def _holds_between(dtype: ElementType, bounds: Bounds) -> bool:
-    if bounds is None or bounds[1] - bounds[0] > _MOST_VALUES_TRIED or max(-bounds[0], bounds[1]) > 2**53:
+def _holds_between(dtype: ElementType, bounds: Interval) -> bool:
+    low, high = bounds
+    if low is None or high is None or high - low > _MOST_VALUES_TRIED or max(-low, high) > 2**53:
         return False
-    return _holds(dtype, np.arange(math.ceil(bounds[0]), math.floor(bounds[1]) + 1))
+    return _holds(dtype, np.arange(math.ceil(low), math.floor(high) + 1))

@@ -1,13 +1,13 @@
 """A network as a combinational Verilog-2001 module."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from perceptron_spec.interop.blocks import whole_numbers
-from perceptron_spec.interop.names import Namer, ascii_name
 from perceptron_spec.interop.verilog_keywords import KEYWORDS
 from perceptron_spec.interop.wires import Coding, WiredPort, coding_of, wired
-from perceptron_spec.model.activations import ACTIVATIONS, Activation
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.legal_names import Namer, ascii_name
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE, ZERO
 
@@ -95,11 +95,15 @@ class _Module:
         products = [(weight, self.wires[source]) for weight, source in terms]
         yield from _wrapped(f"  wire signed [{width - 1}:0] {total} =", _sum_terms(products, bias, width))
         zero, low_bits = f"{width}'sd0", f"{total}[{coding.width - 1}:0]"
-        value = {
-            Activation.STEP: f"{total} > {zero}",
-            Activation.RELU: f"{total} > {zero} ? {low_bits} : {coding.width}'d0",
-            Activation.IDENTITY: low_bits,
-        }.get(ACTIVATIONS[network.units.activations[unit]], f"{total} >= {zero}")
+        match activation := network.activation(signal):
+            case Activation.STEP | Activation.STEP_GE | Activation.SIGN:
+                value = f"{total} {'>=' if activation.fires_at_zero else '>'} {zero}"
+            case Activation.RELU:
+                value = f"{total} > {zero} ? {low_bits} : {coding.width}'d0"
+            case Activation.IDENTITY:
+                value = low_bits
+            case _:
+                assert_never(activation)
         head = "assign" if signal in self.driven_ports else f"wire{_type(coding.width, coding.is_signed)}"
         yield f"  {head} {wire.text} = {value};" + (f"  // {coding}" if coding.is_bipolar or coding.scale != 1 else "")
 

@@ -1,7 +1,6 @@
 """Units and outputs that have one value, and the units that make them so."""
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +11,7 @@ from perceptron_spec.engines import reference
 from perceptron_spec.expr import terms
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.inquiry import Inquiry
-from perceptron_spec.lint.ranges import constants_needed, sum_range
+from perceptron_spec.lint.ranges import constants_needed, only_value, sum_bounds
 from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.exact import Array
@@ -57,13 +56,10 @@ class Constants(Inquiry[int]):
     def deduce(self) -> None:
         for signal in self._open():
             check_deadline()
-            value = sum_range(self.subject, signal, self.subject.constants).only_value(self.subject.activation(signal))
+            value = only_value(self.subject, signal, self.subject.constants)
             if value is not None:
                 self._is_open[signal] = False
-                self.subject.constants[signal] = simplest(Fraction(value, self._scale(signal)))
-
-    def _scale(self, signal: int) -> int:
-        return 1 if self.subject.activation(signal).is_threshold else self.subject.sums.whole(signal).scale
+                self.subject.constants[signal] = simplest(value)
 
     @cached_property
     def _usual(self) -> dict[int, Number]:
@@ -107,12 +103,11 @@ class Constants(Inquiry[int]):
     def _reason(self, signal: int) -> str:
         """The bound on the sum that explains a constant, if one does."""
         subject = self.subject
-        low, high = total = sum_range(subject, signal, subject.constants)
+        low, high = sum_bounds(subject, signal, subject.constants)
         words, bound = ("at least", low) if subject.constants[signal] > 0 else ("at most", high)
-        if bound is None or signal in subject.inside_argmax or total.only_value(subject.activation(signal)) is None:
+        if bound is None or signal in subject.inside_argmax or only_value(subject, signal, subject.constants) is None:
             return ""
-        size = short_number(Fraction(bound, subject.sums.whole(signal).scale))
-        return f": its sum is {'always' if low == high else words} {size}"
+        return f": its sum is {'always' if low == high else words} {short_number(bound)}"
 
     def _causes(self, output: int) -> list[int]:
         """The constant units, furthest back, without which the output's bounds would not pin it down."""

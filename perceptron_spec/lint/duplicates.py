@@ -71,7 +71,7 @@ class Duplicates(Inquiry[_Pair]):
             for signal in members:
                 check_deadline()
                 sources, weights, *rest = self.subject.sums.whole(signal)
-                wiring = frozenset(zip(sources, weights, strict=True)), *rest, self.subject.activation(signal)
+                wiring = frozenset(zip(sources, weights, strict=True)), *rest, self.network.activation(signal)
                 if firsts.setdefault(wiring, signal) != signal:
                     self._original[signal] = firsts[wiring]
 

@@ -11,6 +11,7 @@ from perceptron_spec.lint.floats import FloatRun
 from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.lint.unit_sums import Shape
+from perceptron_spec.model.argmax import comparisons_of
 from perceptron_spec.model.exact import to_float
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.network import Network
@@ -24,23 +25,18 @@ class Flips(EdgeInquiry):
         self._type, self._run = dtype.__name__, FloatRun(subject, simulation, dtype)
         self.topic = f"whether {self._type} arithmetic flips these"
         self.subject, self._local_flips = subject, dict[Shape, list[tuple[int, ...]] | None]()
-        watched = (s for s in subject.live if subject.activation(s).is_threshold != (s in subject.inside_argmax))
+        watched = (
+            s for s in subject.live if subject.network.activation(s).is_threshold != (s in subject.inside_argmax)
+        )
         super().__init__(subject, simulation, (signal for signal in watched if self._margins(signal)))
 
     def _margins(self, signal: int) -> dict[int, int | None]:
         """The comparisons behind a unit that could be rounded wrongly, each with its margin."""
         deciders = [signal]
         if signal in self.subject.inside_argmax:
-            deciders = self._comparisons(signal)
+            deciders = comparisons_of(self.subject.network, signal)
         margins = {decider: self._run.margin(decider) for decider in deciders}
         return {decider: margin for decider, margin in margins.items() if margin != -1}
-
-    def _comparisons(self, index: int) -> list[int]:
-        """An argmax's index adds up thresholds on the winners, which read the comparisons of two scores."""
-        signals = [index]
-        for _ in range(3):
-            signals = sorted({source for signal in signals for source in self.subject.sums.whole(signal).sources})
-        return signals
 
     def _look(self, sample: Sample) -> None:
         if not (signals := list(self._open())):
@@ -81,7 +77,7 @@ class Flips(EdgeInquiry):
                 values = np.array([list(map(to_float, row, scales)) for row in rows]).T
                 with np.errstate(all="ignore"):
                     total = self._run.sum_of(signal, np.ascontiguousarray(values, dtype=self._run.dtype))
-                rounded, apply = self._run.activated(signal, total).tolist(), self.subject.activation(signal).apply
+                rounded, apply = self._run.activated(signal, total).tolist(), self.network.activation(signal).apply
                 rows[:] = [row for row, value in zip(rows, rounded, strict=True) if value != apply(shape.total(row))]
         return self._local_flips[shape]
 

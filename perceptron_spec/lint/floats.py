@@ -11,9 +11,10 @@ from fractions import Fraction
 import numpy as np
 
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.lint.simulation import Simulation
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.activations import activated
 from perceptron_spec.model.exact import Array, to_float
 
 _FINEST_SCALE = 2**100
@@ -40,7 +41,7 @@ class FloatRun:
         for signal in filter(self.network.unit_signals.__contains__, self.network.cone(subject.live)):
             check_deadline()
             self._sum_errors[signal] = error = self._sum_error(signal)
-            self._errors[signal] = 0 if subject.activation(signal).is_threshold else error
+            self._errors[signal] = 0 if subject.network.activation(signal).is_threshold else error
 
     def _holds(self, size: int, scale: int) -> bool:
         """Whether every multiple of `1 / scale` up to `size / scale` is a float."""
@@ -59,7 +60,7 @@ class FloatRun:
         factors = abs(self.simulation.weights[self.simulation.span(signal)]).tolist()
         carried = sum((factor + self._tiny) * error for factor, error in zip(factors, errors, strict=True))
         size, sizes = to_float(reach, scale) + carried, sum(map(self._size, sources)) + sum(errors)
-        share = (len(sources) + 4) * self._rounding
+        share = rounding_share(len(sources), self.dtype)
         if not (size + sizes + sum(factors) < self._huge and share < 0.25):
             return math.inf
         return 2 * (share * size + carried + self._tiny * (sizes + len(sources) + 1))
@@ -86,11 +87,8 @@ class FloatRun:
         return total
 
     def activated(self, signal: int, total: Array) -> Array:
-        activation = self.subject.activation(signal)
-        if not activation.is_threshold:
-            return np.maximum(total, 0) if activation is Activation.RELU else total
-        fires = total > 0 if activation is Activation.STEP else total >= 0
-        return np.where(fires, 1, -1 if activation is Activation.SIGN else 0).astype(self.dtype)
+        activation = self.network.activation(signal)
+        return activated(activation, total).astype(self.dtype)
 
     def sums(self, signals: Sequence[int], exact: Array) -> dict[int, Array]:
         """The rounded sums of these units, given every signal's true value with shape (signals, rows)."""
@@ -112,5 +110,5 @@ class FloatRun:
 
     def _is_carried(self, signal: int) -> bool:
         """Whether readers get the rounded value. An argmax counts as one threshold unit, whose value is its index."""
-        is_threshold = self.subject.activation(signal).is_threshold
+        is_threshold = self.network.activation(signal).is_threshold
         return is_threshold == (signal in self.subject.inside_argmax)

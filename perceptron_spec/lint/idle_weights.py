@@ -66,7 +66,7 @@ class IdleWeights(Inquiry[_Weight]):
     def observe(self, sample: Sample) -> None:
         for signal, places in list(self._open.items()):
             check_deadline()
-            activation = self.subject.activation(signal)
+            activation = self.network.activation(signal)
             is_open = np.ones(len(places), dtype=bool)
             for sums in self.simulation.sums(signal, sample, places):
                 is_open &= ~_surely_changed(activation, sums).any(axis=1)
@@ -88,19 +88,19 @@ class IdleWeights(Inquiry[_Weight]):
         return self.network, [self._changed(*weight) for weight in questions]
 
     def _changed(self, signal: int, place: int) -> Formula:
-        subject, activation = self.subject, self.subject.activation(signal)
+        subject, activation = self.subject, self.network.activation(signal)
         sources, weights, _, _ = subject.sums.whole(signal)
         source, total = (
             subject.goal.reader.signal(sources[place]).top,
             subject.sums.formula(signal, subject.goal.reader),
         )
-        least = build.constant(-1 if activation in (Activation.STEP_GE, Activation.SIGN) else 0)
+        least = build.constant(-1 if activation.fires_at_zero else 0)
         without = build.linear([(1, total), (-weights[place], source)])
         fires = [build.compare(Op.LESS, least, each) for each in (total, without)]
         if activation.is_threshold:
             return subject.allowed_and(build.bitwise(Op.XOR, *fires))
         is_on = build.negated(build.compare(Op.EQUAL, source, build.FALSE))
-        return subject.allowed_and(is_on, build.any_of(fires) if activation is Activation.RELU else build.TRUE)
+        return subject.allowed_and(is_on, build.any_of(fires) if activation.least is not None else build.TRUE)
 
     def answer(self, question: _Weight, row: Row | None) -> None:
         signal, place = question
@@ -133,8 +133,8 @@ def _surely_changed(activation: Activation, sums: Sums) -> Array:
     changed: Array
     if not activation.is_threshold:
         changed = abs(products) > 0
-        return changed & ((total > doubt) | (without > 2 * doubt)) if activation is Activation.RELU else changed
-    if activation is not Activation.STEP:
+        return changed & ((total > doubt) | (without > 2 * doubt)) if activation.least is not None else changed
+    if activation.fires_at_zero:
         total, without = -total, -without
     changed = ((total > doubt) & (without <= -2 * doubt)) | ((total <= -doubt) & (without > 2 * doubt))
     return changed

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
+from perceptron_spec.engines.layered import RELATIVE_ERROR
+from perceptron_spec.engines.packed import PackedLayered
+from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.subject import Subject
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.ports import Row
 
@@ -43,13 +44,13 @@ class Simulation:
     def __init__(self, subject: Subject) -> None:
         self.network = network = subject.network
         units, form = network.units, network.integers
-        self._layered = Layered(network, range(network.signal_count))
+        self._layered = PackedLayered(network, range(network.signal_count))
         self._judge = ClaimEvaluator(network, [subject.goal.allowed]) if subject.is_assumed else None
         bounds = zip(form.lows, form.highs, strict=True)
         sizes = np.array([min(max(-low, high, 1), _MANTISSA) for low, high in bounds], dtype=np.float64)
         self.is_exact = (sizes < _MANTISSA) & ~form.real & np.array([scale == 1 for scale in form.scales])
         """The signals whose floats are exact integers."""
-        for unit in np.flatnonzero(units.activations >= Activation.RELU).tolist():
+        for unit in np.flatnonzero(units.where(lambda activation: not activation.is_threshold)).tolist():
             sources = units.sources[units.starts[unit] : units.starts[unit + 1]]
             self.is_exact[network.first_unit + unit] &= (
                 form.magnitudes[unit] < _MANTISSA and self.is_exact[sources].all()
@@ -88,7 +89,7 @@ class Simulation:
             yield Sums(weights @ values + int(units.biases[unit]), weights[chosen, None] * values[chosen], 0)
             return
         weights, bias, sizes = self.weights[span], self.biases[unit], abs(values)
-        share = (len(weights) + 4) * 2 / _MANTISSA + (0 if self._reads_exact[unit] else DOUBT)
+        share = 2 * rounding_share(len(weights)) + (0 if self._reads_exact[unit] else DOUBT)
         doubt = (share * abs(weights) + TINY) @ sizes + share * abs(bias) + TINY * (1 + abs(weights).sum())
         total = weights @ values + bias
         yield Sums(total, weights[chosen, None] * values[chosen], doubt)

@@ -11,7 +11,6 @@ from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Location
 from perceptron_spec.expr import build
 from perceptron_spec.lint.unit_sums import UnitSums
-from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
@@ -28,7 +27,6 @@ class Subject:
         self.goal = Goal(network, claims)
         self.total = count_rows(network.inputs)
         self.sums = UnitSums(network)
-        self._activations = [ACTIVATIONS[int(code)] for code in network.units.activations.tolist()]
         self.own = {
             signal
             for part in network.names.parts
@@ -68,9 +66,6 @@ class Subject:
     def has_constant_outputs(self) -> bool:
         """If every output is constant, that is the finding, and not that each input is idle."""
         return all(signal < FIRST_INPUT or signal in self.constants for signal in self.network.output_signals)
-
-    def activation(self, signal: int) -> Activation:
-        return self._activations[signal - self.network.first_unit]
 
     def place(self, signal: int) -> Location:
         """Where a unit is written or, if that is in the library, the entry that uses it."""

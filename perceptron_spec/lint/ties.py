@@ -34,7 +34,7 @@ class Ties(EdgeInquiry):
         signals = (
             signal
             for signal in subject.live
-            if subject.activation(signal).is_threshold
+            if subject.network.activation(signal).is_threshold
             and signal not in subject.inside_argmax
             and (signal in subject.own or subject.place(signal) == subject.network.location(signal))
         )
@@ -71,6 +71,6 @@ class Ties(EdgeInquiry):
             return
         problem = (
             f"the sum of '{self.network.name(question)}' is exactly 0 on {self.subject.row_text(row, question)}, "
-            f"where {_OUTCOMES[self.subject.activation(question)]}"
+            f"where {_OUTCOMES[self.network.activation(question)]}"
         )
         self._record(question, "tie", problem, "move the bias a little, so that the tie rule decides nothing")

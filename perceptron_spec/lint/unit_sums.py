@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from functools import cache, cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from perceptron_spec.expr import build
 from perceptron_spec.expr.values import Reader
 from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 
@@ -55,13 +56,10 @@ class Shape(NamedTuple):
         """False only where it is sure that the whole sum always lies further than `margin` from 0."""
         if self.is_real:
             return True
-        low = high = first = self.bias
-        grain = 0
-        for weight, domain in zip(self.weights, self.domains, strict=True):
-            members = domain.members
-            ends = weight * members[0], weight * members[-1]
-            low, high, first = low + min(ends), high + max(ends), first + ends[0]
-            grain = math.gcd(grain, weight * (members.step if isinstance(members, range) else 1))
+        members = [domain.members for domain in self.domains]
+        low, high = cast(tuple[int, int], Interval.of_sum(self.weights, ((m[0], m[-1]) for m in members), self.bias))
+        first = self.total([each[0] for each in members])
+        grain = math.gcd(*map(int.__mul__, self.weights, (m.step if isinstance(m, range) else 1 for m in members)))
         if low > margin or high < -margin or (grain and min(first % grain, -first % grain) > margin):
             return False
         rows = self.local_rows()

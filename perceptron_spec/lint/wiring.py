@@ -7,7 +7,7 @@ from perceptron_spec.diagnostics import listing
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.subject import Subject
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.model.names import Part
+from perceptron_spec.model.network import Part
 
 
 def wiring_findings(subject: Subject) -> Iterator[Finding]:
@@ -45,7 +45,7 @@ def _collapsing(subject: Subject) -> Iterator[Finding]:
     network = subject.network
     kept = {*network.output_signals, *(signal for check in subject.goal.checks for signal in check.signals)}
     readers: dict[int, list[int]] = {
-        signal: [] for signal in sorted(subject.own - kept) if subject.activation(signal) is Activation.IDENTITY
+        signal: [] for signal in sorted(subject.own - kept) if subject.network.activation(signal) is Activation.IDENTITY
     }
     for signal in subject.live if readers else ():
         sources, weights, _, _ = subject.sums.whole(signal)
@@ -56,7 +56,7 @@ def _collapsing(subject: Subject) -> Iterator[Finding]:
         if not its_readers or not subject.own.issuperset(its_readers):
             continue
         part = network.part(signal)[0]
-        feeds_linear = all(subject.activation(reader) is Activation.IDENTITY for reader in its_readers)
+        feeds_linear = all(subject.network.activation(reader) is Activation.IDENTITY for reader in its_readers)
         # One sum that several thresholds share is a name for it, not a layer.
         if part.kind == "layer" or len(its_readers) == 1 or feeds_linear:
             names = listing(dict.fromkeys(f"'{network.part(reader)[0].name}'" for reader in its_readers), 4)

@@ -7,8 +7,7 @@ from itertools import product
 
 from perceptron_spec.diagnostics import Diagnostic
 from perceptron_spec.engines.reference import evaluate_cone
-from perceptron_spec.model.names import Part
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import Domain
 
 _MOST_EVALUATIONS = 200_000
@@ -35,7 +34,7 @@ def mismatches(network: Network, connections: Sequence[tuple[Part, list[int]]]) 
 
 def _values_taken(network: Network, signal: int) -> Domain | None:
     """Exactly the values of a signal; None for a ReLU or identity unit whose inputs are too many to try."""
-    if signal < network.first_unit or network.unit(signal).activation.is_threshold:
+    if signal < network.first_unit or network.activation(signal).is_threshold:
         return network.domain(signal)
     cone = network.cone([signal])
     domains = {source: network.domain(source) for source in cone if source < network.first_unit}

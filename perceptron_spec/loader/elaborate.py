@@ -14,8 +14,8 @@ from perceptron_spec.loader.linking import Wiring
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.claims import OutputDomain
 from perceptron_spec.model.document import Entries
-from perceptron_spec.model.names import Part, port_value
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.names import port_value
+from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR
 from perceptron_spec.numbers import Number
 

@@ -11,15 +11,15 @@ from perceptron_spec.diagnostics import Problem, SpecError, counted, did_you_mea
 from perceptron_spec.expr.parse import parse_clauses
 from perceptron_spec.expr.values import Value
 from perceptron_spec.loader import weights
-from perceptron_spec.loader.argmax import argmax_size, argmax_units
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import indexed_name, key_name
 from perceptron_spec.loader.linking import Wiring
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.argmax import argmax_size, argmax_units
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_text, items_of, text_of
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.model.names import Bus, Part, PartKind, Wire
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.names import Bus, Wire
+from perceptron_spec.model.network import Network, Part, PartKind
 from perceptron_spec.numbers import Number, format_number, normal_name
 
 ACTIVATION_NAMES = {str(activation): activation for activation in Activation}

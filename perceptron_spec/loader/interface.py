@@ -12,7 +12,8 @@ from perceptron_spec.loader.fields import Fields, wire_numbers
 from perceptron_spec.model.claims import OutputDomain
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.document import Entries, Node, Scalar, items_of, text_of
-from perceptron_spec.model.names import Bus, Part, port_value
+from perceptron_spec.model.names import Bus, port_value
+from perceptron_spec.model.network import Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE
 from perceptron_spec.numbers import Number, normal_name, plain_text

@@ -11,8 +11,8 @@ from perceptron_spec.deadline import check_deadline
 from perceptron_spec.diagnostics import Location, SpecError, error
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, integer_array
-from perceptron_spec.model.names import Bus, Names, Part, PartKind, Wire
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.names import Bus, Wire
+from perceptron_spec.model.network import Names, Network, Part, PartKind
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, UnitTable, UnitTableBuilder, starts_of
 from perceptron_spec.numbers import Number

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import assert_never
 
 import numpy as np
 
@@ -74,14 +75,21 @@ class Lowering:
                 span = slice(*units.starts[unit : unit + 2].tolist())
                 sources = [known[source] for source in units.sources[span].tolist()]
                 total = words.combined(form.weights[span].tolist(), sources, int(form.biases[unit]))
-                known[signal] = self._activated(total, int(units.activations[unit]))
+                known[signal] = self._activated(total, network.activation(signal))
         return [known[signal] for signal in wanted]
 
-    def _activated(self, total: Linear, activation: int) -> Linear:
-        if activation >= Activation.RELU:
-            return self.arithmetic.relu(total) if activation == Activation.RELU else total
-        fires = self.positive(total)
-        return words.of_literals([(fires, 2)], -1) if activation == Activation.SIGN else words.of_bit(fires)
+    def _activated(self, total: Linear, activation: Activation) -> Linear:
+        match activation:
+            case Activation.STEP | Activation.STEP_GE:
+                return words.of_bit(self.positive(total))
+            case Activation.SIGN:
+                return words.of_literals([(self.positive(total), 2)], -1)
+            case Activation.RELU:
+                return self.arithmetic.relu(total)
+            case Activation.IDENTITY:
+                return total
+            case _:
+                assert_never(activation)
 
     def formulas(self, wanted: Sequence[Formula]) -> list[Linear]:
         missing = [formula for formula in in_order(wanted) if formula not in self._formulas]

@@ -3,6 +3,9 @@
 from enum import IntEnum
 from typing import NamedTuple, assert_never
 
+import numpy as np
+
+from perceptron_spec.model.exact import Array
 from perceptron_spec.numbers import Number
 
 
@@ -72,3 +75,10 @@ class Activation(IntEnum):
 ACTIVATIONS = tuple(map(Activation, range(len(Activation))))
 """By code."""
 _TABLE = [activation.properties() for activation in ACTIVATIONS]
+
+
+def activated(activation: Activation, sums: Array) -> Array:
+    """`Activation.apply` of each sum."""
+    if not activation.is_threshold:
+        return sums if activation.least is None else np.maximum(sums, activation.least)
+    return np.where(sums >= 0 if activation.fires_at_zero else sums > 0, 1, activation.least or 0)

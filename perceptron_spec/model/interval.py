@@ -32,6 +32,9 @@ class Interval(NamedTuple):
     def only_value(self) -> Number | None:
         return self.low if self.low == self.high else None
 
+    def lies_within(self, low: Number, high: Number) -> bool:
+        return self.low is not None and self.high is not None and low <= self.low and self.high <= high
+
     def activated(self, activation: Activation) -> "Interval":
         """No activation falls as its sum rises, so the ends give the ends."""
         low = activation.least if self.low is None else activation.apply(self.low)

@@ -1,39 +1,8 @@
-"""What signals are called and where they were written: the side table of a network."""
+"""Signals and buses as expressions see them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from perceptron_spec.diagnostics import Location
-from perceptron_spec.model.exact import Array
 from perceptron_spec.model.ports import Port
-
-if TYPE_CHECKING:
-    from perceptron_spec.model.network import Network
-
-PartKind = Literal["unit", "layer", "argmax", "use"]
-
-
-class Part(NamedTuple):
-    """One entry under `units`, or one copy of a repeated entry.
-
-    A part's signals have consecutive *written numbers* from `first`. A used spec has one for each of its own
-    signals, its constants and inputs included. The last unit of an argmax is the index.
-    """
-
-    base: str
-    indices: tuple[int, ...]
-    kind: PartKind
-    location: Location
-    first: int
-    size: int
-    used: "Network | None" = None
-    learns: Literal["", "weights", "weights and bias"] = ""
-    matrix_key: str = ""
-    """For a layer, `weights_by_input` or `weights_by_unit`."""
-
-    @property
-    def name(self) -> str:
-        return self.base + "".join(f"[{index}]" for index in self.indices)
 
 
 class Wire:
@@ -66,13 +35,3 @@ def port_value(port: Port, numbers: Sequence[int]) -> Wire | Bus:
         items = [Bus(items[start : start + size]) for start in range(0, len(items), size or 1)]
     first_index = port.elements[0].removeprefix(port.name)[1:].partition("]")[0] if wires else "0"
     return Bus(items, int(first_index))
-
-
-class Names(NamedTuple):
-    parts: Sequence[Part]
-    scope: dict[str, Wire | Bus | Part]
-    """Every input and unit name. A used spec stands as its Part."""
-    signal_of: Array
-    """The signal for each written number."""
-    number_of: Array
-    """The written number of each unit."""

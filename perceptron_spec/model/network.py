@@ -1,9 +1,10 @@
-"""The flat network."""
+"""The flat network, and its side table of names and locations."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,44 @@ from perceptron_spec.diagnostics import Location
 from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.integer_form import IntegerForm, integer_form
-from perceptron_spec.model.names import Names, Part
+from perceptron_spec.model.names import Bus, Wire
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable
+
+PartKind = Literal["unit", "layer", "argmax", "use"]
+
+
+class Part(NamedTuple):
+    """One entry under `units`, or one copy of a repeated entry.
+
+    A part's signals have consecutive *written numbers* from `first`. A used spec has one for each of its own
+    signals, its constants and inputs included. The last unit of an argmax is the index.
+    """
+
+    base: str
+    indices: tuple[int, ...]
+    kind: PartKind
+    location: Location
+    first: int
+    size: int
+    used: "Network | None" = None
+    learns: Literal["", "weights", "weights and bias"] = ""
+    matrix_key: str = ""
+    """For a layer, `weights_by_input` or `weights_by_unit`."""
+
+    @property
+    def name(self) -> str:
+        return self.base + "".join(f"[{index}]" for index in self.indices)
+
+
+class Names(NamedTuple):
+    parts: Sequence[Part]
+    scope: dict[str, Wire | Bus | Part]
+    """Every input and unit name. A used spec stands as its Part."""
+    signal_of: Array
+    """The signal for each written number."""
+    number_of: Array
+    """The written number of each unit."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,8 +123,7 @@ class Network:
         return self.units.unit(signal - self.first_unit)
 
     def activation(self, signal: int) -> Activation:
-        activation: Activation = ACTIVATIONS[self.units.activations[signal - self.first_unit]]
-        return activation
+        return ACTIVATIONS[int(self.units.activations[signal - self.first_unit])]
 
     def domain(self, signal: int) -> Domain:
         """A domain that holds every value of the signal. For a ReLU or identity unit it may hold more."""
@@ -101,6 +136,10 @@ class Network:
     def is_index(self, signal: int) -> bool:
         """Whether the signal is the result of an argmax."""
         return self.is_inside_argmax(signal) and not self.activation(signal).is_threshold
+
+    def is_discrete(self, signal: int) -> bool:
+        """Whether a unit has a few values whatever its weights: it is a threshold, or a class index."""
+        return self.activation(signal).is_threshold or self.is_index(signal)
 
     def is_inside_argmax(self, signal: int) -> bool:
         if signal < self.first_unit:

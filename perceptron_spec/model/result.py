@@ -98,19 +98,9 @@ class Result:
             "files": list(self.files),
         }
 
-    def _repr_html_(self) -> str:
-        from perceptron_spec.render.notebook import result_html
-
-        return result_html(self)
-
     def __repr__(self) -> str:
         first = f"; first at {format_row(self.counterexamples[0].inputs)}" if self.counterexamples else ""
         return f"<Result {self.name}: {self.status}: {self.summary}{first}>"
-
-    def __str__(self) -> str:
-        from perceptron_spec.model.result_text import result_text
-
-        return result_text(self)
 
 
 def json_value(value: Any) -> Any:

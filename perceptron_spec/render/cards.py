@@ -10,8 +10,7 @@ from perceptron_spec.diagnostics import counted, listing
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.definition import Label
-from perceptron_spec.model.names import Part
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, pack_row
 from perceptron_spec.render.grouping import Group, Grouping, Terminal
 from perceptron_spec.render.wires import Wiring, extremes

@@ -9,8 +9,7 @@ import numpy as np
 
 from perceptron_spec import limits
 from perceptron_spec.model.exact import Array
-from perceptron_spec.model.names import Part
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import Port, spans
 from perceptron_spec.model.units import FIRST_INPUT
 

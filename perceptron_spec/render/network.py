@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from perceptron_spec.diagnostics import counted
-from perceptron_spec.model.activations import ACTIVATIONS, Activation
+from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.network import Network
 from perceptron_spec.numbers import size_of
 from perceptron_spec.render import colours
@@ -23,13 +23,6 @@ _OUTLET_SIZE, _OUTLET_ROOM = 8.0, 15.0
 _STACK_SHIFT = 3.0
 _LEAST_WIDTH, _BUNDLE_WIDTH = 330.0, 2.2
 _DASHES, _DOTS = (5.0, 2.5), (1.2, 2.2)
-_RULES = {
-    Activation.STEP: "step: 1 if sum > 0, else 0",
-    Activation.STEP_GE: "step_ge: 1 if sum ≥ 0, else 0",
-    Activation.SIGN: "sign: 1 if sum ≥ 0, else −1",
-    Activation.RELU: "relu: max(sum, 0)",
-    Activation.IDENTITY: "identity: the sum",
-}
 
 
 class _Edges(NamedTuple):
@@ -219,7 +212,7 @@ class _Drawing:
         ]
         shown = [group.signals for group in self.grouping.groups if group.kind not in ("use", "argmax")]
         codes = {code for each in shown for code in self.network.units.activations[each - self.network.first_unit]}
-        rules = [Entry(_RULES[ACTIVATIONS[code]]) for code in sorted(codes)]
+        rules = [Entry(f"{each}: {each.properties().rule}") for each in ACTIVATIONS if each in codes]
         return [[entry for entry, applies in entries if applies], rules]
 
 

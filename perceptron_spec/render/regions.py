@@ -92,7 +92,7 @@ def _panel(
     for place, signal in enumerate(coordinates):
         name = network.name(signal)
         text = "".join(wrapped(labels.get(name, Label()).text, 25 - text_width(shortened(name, 12), 1), 1))
-        is_linear = signal >= network.first_unit and not network.unit(signal).activation.is_threshold
+        is_linear = signal >= network.first_unit and not network.activation(signal).is_threshold
         domain = Domain(None) if is_linear else network.domain(signal)
         values = [point[place] for point in points] or _near_lines(whole, place)
         axes.append(_axis(f"{shortened(name, 12)}: {text}" if text else name, domain, values))

@@ -2,13 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable
-from decimal import ROUND_DOWN, Context
-from fractions import Fraction
 from functools import lru_cache
 
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.ports import PortValue
-from perceptron_spec.numbers import Number, format_number, size_of
+from perceptron_spec.numbers import Number, short_number, size_of
 
 # In ems, a little over the widths in DejaVu Sans, which matplotlib ships and which few fonts exceed.
 _WIDTHS = {
@@ -80,16 +78,7 @@ def wrapped(text: str, ems: float, most_lines: int = 3) -> list[str]:
 
 def number_text(value: Number) -> str:
     """Exact where that is short. A number that is cut has `…` where its other digits would be."""
-    text = format_number(value)
-    if len(text.lstrip("-")) > _MOST_EXACT_LETTERS:
-        whole_digits = len(str(size_of(value) // 1)) if size_of(value) < 10**7 else 0
-        context = Context(prec=max(_KEPT_DIGITS, whole_digits + 1), rounding=ROUND_DOWN)
-        near = context.divide(value.numerator, value.denominator)
-        is_exact = Fraction(near) == value
-        near = near.normalize(context) if is_exact else near
-        digits, e, exponent = (f"{near:f}" if -5 < near.adjusted() < 7 else f"{near:e}").partition("e")
-        text = digits + "…" * (not is_exact) + e + exponent.lstrip("+")
-    return text.replace("-", "−")
+    return short_number(value, _MOST_EXACT_LETTERS, _KEPT_DIGITS, "…", cuts_integers=True).replace("-", "−")
 
 
 def range_text(low: Number, high: Number) -> str:

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from perceptron_spec import limits
 from perceptron_spec.deadline import check_deadline
+from perceptron_spec.model.interval import Interval
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.numbers import Number, ratio, size_of
-from perceptron_spec.synth.netlist import Form, Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 
-ZERO, ONE = Form({}), Form({}, 1)
+ZERO, ONE = LinearForm({}), LinearForm({}, 1)
 _MOST_WEIGHTS = 2_000_000
 
 
 class Word(NamedTuple):
     """A form, and bounds on its value."""
 
-    form: Form
+    form: LinearForm
     low: int
     high: int
 
@@ -33,15 +35,11 @@ class Arithmetic:
     def _range(self, signal: int) -> tuple[Number, Number]:
         return self._ends[signal] if signal < len(self._ends) else (0, 1)
 
-    def bounds(self, form: Form) -> tuple[Number, Number]:
-        low = high = form.bias
-        for signal, weight in form.weights.items():
-            first, last = self._range(signal)
-            low += weight * (first if weight > 0 else last)
-            high += weight * (last if weight > 0 else first)
-        return low, high
+    def bounds(self, form: LinearForm) -> tuple[Number, Number]:
+        bounds = Interval.of_sum(form.weights.values(), map(self._range, form.weights), form.bias)
+        return cast(tuple[Number, Number], bounds)
 
-    def positive(self, form: Form) -> Form:
+    def positive(self, form: LinearForm) -> LinearForm:
         """The bit that says whether the form is above 0. It costs no gate where one signal decides that."""
         self._weights += len(form.weights)
         if self._weights > _MOST_WEIGHTS:
@@ -56,14 +54,14 @@ class Arithmetic:
             width = last - first
             swing = size_of(weight) * width
             if high - swing <= 0 < low + swing and (signal >= len(self.domains) or self.domains[signal].size == 2):
-                is_last = (signal_form(signal) - first) * ratio(width.denominator, width.numerator)
+                is_last = (LinearForm.of_signal(signal) - first) * ratio(width.denominator, width.numerator)
                 return is_last if weight > 0 else 1 - is_last
-        return signal_form(self.netlist.add(form))
+        return LinearForm.of_signal(self.netlist.add(form))
 
-    def is_zero(self, form: Form) -> Form:
+    def is_zero(self, form: LinearForm) -> LinearForm:
         return self.both(self.positive(form + 1), self.positive(1 - form))
 
-    def condition(self, bit: Form) -> Form:
+    def condition(self, bit: LinearForm) -> LinearForm:
         """A form that is above 0 where the bit is 1. For a gate or its negation, it reads what that gate reads."""
         if len(bit.weights) == 1:
             ((signal, weight),) = bit.weights.items()
@@ -71,40 +69,40 @@ class Arithmetic:
                 return self.netlist.gates[signal] if weight == 1 else 1 - self.netlist.gates[signal]
         return bit
 
-    def gate(self, bit: Form) -> int:
+    def gate(self, bit: LinearForm) -> int:
         return self.netlist.add(self.condition(bit))
 
-    def all_of(self, first: Form, others: Iterable[Form]) -> Form:
+    def all_of(self, first: LinearForm, others: Iterable[LinearForm]) -> LinearForm:
         """AND. The new gate does the work of `first`'s own, which it therefore does not read."""
         condition = self.condition(first)
         veto = max(math.ceil(self.bounds(condition)[1]), 1)
-        return self.positive(Form.total([(1, condition), *((veto, bit - 1) for bit in others)]))
+        return self.positive(LinearForm.total([(1, condition), *((veto, bit - 1) for bit in others)]))
 
-    def any_of(self, first: Form, others: Iterable[Form]) -> Form:
+    def any_of(self, first: LinearForm, others: Iterable[LinearForm]) -> LinearForm:
         return 1 - self.all_of(1 - first, (1 - bit for bit in others))
 
-    def both(self, left: Form, right: Form) -> Form:
+    def both(self, left: LinearForm, right: LinearForm) -> LinearForm:
         older, newer = sorted((left, right), key=lambda bit: max(bit.weights, default=-1))
         return self.all_of(newer, [older])
 
-    def either(self, left: Form, right: Form) -> Form:
+    def either(self, left: LinearForm, right: LinearForm) -> LinearForm:
         return 1 - self.both(1 - left, 1 - right)
 
-    def differ(self, left: Form, right: Form) -> Form:
+    def differ(self, left: LinearForm, right: LinearForm) -> LinearForm:
         return left + right - self.positive(left + right - 1) * 2
 
-    def divided(self, word: Word, divisor: Word) -> tuple[Form, Form]:
+    def divided(self, word: Word, divisor: Word) -> tuple[LinearForm, LinearForm]:
         """The floor quotient and the remainder for a positive divisor, by long division."""
         base = min(word.low // divisor.low, word.low // divisor.high)
         most = max(word.high // divisor.low, word.high // divisor.high) - base
-        quotient, remainder = Form({}, base), word.form - divisor.form * base
+        quotient, remainder = LinearForm({}, base), word.form - divisor.form * base
         for place in reversed(range(most.bit_length())):
             fits = self.positive(remainder - divisor.form * (1 << place) + 1)
             quotient += fits * (1 << place)
             remainder -= self.product(Word(fits, 0, 1), divisor) * (1 << place)
         return quotient, remainder
 
-    def bits(self, word: Word) -> list[Form]:
+    def bits(self, word: Word) -> list[LinearForm]:
         """The binary digits of `word - word.low`, the least significant first."""
         digits, remainder = [], word.form - word.low
         for place in reversed(range((word.high - word.low).bit_length())):
@@ -112,7 +110,7 @@ class Arithmetic:
             remainder -= digits[-1] * (1 << place)
         return digits[::-1]
 
-    def product(self, left: Word, right: Word) -> Form:
+    def product(self, left: Word, right: Word) -> LinearForm:
         if not left.form.weights or not right.form.weights:
             return left.form * right.form.bias if left.form.weights else right.form * left.form.bias
         right_bits = self.bits(right)
@@ -121,7 +119,7 @@ class Arithmetic:
             for i, left_bit in enumerate(self.bits(left))
             for j, right_bit in enumerate(right_bits)
         ]
-        return Form.total([(right.low, left.form), (left.low, right.form), *partial], -left.low * right.low)
+        return LinearForm.total([(right.low, left.form), (left.low, right.form), *partial], -left.low * right.low)
 
-    def input_is(self, place: int, value: Number) -> Form:
-        return self.is_zero((signal_form(place) - value) * self.domains[place].scale)
+    def input_is(self, place: int, value: Number) -> LinearForm:
+        return self.is_zero((LinearForm.of_signal(place) - value) * self.domains[place].scale)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.model.exact import Array, Scaled, magnitude
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth.effort import Effort, work_to_read
-from perceptron_spec.synth.netlist import Form, Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.separation import Halfspace, distinct_rows, weighted_sums
 
 _CACHE_BYTES = 2**28
@@ -27,10 +28,10 @@ class Task(NamedTuple):
 
     points: Array
     fires: Array
-    forms: list[Form]
+    forms: list[LinearForm]
 
-    def form(self, halfspace: Halfspace) -> Form:
-        return Form.total(zip(halfspace.weights, self.forms, strict=True), halfspace.bias)
+    def form(self, halfspace: Halfspace) -> LinearForm:
+        return LinearForm.total(zip(halfspace.weights, self.forms, strict=True), halfspace.bias)
 
     def take(self, rows: Array) -> "Task":
         return Task(self.points[rows], self.fires[rows], self.forms)
@@ -38,7 +39,7 @@ class Task(NamedTuple):
     def keeping(self, columns: Sequence[int]) -> "Task":
         return Task(self.points[:, list(columns)], self.fires, [self.forms[column] for column in columns])
 
-    def beside(self, column: Array, form: Form) -> "Task":
+    def beside(self, column: Array, form: LinearForm) -> "Task":
         return Task(narrowed(np.column_stack([self.points, column])), self.fires, [*self.forms, form])
 
     def distinct(self) -> "Task":
@@ -79,13 +80,15 @@ class Bench:
         self.effort.spend(30 + 2 * len(signals) + work_to_read(stacked))
         return stacked
 
-    def _evaluated(self, form: Form) -> Array:
+    def _evaluated(self, form: LinearForm) -> Array:
         weights = [int(w) * (1 if s in self.inputs else self.denominator) for s, w in form.weights.items()]
         sums = weighted_sums(self._stacked(list(form.weights)), weights)
         fires: Array = sums > math.floor(-form.bias * self.denominator)
         return fires.astype(np.int8)
 
     def task(self, target: Target, signals: Sequence[int]) -> Task:
-        forms = [signal_form(signal) * (self.denominator if signal in self.inputs else 1) for signal in signals]
+        forms = [
+            LinearForm.of_signal(signal) * (self.denominator if signal in self.inputs else 1) for signal in signals
+        ]
         task = Task(self.columns(signals), target.fires, forms)
         return task if target.cares.all() else task.take(target.cares)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.model.exact import Array, Scaled, magnitude
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth.bench import Task
 from perceptron_spec.synth.effort import Effort
-from perceptron_spec.synth.netlist import Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.programs import Fit, fitted
 from perceptron_spec.synth.separation import Halfspace, weighted_sums
 
@@ -43,7 +44,7 @@ def cover(task: Task, netlist: Netlist, most: float, random: np.random.Generator
     for cut, fires, settled in reversed(cuts):
         weight = max(1 - sums[settled].min(), 0) if cut.side else min(-sums[settled].max(), 0)
         sums[fires] += weight
-        form += signal_form(netlist.add(task.form(cut.halfspace))) * weight
+        form += LinearForm.of_signal(netlist.add(task.form(cut.halfspace))) * weight
     return netlist.add(form)
 
 

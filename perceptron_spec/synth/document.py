@@ -6,15 +6,14 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
+from perceptron_spec.loader.unit_entries import unit_entry
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.model.ports import spans
-from perceptron_spec.numbers import simplest
-from perceptron_spec.synth.netlist import Form, Netlist, signal_form
+from perceptron_spec.model.linear_form import LinearForm
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.outputs import Readout
 from perceptron_spec.synth.source import Source, base_name, signal_list
 
 _HEAD = ("version", "name", "description", "params", "inputs", "domain", "labels", "units", "outputs")
-_MOST_NAMED_WEIGHTS = 8
 
 
 class Writer:
@@ -32,11 +31,11 @@ class Writer:
 
     def units(self, gates: Sequence[int]) -> dict[str, Any]:
         owners: dict[int, Readout] = {}
-        later: list[tuple[Readout, Form]] = []
+        later: list[tuple[Readout, LinearForm]] = []
         for readout in self.readouts:
             if not readout.activation.is_threshold:
-                terms = [(weight, signal_form(gates[index])) for index, weight in readout.questions.items()]
-                later.append((readout, readout.form + Form.total(terms)))
+                terms = [(weight, LinearForm.of_signal(gates[index])) for index, weight in readout.questions.items()]
+                later.append((readout, readout.form + LinearForm.total(terms)))
             elif owners.setdefault(gate := gates[min(readout.questions)], readout) is not readout:
                 later.append((readout, self.netlist.gates[gate]))
         cone = self.netlist.cone([*owners, *(source for _, form in later for source in form.weights)])
@@ -48,14 +47,20 @@ class Writer:
             (names[g], self.netlist.gates[g], owners[g].activation if g in owners else Activation.STEP) for g in cone
         ]
         units += [(readout.name, form, readout.activation) for readout, form in later]
-        return {name: self._entry(self._written(form, kind, bipolar), kind, names) for name, form, kind in units}
+        buses = {port.name: port.width for port in self.network.inputs if len(port.shape) == 1}
+        entries = {}
+        for name, form, activation in units:
+            form = self._written(form, activation, bipolar)
+            weights = {names[source]: weight for source, weight in sorted(form.exact_weights().items())}
+            entries[name] = unit_entry(weights, form.bias, activation, buses)
+        return entries
 
     def _hidden_names(self) -> Iterator[str]:
         claims = self.source.definition.claims
         taken = {*map(base_name, (*self.network.inputs, *self.network.output_layout)), *claims.params, *claims.lets}
         return (name for number in count(1) if (name := f"h{number}") not in taken)
 
-    def _written(self, form: Form, activation: Activation, bipolar: set[int]) -> Form:
+    def _written(self, form: LinearForm, activation: Activation, bipolar: set[int]) -> LinearForm:
         """With the least whole weights in the same proportion, over signals that may be -1 where a gate is 0."""
         if activation.is_threshold:
             common = math.gcd(*map(int, form.weights.values())) or 1
@@ -63,31 +68,9 @@ class Writer:
             resting = Fraction(
                 -form.bias * self.denominator // common + (activation is Activation.SIGN), self.denominator
             )
-            form = Form({source: weight // common for source, weight in form.weights.items()}, -resting)
+            form = LinearForm({source: weight // common for source, weight in form.weights.items()}, -resting)
         if bipolar.isdisjoint(form.weights):
             return form
         halves = {source: Fraction(form.weights[source], 2) for source in bipolar.intersection(form.weights)}
-        form = Form({**form.weights, **halves}, form.bias + sum(halves.values()))
+        form = LinearForm({**form.weights, **halves}, form.bias + sum(halves.values()))
         return form.whole() if activation.is_threshold else form
-
-    def _entry(self, form: Form, activation: Activation, names: dict[int, str]) -> dict[str, Any]:
-        weights = {source: simplest(form.weights[source]) for source in sorted(form.weights)} or {0: 0}
-        sources = [names[source] for source in weights]
-        entry: dict[str, Any]
-        if len(sources) <= _MOST_NAMED_WEIGHTS and not any("[" in name for name in sources):
-            entry = {"weights": dict(zip(sources, weights.values(), strict=True))}
-        else:
-            values = list(weights.values())
-            entry = {"from": ", ".join(self._with_buses(list(weights), sources)), "weights": values}
-            entry["weights"] = values[0] if len(set(values)) == 1 else values
-        entry["bias"] = simplest(form.bias)
-        return entry if activation is Activation.STEP else entry | {"activation": str(activation)}
-
-    def _with_buses(self, signals: list[int], names: list[str]) -> list[str]:
-        """An input bus that is read whole goes by its own name."""
-        shown = dict(zip(signals, names, strict=True))
-        for port, span in spans(self.network.inputs):
-            elements = range(span.start, span.stop)
-            if port.width > 1 and all(signal in shown for signal in elements):
-                shown |= dict.fromkeys(elements, "") | {span.start: port.name}
-        return list(filter(None, shown.values()))

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth.bench import Task
 from perceptron_spec.synth.effort import Effort
-from perceptron_spec.synth.netlist import Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.separation import Halfspace, separate
 
 MOST_ROWS = 128
@@ -102,7 +103,7 @@ def with_hidden(task: Task, pool: Candidates, count: int, netlist: Netlist, effo
     for candidate in chosen:
         weights = pool.weights[candidate].tolist()
         hidden = Halfspace(weights + [0] * (len(task.forms) - len(weights)), int(pool.biases[candidate]))
-        task = task.beside(pool.values[candidate], signal_form(netlist.add(task.form(hidden))))
+        task = task.beside(pool.values[candidate], LinearForm.of_signal(netlist.add(task.form(hidden))))
     return netlist.add(task.form(halfspace))
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.table import Table
 from perceptron_spec.numbers import ratio
 from perceptron_spec.synth.arithmetic import ONE, ZERO, Arithmetic
-from perceptron_spec.synth.netlist import Form
 
 Literal = tuple[int, int]
 """An input's place, and the numerator of its value."""
@@ -25,8 +25,8 @@ class CubeBuilder:
 
     def __init__(self, arithmetic: Arithmetic, table: Table) -> None:
         self.arithmetic, self.table = arithmetic, table
-        self._literals: dict[Literal, Form] = {}
-        self._products: dict[Cube, Form] = {}
+        self._literals: dict[Literal, LinearForm] = {}
+        self._products: dict[Cube, LinearForm] = {}
 
     def _cubes(self, rows: Array) -> list[Cube]:
         cells, wild = self.table.inputs.numerators[rows], self.table.wild
@@ -37,26 +37,26 @@ class CubeBuilder:
         )
         return list(dict.fromkeys(cubes))
 
-    def _bits(self, cube: Cube) -> list[Form]:
+    def _bits(self, cube: Cube) -> list[LinearForm]:
         for place, cell in sorted(cube - self._literals.keys()):
             self._literals[place, cell] = self.arithmetic.input_is(place, ratio(cell, self.table.inputs.denominator))
         return [self._literals[literal] for literal in cube]
 
-    def _product(self, cube: Cube) -> Form:
+    def _product(self, cube: Cube) -> LinearForm:
         if cube not in self._products:
             self._products[cube] = self.arithmetic.all_of(ONE, self._bits(cube))
         return self._products[cube]
 
-    def two_level(self, rows: Array) -> Form:
+    def two_level(self, rows: Array) -> LinearForm:
         """A unit for each row, which other outputs can share."""
         products = [self._product(cube) for cube in self._cubes(rows)]
         return products[0] if len(products) == 1 else self.arithmetic.any_of(ZERO, products)
 
-    def factored(self, rows: Array) -> Form:
+    def factored(self, rows: Array) -> LinearForm:
         """With common literals taken out: `a & (b | c & d)` and the like are each one unit."""
         return self._factored(self._cubes(rows), _DEEPEST_FACTORING)
 
-    def _factored(self, cubes: Sequence[Cube], levels: int) -> Form:
+    def _factored(self, cubes: Sequence[Cube], levels: int) -> LinearForm:
         check_deadline()
         if not cubes or not all(cubes):
             return ONE if cubes else ZERO

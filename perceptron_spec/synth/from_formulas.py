@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import zip_longest
 
 from perceptron_spec.model.formula import Formula, Op, in_order
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.units import FIRST_INPUT
 from perceptron_spec.synth.arithmetic import ZERO, Arithmetic, Word
-from perceptron_spec.synth.netlist import Form, signal_form
 
 
 class FormulaBuilder:
@@ -22,15 +22,15 @@ class FormulaBuilder:
                 self._words[formula] = Word(form, formula.low, formula.high)
         return self._words[root]
 
-    def _form(self, formula: Formula, words: list[Word]) -> Form:
+    def _form(self, formula: Formula, words: list[Word]) -> LinearForm:
         arithmetic = self.arithmetic
         match formula.op:
             case Op.SIGNAL:
                 place: int = formula.detail - FIRST_INPUT
-                return signal_form(place) * arithmetic.domains[place].scale
+                return LinearForm.of_signal(place) * arithmetic.domains[place].scale
             case Op.SUM:
                 factors, offset = formula.detail
-                return Form.total(zip(factors, (word.form for word in words), strict=True), offset)
+                return LinearForm.total(zip(factors, (word.form for word in words), strict=True), offset)
             case Op.LESS:
                 return arithmetic.positive(words[1].form - words[0].form)
             case Op.EQUAL:
@@ -45,16 +45,16 @@ class FormulaBuilder:
                 on_bits = {Op.AND: arithmetic.both, Op.OR: arithmetic.either, Op.XOR: arithmetic.differ}
                 return self._bitwise(on_bits[formula.op], *words)
 
-    def _selected(self, condition: Word, if_true: Word, if_false: Word) -> Form:
+    def _selected(self, condition: Word, if_true: Word, if_false: Word) -> LinearForm:
         arithmetic, chosen, other = self.arithmetic, condition.form, 1 - condition.form
         if not (if_true.form.weights and if_false.form.weights):
             return arithmetic.product(Word(chosen, 0, 1), if_true) + arithmetic.product(Word(other, 0, 1), if_false)
         low = min(if_true.low, if_false.low)
         pairs = zip_longest(*(arithmetic.bits(word._replace(low=low)) for word in (if_true, if_false)), fillvalue=ZERO)
         digits = (arithmetic.either(arithmetic.both(chosen, one), arithmetic.both(other, two)) for one, two in pairs)
-        return Form.total(((1 << place, digit) for place, digit in enumerate(digits)), low)
+        return LinearForm.total(((1 << place, digit) for place, digit in enumerate(digits)), low)
 
-    def _divided(self, word: Word, divisor: Word) -> tuple[Form, Form]:
+    def _divided(self, word: Word, divisor: Word) -> tuple[LinearForm, LinearForm]:
         if divisor.low >= 0:
             return self.arithmetic.divided(word, Word(divisor.form, max(divisor.low, 1), max(divisor.high, 1)))
         # Both change sign where the divisor is negative, which leaves the quotient as it was.
@@ -65,16 +65,16 @@ class FormulaBuilder:
         )
         return quotient, self._negated(flips, Word(remainder, 0, most - 1))
 
-    def _negated(self, where: Word, word: Word) -> Form:
+    def _negated(self, where: Word, word: Word) -> LinearForm:
         return word.form - self.arithmetic.product(where, word) * 2
 
-    def _bitwise(self, combine: Callable[[Form, Form], Form], left: Word, right: Word) -> Form:
+    def _bitwise(self, combine: Callable[[LinearForm, LinearForm], LinearForm], left: Word, right: Word) -> LinearForm:
         width = max(left.high, right.high, ~left.low, ~right.low).bit_length()
         pairs = zip(self._twos_complement(left, width), self._twos_complement(right, width), strict=True)
         places = [*(1 << place for place in range(width)), -(1 << width)]
-        return Form.total(zip(places, (combine(*pair) for pair in pairs), strict=True))
+        return LinearForm.total(zip(places, (combine(*pair) for pair in pairs), strict=True))
 
-    def _twos_complement(self, word: Word, width: int) -> list[Form]:
+    def _twos_complement(self, word: Word, width: int) -> list[LinearForm]:
         """`width` bits, and then the sign."""
         negative = self.arithmetic.positive(0 - word.form) if word.low < 0 else ZERO
         high = (1 << width) - 1 if word.low < 0 else word.high

@@ -12,6 +12,7 @@ from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, every_target
 from perceptron_spec.diagnostics import counted, error
 from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
 from perceptron_spec.synth.arithmetic import Arithmetic
@@ -21,7 +22,7 @@ from perceptron_spec.synth.document import Writer
 from perceptron_spec.synth.effort import Effort
 from perceptron_spec.synth.from_cubes import CubeBuilder
 from perceptron_spec.synth.groups import improve_groups
-from perceptron_spec.synth.netlist import Form, Netlist
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.outputs import Outputs, Question
 from perceptron_spec.synth.proof import NotSeparable
 from perceptron_spec.synth.search import Search
@@ -73,11 +74,11 @@ class Job:
             gates.append(staircase(task.keeping(needed_columns(task, self.effort)).distinct(), self.netlist))
         return gates
 
-    def _as_written(self, matching: Callable[[CubeBuilder, Array], Form]) -> list[int]:
+    def _as_written(self, matching: Callable[[CubeBuilder, Array], LinearForm]) -> list[int]:
         """Gates that follow `expect`, or else the table's own rows."""
         return [self._from_rows(each, matching) if each.start is None else each.start for each in self.questions]
 
-    def _from_rows(self, question: Question, matching: Callable[[CubeBuilder, Array], Form]) -> int:
+    def _from_rows(self, question: Question, matching: Callable[[CubeBuilder, Array], LinearForm]) -> int:
         table = self.claims.table
         assert table is not None and self._cubes is not None
         given = table.says[:, question.place] == GIVEN

@@ -1,52 +1,9 @@
 """Step units under construction. A network is a choice of output signals, and all that they read."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from perceptron_spec.numbers import Number, simplest
-
-
-class Form:
-    """A weighted sum of signals, plus a bias. It is never changed once made."""
-
-    __slots__ = ("bias", "weights")
-
-    def __init__(self, weights: Mapping[int, Number], bias: Number = 0) -> None:
-        self.weights = {signal: weight for signal, weight in weights.items() if weight}
-        self.bias = bias
-
-    @classmethod
-    def total(cls, terms: Iterable[tuple[Number, "Form"]], bias: Number = 0) -> "Form":
-        weights: dict[int, Number] = {}
-        for factor, form in terms:
-            bias += factor * form.bias
-            for signal, weight in form.weights.items():
-                weights[signal] = weights.get(signal, 0) + factor * weight
-        return cls(weights, bias)
-
-    def __add__(self, other: "Form | Number") -> "Form":
-        if isinstance(other, Form):
-            return Form.total([(1, self), (1, other)])
-        return Form(self.weights, self.bias + other)
-
-    def __sub__(self, other: "Form | Number") -> "Form":
-        return self + other * -1
-
-    def __rsub__(self, other: Number) -> "Form":
-        return self * -1 + other
-
-    def __mul__(self, factor: Number) -> "Form":
-        return Form.total([(factor, self)])
-
-    def whole(self) -> "Form":
-        """The least whole multiple of this form whose weights are integers."""
-        factor = math.lcm(*{weight.denominator for weight in self.weights.values()})
-        weights = {signal: int(self.weights[signal] * factor) for signal in sorted(self.weights)}
-        return Form(weights, simplest(self.bias * factor))
-
-
-def signal_form(signal: int) -> Form:
-    return Form({signal: 1})
+from perceptron_spec.model.linear_form import LinearForm
+from perceptron_spec.numbers import Number
 
 
 class Netlist:
@@ -57,10 +14,10 @@ class Netlist:
 
     def __init__(self, input_count: int) -> None:
         self.input_count = input_count
-        self.gates: dict[int, Form] = {}
+        self.gates: dict[int, LinearForm] = {}
         self._known: dict[object, int] = {}
 
-    def add(self, form: Form) -> int:
+    def add(self, form: LinearForm) -> int:
         form = form.whole()
         signal = self._known.setdefault((*form.weights.items(), form.bias), self.input_count + len(self.gates))
         self.gates.setdefault(signal, form)
@@ -102,5 +59,5 @@ class Netlist:
                 for source, weight in form.weights.items():
                     source = moved.get(source, source)
                     weights[source] = weights.get(source, 0) + weight
-                moved[gate] = self.add(Form(weights, form.bias))
+                moved[gate] = self.add(LinearForm(weights, form.bias))
         return moved

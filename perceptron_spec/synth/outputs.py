@@ -13,13 +13,13 @@ from perceptron_spec.expr.terms import Term
 from perceptron_spec.limits import LimitExceeded
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, Scaled, multiplied
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
 from perceptron_spec.numbers import Number, ratio
 from perceptron_spec.synth.arithmetic import Arithmetic, Word
 from perceptron_spec.synth.bench import Target
 from perceptron_spec.synth.from_formulas import FormulaBuilder
-from perceptron_spec.synth.netlist import Form, signal_form
 from perceptron_spec.synth.separation import weighted_sums
 from perceptron_spec.synth.source import base_name
 
@@ -54,7 +54,7 @@ class Readout(NamedTuple):
     activation: Activation
     questions: dict[int, Number]
     """The weight on each question's gate."""
-    form: Form
+    form: LinearForm
 
 
 class Outputs:
@@ -111,7 +111,7 @@ class Outputs:
         for activation, pair in ((Activation.STEP, {0, 1}), (Activation.SIGN, {-1, 1})):
             if values is not None and pair.issuperset(values):
                 start = expected and self.arithmetic.gate(self.arithmetic.positive(expected[0].form))
-                return Readout(name, activation, {self._ask(place, [1], start): 1}, Form({}))
+                return Readout(name, activation, {self._ask(place, [1], start): 1}, LinearForm({}))
         form = (self.examples and _linear(self.examples, place)) or (
             expected and expected[0].form * ratio(1, expected[1])
         )
@@ -130,7 +130,7 @@ class Outputs:
             weights = {
                 self._ask(place, on, None): ratio(common << bit, denominator) for bit, on in digits.items() if on
             }
-        return Readout(name, Activation.IDENTITY, weights, Form({}, values[0]))
+        return Readout(name, Activation.IDENTITY, weights, LinearForm({}, values[0]))
 
     def _ask(self, place: int, values: list[Number], start: int | None) -> int:
         self.questions.append(Question(place, frozenset(values), start))
@@ -164,7 +164,7 @@ def _distinct(cells: Scaled, place: int, rows: Array) -> set[Number]:
     return {ratio(value, cells.denominator) for value in np.unique(cells.numerators[rows, place]).tolist()}
 
 
-def _linear(examples: TargetRows, place: int) -> Form | None:
+def _linear(examples: TargetRows, place: int) -> LinearForm | None:
     """The output as a weighted sum of the inputs, if it is exactly that."""
     cares = examples.cares[:, place]
     inputs, cells = (
@@ -182,4 +182,4 @@ def _linear(examples: TargetRows, place: int) -> Form | None:
     )
     if (sums * cells.denominator != multiplied(cells.numerators, common * inputs.denominator)).any():
         return None
-    return Form.total(((weight, signal_form(source)) for source, weight in enumerate(weights)), bias)
+    return LinearForm.total(((weight, LinearForm.of_signal(source)) for source, weight in enumerate(weights)), bias)

@@ -9,11 +9,11 @@ from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.sampling import Neighbours, random_rows
 from perceptron_spec.loader.load import load_data
 from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Row
 from perceptron_spec.provers.search import search
 from perceptron_spec.synth.best import Best
 from perceptron_spec.synth.job import Job
-from perceptron_spec.synth.netlist import Form
 from perceptron_spec.synth.proof import NotSeparable
 
 _SAMPLES = 400
@@ -52,7 +52,7 @@ def _by_counterexamples(job: Job) -> None:
         for row, filler in zip(random.permutation(table.row_count).tolist(), drawn, strict=False):
             cells = zip(wild[row], filler, table.inputs.row(row), strict=True)
             rows[tuple(any_value if is_wild else written for is_wild, any_value, written in cells)] = None
-    blank = job.netlist.add(Form({}))
+    blank = job.netlist.add(LinearForm({}))
     while indices:
         check_deadline()
         guess = Best(job.netlist, [blank if i in indices else gate for i, gate in enumerate(job.best.outputs)])

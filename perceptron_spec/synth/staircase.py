@@ -6,8 +6,9 @@ import random
 import numpy as np
 
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth.bench import Task
-from perceptron_spec.synth.netlist import Form, Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.separation import Halfspace, weighted_sums
 
 _LONGEST_LINE = 2**40
@@ -23,11 +24,11 @@ def staircase(task: Task, netlist: Netlist) -> int:
     length = max(len(flips), 1) if len(flips) <= _SHORT else 2 * math.ceil(math.sqrt(len(flips)) / 2)
     flips += [int(places[-1])] * (-len(flips) % length)
     reached = [netlist.add(line - flip) for flip in flips[length::length]]
-    output = Form({}, int(fires[0]))
+    output = LinearForm({}, int(fires[0]))
     for number in range(min(length, len(flips))):
         served = flips[number::length]
-        shifts = Form({gate: served[block] - served[block + 1] for block, gate in enumerate(reached)}, -served[0])
-        output += signal_form(netlist.add(line + shifts)) * (1 if number % 2 == fires[0] else -1)
+        shifts = LinearForm({gate: served[block] - served[block + 1] for block, gate in enumerate(reached)}, -served[0])
+        output += LinearForm.of_signal(netlist.add(line + shifts)) * (1 if number % 2 == fires[0] else -1)
     return netlist.add(output)
 
 

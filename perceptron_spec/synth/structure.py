@@ -5,9 +5,10 @@ from itertools import combinations
 import numpy as np
 
 from perceptron_spec.model.exact import Array
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth.bench import Task
 from perceptron_spec.synth.effort import Effort
-from perceptron_spec.synth.netlist import Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.separation import fingerprints, hash_factors
 
 _WIDEST = 40
@@ -94,11 +95,15 @@ def _collapsed(sieve: _Sieve, netlist: Netlist) -> Task | None:
             continue
         for threshold in range(low, high):
             if sieve.replacing([column], values > threshold):
-                return _without(task, [column]).beside(values > threshold, signal_form(netlist.add(form - threshold)))
+                return _without(task, [column]).beside(
+                    values > threshold, LinearForm.of_signal(netlist.add(form - threshold))
+                )
         for period in _PERIODS:
             if period <= high - low and sieve.replacing([column], (values - low) % period):
                 remainder = form - low
                 for place in reversed(range(((high - low) // period).bit_length())):
-                    remainder -= signal_form(netlist.add(remainder - (period << place) + 1)) * (period << place)
+                    remainder -= LinearForm.of_signal(netlist.add(remainder - (period << place) + 1)) * (
+                        period << place
+                    )
                 return _without(task, [column]).beside((values - low) % period, remainder)
     return None

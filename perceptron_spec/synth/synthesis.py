@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from perceptron_spec.claims.targets import targets_at
-from perceptron_spec.deadline import OutOfTime, time_limit
+from perceptron_spec.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.diagnostics import InternalError, Problem, SpecError
 from perceptron_spec.extras import require_extra
 from perceptron_spec.loader.dump import to_yaml
@@ -41,8 +41,7 @@ def synthesize(
 
     Raises NotSeparable (with `single`), NotSynthesized, SpecError or MissingExtra.
     """
-    if timeout is not None and not timeout > 0:
-        raise ValueError(f"timeout is {timeout!r}, but it must be a positive number of seconds, or None")
+    checked_timeout(timeout)
     require_extra("synth", "synthesis")
     end = time.monotonic() + (math.inf if timeout is None else timeout)
     try:

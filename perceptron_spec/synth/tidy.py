@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from perceptron_spec.model.exact import Array, multiplied
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.numbers import Number, ratio
 from perceptron_spec.synth.bench import Bench, Target, narrowed
-from perceptron_spec.synth.netlist import Form
 from perceptron_spec.synth.programs import fitted, smallest_weights
 from perceptron_spec.synth.separation import weighted_sums
 
@@ -29,7 +29,7 @@ class Tidier:
         """What a gate must go on doing, which is nothing on rows where no output would notice; and its dependants."""
         form = self.netlist.gates[gate]
         opposite = ratio(math.floor(-form.bias * self.bench.denominator) + 1, self.bench.denominator)
-        moved = self.netlist.rewired(outputs, gate, self.netlist.add(Form((form * -1).weights, opposite)))
+        moved = self.netlist.rewired(outputs, gate, self.netlist.add(LinearForm((form * -1).weights, opposite)))
         self.bench.effort.spend(20 * len(outputs) + sum(60 + 5 * len(self.netlist.gates[g].weights) for g in moved))
         cares = np.zeros(self.bench.row_count, dtype=bool)
         for output, target in zip(outputs, self.targets, strict=True):
@@ -77,8 +77,8 @@ class Tidier:
             offer(outputs)
 
     def lightest(
-        self, form: Form, target: Target, sources: Sequence[int], nodes: int, is_bipolar: bool
-    ) -> tuple[Form, bool]:
+        self, form: LinearForm, target: Target, sources: Sequence[int], nodes: int, is_bipolar: bool
+    ) -> tuple[LinearForm, bool]:
         """A form that meets the target as this one does, and whether its weights are the least on these sources."""
         bench = self.bench
         points, fires, _ = bench.task(target, sources)
@@ -92,7 +92,7 @@ class Tidier:
         known = [int(form.weights.get(source, 0)) // common for source in sources]
         weights, is_least = smallest_weights(points, fires, known, nodes, bench.effort)
         bias = _plainest_bias(weighted_sums(points, weights), fires, bench.denominator, is_bipolar)
-        return Form(dict(zip(sources, weights, strict=True)), bias), is_least
+        return LinearForm(dict(zip(sources, weights, strict=True)), bias), is_least
 
 
 def _plainest_bias(sums: Array, fires: Array, denominator: int, is_bipolar: bool) -> Number:

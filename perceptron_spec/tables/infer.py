@@ -3,8 +3,9 @@
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Sequence
-from itertools import compress, product
+from itertools import compress
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ import numpy as np
 
 from perceptron_spec import limits
 from perceptron_spec.diagnostics import Location, Problem, did_you_mean, listing, quoted
+from perceptron_spec.model.declarations import whole_buses
+from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 from perceptron_spec.numbers import Number
 from perceptron_spec.tables.buses import PREFIX_BITS
@@ -20,7 +23,6 @@ from perceptron_spec.tables.columns import normal_header, reads_two_ways, split_
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import Line, Opening, open_table
 from perceptron_spec.tables.layout import SPACES, split_line
-from perceptron_spec.tables.names import signal_name
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
@@ -255,23 +257,21 @@ def _ports(columns: list[_Column], options: TableOptions, rows: int, has_header:
 
 def _grouped(columns: list[_Column]) -> list[tuple[str, tuple[int, ...], list[_Column]]]:
     """Each port's header, shape and columns. `a[0]`, `a[1]` and so on are gathered in row-major order."""
+    split = [split_notation(normal_header(column.header)) for column in columns]
     groups: dict[int, tuple[str, tuple[int, ...], list[_Column]]] = {}
-    buses: dict[tuple[str, bool], list[tuple[tuple[int, ...], int]]] = {}
-    spellings: dict[str, set[str]] = {}
-    for field, column in enumerate(columns):
-        name, notation = split_notation(normal_header(column.header))
-        groups[field] = name, (), [column]
-        if notation in (None, "num") and (match := _ELEMENT.fullmatch(name)):
-            index = tuple(map(int, re.findall("[0-9]+", match[2])))
-            buses.setdefault((match[1], column.is_output), []).append((index, field))
-            spellings.setdefault(match[1], set()).add(name)
-    for (name, _), members in buses.items():
-        indices, fields = zip(*sorted(members), strict=True)
-        shape = tuple(last + 1 for last in indices[-1])
-        if math.prod(shape) == len(indices) and indices == tuple(product(*map(range, shape))):
-            groups[min(fields)] = name, shape, [groups.pop(field)[2][0] for field in fields]
-        elif len(spellings[name]) > 1 or len(shape) > 1:
-            groups |= {field: (groups[field][0], (), [columns[field]._replace(is_element=True)]) for field in fields}
+    for side in (False, True):
+        fields = [field for field, column in enumerate(columns) if column.is_output == side]
+        elements = [field for field in fields if split[field][1] in (None, "num")]
+        groups |= {field: (split[field][0], (), [columns[field]]) for field in fields}
+        for bus, members in whole_buses([split[field][0] for field in elements]):
+            own = [elements[member] for member in members]
+            groups[min(own)] = bus.name, bus.shape, [groups.pop(field)[2][0] for field in own]
+    # `c[4]` is a width only if no other header is an element of `c`.
+    siblings = Counter(name.partition("[")[0] for name in {name for name, _ in split if _ELEMENT.fullmatch(name)})
+    for field, (name, shape, _) in groups.items():
+        is_indexed = not shape and split[field][1] in (None, "num") and _ELEMENT.fullmatch(name)
+        if is_indexed and (siblings[name.partition("[")[0]] > 1 or name.count("[") > 1):
+            groups[field] = name, (), [columns[field]._replace(is_element=True)]
     return [groups[field] for field in sorted(groups)]
 
 

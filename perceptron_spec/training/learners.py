@@ -11,7 +11,8 @@ from perceptron_spec.loader.dump import to_data
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries
-from perceptron_spec.model.names import Bus, Part, Wire
+from perceptron_spec.model.names import Bus, Wire
+from perceptron_spec.model.network import Part
 from perceptron_spec.model.units import ONE, ZERO, Unit
 from perceptron_spec.numbers import Number
 

@@ -42,7 +42,7 @@ class Lesson(NamedTuple):
         for target, signal in enumerate(signals):
             stage = stage_of[signal]
             if signal in wants.signs:
-                levels[:, target, 0] = (_CLEAR, TIE) if stage.activation is Activation.STEP else (-TIE, -_CLEAR)
+                levels[:, target, 0] = (-TIE, -_CLEAR) if stage.activation.fires_at_zero else (_CLEAR, TIE)
                 low[target] = np.where(wants.signs[signal] > 0, levels[0, target], -np.inf)
                 high[target] = np.where(wants.signs[signal] < 0, levels[1, target], np.inf)
                 continue

@@ -17,7 +17,7 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, Unit
-from perceptron_spec.training.wants import Choice, Wants, deciders, is_discrete
+from perceptron_spec.training.wants import Choice, Wants, deciders
 
 _MOST_WAYS = 1024
 _FAR = 10**15
@@ -38,7 +38,7 @@ class Properties:
             read = sorted(affected.intersection(check.signals))
             if check.port:
                 continue
-            if all(is_discrete(network, signal) for signal in read) and self._ways(read) <= _MOST_WAYS:
+            if all(network.is_discrete(signal) for signal in read) and self._ways(read) <= _MOST_WAYS:
                 self._group(read, check.holds)
             elif len(read) == 1:
                 self._ranged.setdefault(read[0], []).append(place)
@@ -123,7 +123,7 @@ def _wide_unit(network: Network, signal: int) -> Unit:
     domain = network.input_domains[place]
     weight = Fraction(4 * _FAR) / (domain.value(-1) - domain.value(0) or 1)
     bias = _GRAIN - 2 * _FAR - weight * domain.value(0)
-    return Unit([FIRST_INPUT + place], [weight], bias, network.unit(signal).activation)
+    return Unit([FIRST_INPUT + place], [weight], bias, network.activation(signal))
 
 
 def _crossings(points: Array, gaps: Array) -> Array:

@@ -25,7 +25,7 @@ class Recorder:
         first, *others = learners
         inputs = list(self._network.input_signals)
         is_line = len(inputs) == 2 and not others and sorted(self._network.unit(first).sources) == inputs
-        self.line_unit = first if is_line and self._network.unit(first).activation.is_threshold else None
+        self.line_unit = first if is_line and self._network.activation(first).is_threshold else None
         """The one unit that learns, if it draws a line across two inputs."""
 
     def restart(self, method: Method) -> None:

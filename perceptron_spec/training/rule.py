@@ -8,8 +8,8 @@ import numpy as np
 from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.argmax import comparisons_of, scores_of
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude
-from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Unit
 from perceptron_spec.numbers import ratio
 from perceptron_spec.training.wants import Wants, deciders
@@ -55,7 +55,7 @@ class Rule:
         for place, unit in enumerate(self._stand_ins):
             self._learned[place, [self._column_of[source] for source in unit.sources]] = 1
         self._learned[:, -1] = self.learns_bias
-        self._least_firing = np.array([int(unit.activation is Activation.STEP) for unit in self._stand_ins])
+        self._least_firing = np.array([int(not unit.activation.fires_at_zero) for unit in self._stand_ins])
         self._hopeless = int(wants.hopeless.sum())
         self._wanted = _wanted_signs(wants, signals, index) * ~wants.hopeless[:, None]
         self._row_nanoseconds = self._weights.size * (40 if dtype is object else 1)
@@ -71,12 +71,11 @@ class Rule:
         indices = [signal for signal in network.output_signals if signal in wants.affected and network.is_index(signal)]
         index = indices[0] if indices else None
         if index is not None:
-            _, comparisons, _ = deciders(network, index)
-            signals = _scores(network, comparisons) if set(comparisons) == set(signals) else []
+            signals = scores_of(network, index) if set(comparisons_of(network, index)) == set(signals) else []
         is_one_layer = all(
             signal in learns_bias
             and wants.affected.isdisjoint(network.unit(signal).sources)
-            and (index is None or network.unit(signal).activation is Activation.IDENTITY)
+            and (index is None or network.activation(signal) is Activation.IDENTITY)
             for signal in signals
         )
         applies = signals and is_one_layer and not (wants.ranges or wants.choices)
@@ -127,14 +126,6 @@ class Rule:
 
     def units(self) -> dict[int, Unit]:
         return {signal: self.unit(place) for place, signal in enumerate(self.signals)}
-
-
-def _scores(network: Network, comparisons: list[int]) -> list[int]:
-    """The scores in the order of their classes, or none if some are constant or the same signal."""
-    pairs = [network.unit(comparison).sources for comparison in comparisons]
-    firsts = [pair[0] for pair in pairs if len(pair) == 2]
-    scores = sorted({score for pair in pairs for score in pair}, key=firsts.count, reverse=True)
-    return scores if len(firsts) == len(pairs) == len(scores) * (len(scores) - 1) // 2 else []
 
 
 def _wanted_signs(wants: Wants, signals: list[int], index: int | None) -> Array:

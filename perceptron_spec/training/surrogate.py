@@ -149,11 +149,11 @@ def _activated(stage: Stage, sums: Array, softness: float | None) -> tuple[Array
     """The units' values, and their derivative by the sums."""
     if not stage.activation.is_threshold:
         values = stage.offsets[:, None] + stage.gains[:, None] * sums
-        if stage.activation is Activation.IDENTITY:
+        if stage.activation.least is None:
             return values, stage.gains[:, None]
         return np.maximum(values, 0), (values > 0) * stage.gains[:, None]
-    low = -1 if stage.activation is Activation.SIGN else 0
-    share: Array = sums > (TIE if stage.activation is Activation.STEP else -TIE)
+    low = stage.activation.least or 0
+    share: Array = sums > (-TIE if stage.activation.fires_at_zero else TIE)
     slope: Array | float = 0.0
     if softness is not None:
         smooth = np.tanh(sums)

@@ -8,6 +8,7 @@ from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.engines.layered import exact_values
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.argmax import comparisons_of, winning_conditions
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.training.staging import Scale, as_float
@@ -29,19 +30,10 @@ def deciders(network: Network, signal: int) -> tuple[list[int], list[int], Array
     A class index is decided by its comparisons: it is `k` exactly when score `k` wins against each other score.
     """
     if not network.is_index(signal):
-        low = -1 if network.unit(signal).activation is Activation.SIGN else 0
-        return [low, 1], [signal], np.array([[-1], [1]], dtype=np.int8)
-    at_least = network.unit(signal).sources
-    wins = [network.unit(win) for win in (network.unit(at_least[0]).sources if at_least else ())]
-    needs = [{win.sources[0]: 1 for win in wins}]
-    needs += [dict(zip(win.sources, map(int, win.weights), strict=True)) for win in wins]
-    comparisons = sorted({comparison for need in needs for comparison in need})
+        return [network.activation(signal).least or 0, 1], [signal], np.array([[-1], [1]], dtype=np.int8)
+    needs, comparisons = winning_conditions(network, signal), comparisons_of(network, signal)
     patterns = np.array([[need.get(comparison, 0) for comparison in comparisons] for need in needs], dtype=np.int8)
     return list(range(len(needs))), comparisons, patterns
-
-
-def is_discrete(network: Network, signal: int) -> bool:
-    return network.unit(signal).activation.is_threshold or network.is_index(signal)
 
 
 class Wants:
@@ -63,7 +55,7 @@ class Wants:
             if signal not in affected:
                 actual = exact_values(self.network, [signal], self.inputs).floats()[:, 0]
                 self.hopeless |= cares & (abs(actual - cells) > tolerance + 1e-14 * abs(cells))
-            elif is_discrete(self.network, signal):
+            elif self.network.is_discrete(signal):
                 self._want_values(signal, cells, cares)
             else:
                 low, high = np.where(cares, cells - tolerance, -np.inf), np.where(cares, cells + tolerance, np.inf)
@@ -90,7 +82,7 @@ class Wants:
         earlier_low, earlier_high = self.ranges.get(unit, (low, high))
         low, high = np.maximum(low, earlier_low), np.minimum(high, earlier_high)
         self.hopeless |= (low > high + 1e-12 * abs(high)) | (
-            (high < 0) & (self.network.unit(unit).activation is Activation.RELU)
+            (high < 0) & (self.network.activation(unit) is Activation.RELU)
         )
         self.ranges[unit] = low, high
 

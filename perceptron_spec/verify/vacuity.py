@@ -154,7 +154,7 @@ def _freed_goals(goal: Goal) -> Iterator[Goal]:
     network, claims = goal.network, goal.claims._replace(expect={}, equal_to=None, table=None)
     read = {signal for check in goal.checks if not check.port for signal in check.signals}
     units = [signal for signal in sorted(read.union(network.output_signals)) if signal >= network.first_unit]
-    fixed = {s: network.domain(s) for s in units if network.activation(s).is_threshold or network.is_index(s)}
+    fixed = {s: network.domain(s) for s in units if network.is_discrete(s)}
     if claims.ports_only:
         for name, held in claims.output_domains.items():
             fixed[network.output_signals[goal.output_index[name]]] = held.domain

@@ -14,6 +14,7 @@ import perceptron_spec as ps
 from perceptron_spec.engines import reference
 from perceptron_spec.engines.bit_batch import BitBatch
 from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
+from perceptron_spec.engines.packed import PackedLayered
 from perceptron_spec.engines.rows import Rows, RowSpace
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Domain
@@ -186,7 +187,7 @@ def test_rows_packed_into_one_float_never_leak_into_each_other(seed, bits, rows)
     spec["outputs"] += ["up", "down", "x2"]
     inputs = np.random.default_rng(seed).choice(np.array(all_rows(spec)), rows)
     network = network_of(spec)
-    layered = Layered(network, network.output_signals)
+    layered = PackedLayered(network, network.output_signals)
     assert layered._packed
     assert np.array_equal(layered.carried(Rows(inputs)), through_floats(spec, inputs))
 

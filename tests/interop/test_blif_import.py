@@ -6,7 +6,7 @@ import pytest
 
 import perceptron_spec as ps
 from perceptron_spec.interop.importing import import_file, read_foreign
-from perceptron_spec.interop.names import Namer, ascii_name, legal_name
+from perceptron_spec.model.legal_names import Namer, ascii_name, legal_name
 from tests.command import pspec
 from tests.needs import shared
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.interop.names import ascii_name, legal_name
+from perceptron_spec.model.legal_names import ascii_name, legal_name
 from tests.command import pspec
 from tests.interop.test_hardware import run
 from tests.needs import tool

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from perceptron_spec.loader.dump import to_data
+from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth import job
 from perceptron_spec.synth.bench import Task
-from perceptron_spec.synth.netlist import Netlist, signal_form
+from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.staircase import staircase
 from perceptron_spec.synth.synthesis import synthesize
 from tests.needs import shared
@@ -161,7 +162,7 @@ def test_a_wide_table_is_built_from_its_cubes(elsewhere):
 def test_the_network_that_needs_no_search_is_right_and_small():
     rows, fires = corners(10), np.random.default_rng(0).random(1024) < 0.5
     netlist = Netlist(10)
-    output = staircase(Task(np.array(rows), fires, [*map(signal_form, range(10))]), netlist)
+    output = staircase(Task(np.array(rows), fires, [*map(LinearForm.of_signal, range(10))]), netlist)
     for row, wanted in zip(rows, fires, strict=True):
         values = list(row)
         for form in netlist.gates.values():

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import perceptron_spec as ps
+from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import Port
 from perceptron_spec.tables.arrays import read_array
 from perceptron_spec.tables.infer import infer_ports
-from perceptron_spec.tables.names import signal_name
 from perceptron_spec.tables.read import table_from_bytes
 from tests.tables.helpers import errors_of, places, read, rows_of
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Unit
 
 
@@ -27,3 +28,23 @@ def argmax_units(scores: Sequence[int], first: int) -> Iterator[Unit]:
     for index in range(classes - 1):
         yield Unit(wins[index:], [1] * len(wins[index:]), 0, Activation.STEP)
     yield Unit(range(wins.stop, wins.stop + len(wins)), [1] * len(wins), 0, Activation.IDENTITY)
+
+
+def winning_conditions(network: Network, index: int) -> list[dict[int, int]]:
+    """The reverse of `argmax_units`. For each class: the comparisons that must fire (1) or must not (-1)."""
+    at_least = network.unit(index).sources
+    wins = [network.unit(win) for win in (network.unit(at_least[0]).sources if at_least else ())]
+    later = [dict(zip(win.sources, map(int, win.weights), strict=True)) for win in wins]
+    return [{win.sources[0]: 1 for win in wins}, *later]
+
+
+def comparisons_of(network: Network, index: int) -> list[int]:
+    return sorted({comparison for condition in winning_conditions(network, index) for comparison in condition})
+
+
+def scores_of(network: Network, index: int) -> list[int]:
+    """In the order of their classes. Empty if some are constant or the same signal."""
+    pairs = [network.unit(comparison).sources for comparison in comparisons_of(network, index)]
+    firsts = [pair[0] for pair in pairs if len(pair) == 2]
+    scores = sorted({score for pair in pairs for score in pair}, key=firsts.count, reverse=True)
+    return scores if len(firsts) == len(pairs) == len(scores) * (len(scores) - 1) // 2 else []

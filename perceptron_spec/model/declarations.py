@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 from perceptron_spec.numbers import format_number
@@ -11,22 +11,26 @@ _ELEMENT = re.compile(r"(.+?)((?:\[(?:0|[1-9][0-9]{0,8})\]){1,8})")
 _DOMAIN_NAMES = {BINARY: "binary", BIPOLAR: "bipolar", REAL: "real"}
 
 
-def grouped(names: Sequence[str], keep_order: bool) -> list[Port]:
-    """Names form a bus if they are all of its elements, counted from 0; with `keep_order`, only if they stand so."""
-    groups: dict[tuple[str, int], list[tuple[int, ...]]] = {}
-    for name in names:
+def whole_buses(names: Sequence[str]) -> Iterator[tuple[Port, list[int]]]:
+    """Each bus that has all its elements, counted from 0, once among the names; and where they stand, row-major."""
+    groups: dict[tuple[str, int], list[tuple[tuple[int, ...], int]]] = {}
+    for position, name in enumerate(names):
         if match := _ELEMENT.fullmatch(name):
             indices = tuple(map(int, match[2][1:-1].split("][")))
-            groups.setdefault((match[1], len(indices)), []).append(indices)
-    index_of = {name: index for index, name in enumerate(names)}
-    bus_of: dict[str, Port] = {}
-    for (base, _), elements in groups.items():
+            groups.setdefault((match[1], len(indices)), []).append((indices, position))
+    for (base, _), members in groups.items():
+        elements, positions = zip(*sorted(members), strict=True)
         shape = tuple(1 + max(axis) for axis in zip(*elements, strict=True))
-        if math.prod(shape) == len(elements):
-            bus = Port.declared(base, shape)
-            first = index_of[bus.elements[0]]
-            if not keep_order or tuple(names[first : first + bus.width]) == bus.elements:
-                bus_of.update(dict.fromkeys(bus.elements, bus))
+        if math.prod(shape) == len(elements) == len(set(elements)):
+            yield Port.declared(base, shape), list(positions)
+
+
+def grouped(names: Sequence[str], keep_order: bool) -> list[Port]:
+    """The names as ports. With `keep_order`, a bus is formed only where its elements stand in order."""
+    bus_of: dict[str, Port] = {}
+    for bus, positions in whole_buses(names):
+        if not keep_order or positions == list(range(positions[0], positions[0] + bus.width)):
+            bus_of.update(dict.fromkeys(bus.elements, bus))
     ports = (bus_of.get(name) or Port.declared(name) for name in names)
     return list({port.elements[0]: port for port in ports}.values())
 
