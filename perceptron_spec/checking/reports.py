@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from perceptron_spec.diagnostics import Diagnostic, Location, counted, printable_path
-from perceptron_spec.diagnostics import printable as printable
+from perceptron_spec.diagnostics import Diagnostic, Location, counted, printable, printable_path
 from perceptron_spec.model.result import EXIT_BUG, EXIT_CODES, Result
 
 Format = Literal["text", "json", "junit", "github"]
@@ -59,10 +58,6 @@ def verdict_text(result: Result, graded: bool = False) -> str:
     if used := [path for path in result.files if graded and path != result.path]:
         text += f"\n  uses: {printable(', '.join(used))}"
     return text
-
-
-def error_text(diagnostic: Diagnostic) -> str:
-    return str(diagnostic)
 
 
 def whole_text(result: Result, graded: bool = False) -> str:

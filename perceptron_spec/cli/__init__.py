@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from perceptron_spec import __version__
-from perceptron_spec.diagnostics import Problem, SpecError
+from perceptron_spec.diagnostics import Problem, SpecError, printable
 from perceptron_spec.extras import MissingExtra
 
 _MODULES = {
@@ -42,6 +42,8 @@ class _Commands(click.Group):
         """Turn every failure into one message and its exit code."""
         try:
             return super().invoke(ctx)
+        except click.UsageError as failure:
+            raise click.UsageError(printable(failure.format_message()), failure.ctx) from None
         except (click.ClickException, click.exceptions.Exit):
             raise
         except (KeyboardInterrupt, click.Abort):
@@ -68,10 +70,12 @@ def _explained(failure: Exception) -> tuple[str, int]:
         case MissingExtra():
             return f"error: {failure}", EXIT_CODES["invalid"]
         case OSError():
-            return f"error: {failure.filename or 'pspec'}: {failure.strerror or failure}", EXIT_CODES["invalid"]
+            message = f"error: {failure.filename or 'pspec'}: {failure.strerror or failure}"
+            return printable(message), EXIT_CODES["invalid"]
         case MemoryError():
             return "error: the memory ran out; try a smaller size", EXIT_CODES["undecided"]
-    return f"internal error: {type(failure).__name__}: {failure}; this is a bug in pspec: please report it", EXIT_BUG
+    message = f"internal error: {type(failure).__name__}: {failure}; this is a bug in pspec: please report it"
+    return printable(message), EXIT_BUG
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,6 +1,6 @@
 import click
 
-from perceptron_spec.diagnostics import counted
+from perceptron_spec.diagnostics import counted, printable
 from perceptron_spec.files import is_stream
 from perceptron_spec.interop.importing import read_foreign, require_spec_name, save_imported
 from perceptron_spec.loader.dump import to_data, to_yaml
@@ -30,4 +30,4 @@ def command(
         return
     written, network = save_imported(imported, target.path, force), definition.network
     sizes = (len(network.input_names), "input"), (network.units.size, "unit"), (len(network.output_signals), "output")
-    click.echo(f"wrote {' and '.join(written)}: {', '.join(counted(*size) for size in sizes)}")
+    click.echo(f"wrote {printable(' and '.join(written))}: {', '.join(counted(*size) for size in sizes)}")

@@ -68,7 +68,7 @@ def _shown_as_they_come(coming: Iterator[Result], style: reports.Format, strict:
             if style == "github":
                 click.echo(linting.annotation(diagnostic, strict))
             else:
-                click.echo(reports.error_text(diagnostic), err=diagnostic.severity == "error")
+                click.echo(diagnostic, err=diagnostic.severity == "error")
     if results:
         click.echo(linting.closing_line(results))
     return results

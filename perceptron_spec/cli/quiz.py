@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import click
 
-from perceptron_spec.checking.reports import printable
-from perceptron_spec.diagnostics import listing
+from perceptron_spec.diagnostics import listing, printable
 from perceptron_spec.engines.inputs import one_row
 from perceptron_spec.model.definition import Definition, Label
 from perceptron_spec.model.network import Network

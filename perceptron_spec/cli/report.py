@@ -8,7 +8,7 @@ from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.cli.check_options import check_options, jobs_option, no_specs
 from perceptron_spec.cli.options import force_option, progress_bar
 from perceptron_spec.cli.verify import files_behind
-from perceptron_spec.diagnostics import Problem, counted
+from perceptron_spec.diagnostics import Problem, counted, printable
 from perceptron_spec.file_kinds import FileKind, kind_of_name
 from perceptron_spec.output_file import OutputFile
 from perceptron_spec.progress import listening, report_progress
@@ -49,5 +49,5 @@ def command(
     target.write(report_html(sections, title, against, passed_over).encode())
     results = [section.result for section in sections]
     if target.is_saved:
-        click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {output}", err=True)
+        click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {printable(output)}", err=True)
     raise SystemExit(reports.exit_code(results))

@@ -3,6 +3,7 @@ import click
 from perceptron_spec.checking.options import unlisted_rows_of
 from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
+from perceptron_spec.diagnostics import printable, printable_path
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
@@ -50,12 +51,12 @@ def command(
         with progress_bar():
             found = synthesize(table, single=single, outputs=outputs, timeout=timeout, reading=reading)
     except NotSeparable as proof:
-        click.echo(f"{table}: {proof}")
+        click.echo(f"{printable_path(table)}: {proof}")
         raise SystemExit(EXIT_CODES["refuted"]) from None
     except NotSynthesized as failure:
-        click.echo(f"{table}: undecided: {failure}", err=True)
+        click.echo(printable(f"{printable_path(table)}: undecided: {failure}"), err=True)
         raise SystemExit(EXIT_CODES["undecided"]) from None
     target.protect(found.files)
     target.write(to_yaml(to_data(found)).encode())
     if target.is_saved:
-        click.echo(f"{output}: verified. {found.description}")
+        click.echo(printable(f"{output}: verified. {found.description}"))

@@ -5,6 +5,7 @@ import click
 
 from perceptron_spec.cli.check_options import seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
+from perceptron_spec.diagnostics import printable
 from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
@@ -53,7 +54,7 @@ def command(
     picture = OutputFile(plot, FileKind.PICTURE, force)
 
     def say(line: str) -> None:
-        click.echo(line, err=not target.is_saved)
+        click.echo(printable(line), err=not target.is_saved)
 
     try:
         definition, seconds_left = load_in_time(spec, LoadOptions(params, root, encoding=encoding), timeout)

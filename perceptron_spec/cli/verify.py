@@ -9,7 +9,7 @@ from perceptron_spec.checking.many import Plan, plan_checks
 from perceptron_spec.checking.options import CheckOptions
 from perceptron_spec.cli.check_options import check_options, format_option, jobs_option, no_specs
 from perceptron_spec.cli.options import force_option, progress_bar
-from perceptron_spec.diagnostics import Diagnostic
+from perceptron_spec.diagnostics import Diagnostic, printable
 from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.model.result import Result
 from perceptron_spec.output_file import OutputFile
@@ -41,7 +41,7 @@ def command(
         target.protect(path for result in results for path in files_behind(result))
         target.write(reports.report(style, results, plan.passed_over, graded).encode())
         if target.is_saved and results:
-            click.echo(f"{reports.tally(results, plan.passed_over)}; the report is in {output}", err=True)
+            click.echo(printable(f"{reports.tally(results, plan.passed_over)}; the report is in {output}"), err=True)
     if not results:
         raise no_specs(paths, graded)
     raise SystemExit(reports.exit_code(results))
@@ -73,7 +73,7 @@ def _shown_as_they_come(plan: Plan, jobs: int, graded: bool) -> list[Result]:
         for diagnostic in reports.errors_of(result):
             if diagnostic not in said:
                 said.add(diagnostic)
-                click.echo(reports.error_text(diagnostic), err=True)
+                click.echo(diagnostic, err=True)
     for line in reports.closing_lines(results, plan.passed_over, graded):
         click.echo(line)
     return results

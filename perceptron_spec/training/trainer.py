@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from perceptron_spec.deadline import OutOfTime, time_limit
-from perceptron_spec.diagnostics import SpecError, counted
+from perceptron_spec.diagnostics import SpecError, counted, printable_path
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_file, load_text
 from perceptron_spec.model.definition import Definition
@@ -157,7 +157,8 @@ class _Trainer:
         rows = course.lesson.row_count
         right = rows - self._fitter.fewest_ever
         lines = [
-            f"{self._definition.path}: not trained: {'the time ran out; ' * is_out_of_time}the best accuracy was"
+            f"{printable_path(self._definition.path)}: not trained: "
+            f"{'the time ran out; ' * is_out_of_time}the best accuracy was"
             f" {format_number(Fraction(10_000 * right // rows, 100))}%"
             f" ({right:,} of {counted(rows, 'sampled row' if course.is_sampled else 'row')} right)"
             + f", and min_accuracy is {format_number(needed)}"

@@ -81,6 +81,31 @@ def test_a_file_name_in_other_commands(command, stem):
 
 
 @any_file_name
+@pytest.mark.parametrize("stem", [FORGED, NOT_UTF8], ids=["forged", "not-utf8"])
+def test_file_names_that_a_command_repeats(stem):
+    wiring = "inputs: [x1, x2]\nunits: {y: {from: [x1, x2], weights: learn}}\noutputs: [y]\n"
+    save(f"{stem}.csv", XOR_TABLE)
+    save(f"{stem}-and.yaml", wiring + "expect: {y: x1 & x2}")
+    save(f"{stem}-xor.yaml", wiring + IS_XOR)
+    for command, code in {
+        "report std/xor -o @.html": 0,
+        "verify std/xor --format junit -o @.xml": 0,
+        "synth @.csv --single": 1,
+        "synth @.csv -o @-made.yaml": 0,
+        "train @-and.yaml": 0,
+        "train @-xor.yaml --restarts 0": 1,
+        "export std/xor -o @.blif": 0,
+        "import @.blif -o @-imported.yaml": 0,
+        "run std/xor --input @-missing.csv": 2,
+        "table std/xor @": 2,
+    }.items():
+        name, *arguments = (word.replace("@", stem) for word in command.split())
+        run = pspec(name, *arguments)
+        assert run.exit_code == code, command
+        assert not any(line.startswith("FORGED") for line in run.output.splitlines()), command
+
+
+@any_file_name
 def test_a_spec_named_after_a_file_that_is_not_utf8_can_be_saved():
     spec = ps.load(save(f"{NOT_UTF8}.yaml", XOR + IS_XOR))
     assert ps.loads(spec.to_yaml()).verify()
