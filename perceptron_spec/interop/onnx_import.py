@@ -147,7 +147,7 @@ class _Importer:
             signals = range(len(bounds), len(bounds) + math.prod(shapes[entry.name]))
             tensors[entry.name] = packed((LinearForm({signal: 1}) for signal in signals), shapes[entry.name])
             of_type = _type_bounds(entry)
-            bounds += [of_type if domains[signal].is_real else _domain_bounds(domains[signal]) for signal in signals]
+            bounds += [of_type if domains[signal].is_real else domains[signal].interval for signal in signals]
         layers = Layers(domains, bounds)
         graph = GraphRun(self.model, tensors, layers, os.path.dirname(os.path.abspath(self.path)), batch)
         run = _Run(layers, ports, {}, {}, namer, graph.steps)
