@@ -9,9 +9,9 @@ import yaml
 import perceptron_spec as ps
 from benchmarks.measure import PSPEC, Comparison, measured, measured_process
 from benchmarks.networks import dense, written_units
-from perceptron_spec.files import LIBRARY, SCHEMA_FILE
+from perceptron_spec.base.files import LIBRARY, SCHEMA_FILE
+from perceptron_spec.base.numbers import parse_number
 from perceptron_spec.loader.dump import to_yaml
-from perceptron_spec.numbers import parse_number
 
 
 def startup():

@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from perceptron_spec.api.compiled import CompiledNetwork as CompiledNetwork
+    from perceptron_spec.api.creation import import_spec as import_spec
+    from perceptron_spec.api.creation import synthesize as synthesize
+    from perceptron_spec.api.creation import train as train
     from perceptron_spec.api.layers import Layer as Layer
-    from perceptron_spec.api.making import import_spec as import_spec
-    from perceptron_spec.api.making import synthesize as synthesize
-    from perceptron_spec.api.making import train as train
     from perceptron_spec.api.result import Result as Result
     from perceptron_spec.api.spec import Spec as Spec
     from perceptron_spec.api.spec import from_dict as from_dict
     from perceptron_spec.api.spec import load as load
     from perceptron_spec.api.spec import loads as loads
     from perceptron_spec.api.trace import Trace as Trace
-    from perceptron_spec.diagnostics import Diagnostic as Diagnostic
-    from perceptron_spec.diagnostics import InternalError as InternalError
-    from perceptron_spec.diagnostics import SpecError as SpecError
-    from perceptron_spec.extras import MissingExtra as MissingExtra
+    from perceptron_spec.base.diagnostics import Diagnostic as Diagnostic
+    from perceptron_spec.base.diagnostics import InternalError as InternalError
+    from perceptron_spec.base.diagnostics import SpecError as SpecError
+    from perceptron_spec.base.extras import MissingExtra as MissingExtra
     from perceptron_spec.model.result import Counterexample as Counterexample
-    from perceptron_spec.synth.proof import NotSeparable as NotSeparable
+    from perceptron_spec.separability.certificate import NotSeparable as NotSeparable
     from perceptron_spec.synth.synthesis import NotSynthesized as NotSynthesized
     from perceptron_spec.training.outcome import NotTrained as NotTrained
 
@@ -30,23 +30,23 @@ __version__ = "0.1.0"
 _HOMES = {
     "CompiledNetwork": "api.compiled",
     "Counterexample": "model.result",
-    "Diagnostic": "diagnostics",
-    "InternalError": "diagnostics",
+    "Diagnostic": "base.diagnostics",
+    "InternalError": "base.diagnostics",
     "Layer": "api.layers",
-    "MissingExtra": "extras",
-    "NotSeparable": "synth.proof",
+    "MissingExtra": "base.extras",
+    "NotSeparable": "separability.certificate",
     "NotSynthesized": "synth.synthesis",
     "NotTrained": "training.outcome",
     "Result": "api.result",
     "Spec": "api.spec",
-    "SpecError": "diagnostics",
+    "SpecError": "base.diagnostics",
     "Trace": "api.trace",
     "from_dict": "api.spec",
-    "import_spec": "api.making",
+    "import_spec": "api.creation",
     "load": "api.spec",
     "loads": "api.spec",
-    "synthesize": "api.making",
-    "train": "api.making",
+    "synthesize": "api.creation",
+    "train": "api.creation",
 }
 
 if not TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from perceptron_spec.deadline import checked_timeout
+from perceptron_spec.base.deadline import checked_timeout
 
 _NO_DOCSTRING = SimpleNamespace(__doc__=None)
 """pytest-pspec reads `obj.__doc__` of every item and of its parent."""
@@ -44,7 +44,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 class _SpecCollection:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> SpecFile | None:
-        from perceptron_spec.file_kinds import is_spec_name
+        from perceptron_spec.base.file_kinds import is_spec_name
 
         is_hidden = file_path.name.startswith(".") and not parent.session.isinitpath(file_path)
         return SpecFile.from_parent(parent, path=file_path) if is_spec_name(file_path.name) and not is_hidden else None
@@ -54,7 +54,7 @@ class SpecFile(pytest.File):
     obj = _NO_DOCSTRING
 
     def collect(self) -> Iterator[SpecItem]:
-        from perceptron_spec.diagnostics import printable
+        from perceptron_spec.base.diagnostics import printable
 
         item = SpecItem.from_parent(self, name="verify", nodeid=f"{printable(self.nodeid)}::verify")
         item.add_marker("pspec")
@@ -65,9 +65,9 @@ class SpecItem(pytest.Item):
     obj = _NO_DOCSTRING
 
     def runtest(self) -> None:
-        from perceptron_spec.checking.check import check_file
-        from perceptron_spec.checking.options import CheckOptions
-        from perceptron_spec.checking.reports import whole_text
+        from perceptron_spec.runner.check import check_file
+        from perceptron_spec.runner.options import CheckOptions
+        from perceptron_spec.runner.reports import whole_text
 
         here = Path.cwd()
         path = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
@@ -79,7 +79,7 @@ class SpecItem(pytest.Item):
         return str(excinfo.value) if isinstance(excinfo.value, NotVerified) else super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[str, int, str]:
-        from perceptron_spec.diagnostics import printable
+        from perceptron_spec.base.diagnostics import printable
 
         return printable(str(self.path)), 0, f"[pspec] {printable(self.path.name)}"
 

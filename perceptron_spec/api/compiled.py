@@ -9,14 +9,14 @@ import numpy as np
 
 from perceptron_spec.api.layers import Layer, layers_of
 from perceptron_spec.api.trace import Trace
-from perceptron_spec.diagnostics import counted
+from perceptron_spec.base.diagnostics import counted
+from perceptron_spec.base.numbers import ratio
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.inputs import BadRow, as_matrix, from_ports, one_row
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import Array, Scaled, integer_array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, count_rows, element_names, pack_row, spans
-from perceptron_spec.numbers import ratio
 
 _MOST_KNOWN_ROWS = 256
 
@@ -65,7 +65,7 @@ class CompiledNetwork:
         """Chooses how single rows are run, once one is asked for."""
         if len(row) != len(self.network.input_names) or not isinstance(row[0], int | float | np.number):
             return None
-        from perceptron_spec.engines.single_row import row_function
+        from perceptron_spec.engines.accelerators.single_row import row_function
 
         rows = count_rows(self.network.inputs)
         if rows and rows <= _MOST_KNOWN_ROWS:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from perceptron_spec.engines.stages import groups
+from perceptron_spec.engines.layered.stages import groups
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import UnitTable

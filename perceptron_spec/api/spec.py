@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.api.result import Result
-from perceptron_spec.checking.check import check_loaded
-from perceptron_spec.checking.options import Match
-from perceptron_spec.diagnostics import Diagnostic, counted, listing, printable
+from perceptron_spec.base.diagnostics import Diagnostic, counted, listing, printable
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, load_text
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.numbers import Number
 from perceptron_spec.provers.prover import Method
+from perceptron_spec.runner.check import check_loaded
+from perceptron_spec.runner.options import Match
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.engines import reference
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import format_row, pack_row
-from perceptron_spec.numbers import Number
 from perceptron_spec.verify.sums import sum_text
 
 

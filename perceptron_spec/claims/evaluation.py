@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.engines import reference
-from perceptron_spec.engines.packed import PackedLayered
+from perceptron_spec.engines.accelerators.packed import PackedLayered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr.evaluate import Evaluator
 from perceptron_spec.expr.terms import Term
@@ -13,7 +14,6 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.formula import Formula, signals_read
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.numbers import Number, ratio
 
 
 class ClaimEvaluator:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.network import Names, Network, Part
 from perceptron_spec.model.ports import Domain, Port, element_names

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.diagnostics import error
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.listed_rows import spelled_out
 from perceptron_spec.claims.table_formulas import Demand, TableFormulas, breaks
-from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.claims import Check, bind_claims
@@ -20,7 +21,6 @@ from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row, count_rows, element_names, format_row, pack_row, spans
 from perceptron_spec.model.table import GIVEN, Table
-from perceptron_spec.numbers import Number
 
 
 class DomainCheck(NamedTuple):

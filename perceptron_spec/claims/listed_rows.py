@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.base.progress import report_progress
 from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.engines.layered import RELATIVE_ERROR, Layered
-from perceptron_spec.engines.packed import PackedLayered
+from perceptron_spec.engines.accelerators.packed import PackedLayered
+from perceptron_spec.engines.layered.evaluator import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import ordered_map
 from perceptron_spec.model.exact import Array, Scaled, integer_array, multiplied, to_float
@@ -15,8 +17,6 @@ from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import FREE, GIVEN, Table
-from perceptron_spec.numbers import Number
-from perceptron_spec.progress import report_progress
 
 _MOST_ADDED_CELLS = 2**22
 _PIECE_CELLS = 2**20

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.diagnostics import Location
+from perceptron_spec.base.numbers import Number, size_of
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.claims.goal import Goal
-from perceptron_spec.diagnostics import Location
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.claims import Check
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.exact import Scaled, multiplied
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
-from perceptron_spec.numbers import Number, size_of
 
 
 class Required(NamedTuple):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.terms import Term
@@ -16,7 +17,6 @@ from perceptron_spec.model.formula import Formula, Patterns
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
-from perceptron_spec.numbers import Number
 
 _MOST_SEPARATE_VALUES = 8
 

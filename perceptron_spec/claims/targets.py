@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.diagnostics import Location, SpecError, error
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.requirements import expected_elements
-from perceptron_spec.diagnostics import Location, SpecError, error
 from perceptron_spec.engines.rows import Rows, RowSpace
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.exact import Array, Scaled, integer_array, multiplied
 from perceptron_spec.model.ports import Row, format_row, pack_row
 from perceptron_spec.model.table import GIVEN, Table
-from perceptron_spec.numbers import Number, format_number
 
 
 class TargetRows(NamedTuple):

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from perceptron_spec import __version__
-from perceptron_spec.diagnostics import Problem, SpecError, printable
-from perceptron_spec.extras import MissingExtra
+from perceptron_spec.base.diagnostics import Problem, SpecError, printable
+from perceptron_spec.base.extras import MissingExtra
 
 _MODULES = {
     "verify": "verify",

@@ -7,13 +7,13 @@ from typing import Any, get_args
 
 import click
 
-from perceptron_spec.checking.options import CheckOptions, Match, unlisted_rows_of
-from perceptron_spec.checking.reports import Format
+from perceptron_spec.base.deadline import checked_timeout
+from perceptron_spec.base.diagnostics import Problem, listing
 from perceptron_spec.cli.options import Command, spec_options
-from perceptron_spec.deadline import checked_timeout
-from perceptron_spec.diagnostics import Problem, listing
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.provers.prover import Method
+from perceptron_spec.runner.options import CheckOptions, Match, unlisted_rows_of
+from perceptron_spec.runner.reports import Format
 
 
 def seconds_of(text: str) -> float | None:

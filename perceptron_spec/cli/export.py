@@ -1,10 +1,10 @@
 import click
 
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.options import encoding_option, force_option, spec_options
-from perceptron_spec.interop.blocks import MANTISSA_BITS
 from perceptron_spec.interop.exporting import FORMATS, KINDS, exported, format_of
+from perceptron_spec.interop.matrix_form import MANTISSA_BITS
 from perceptron_spec.loader.load import LoadOptions, load_file
-from perceptron_spec.output_file import OutputFile
 
 
 @click.command("export")

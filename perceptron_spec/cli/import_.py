@@ -1,10 +1,10 @@
 import click
 
-from perceptron_spec.diagnostics import counted, printable
-from perceptron_spec.files import is_stream
+from perceptron_spec.base.diagnostics import counted, printable
+from perceptron_spec.base.files import is_stream
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.interop.importing import read_foreign, require_spec_name, save_imported
 from perceptron_spec.loader.dump import to_data, to_yaml
-from perceptron_spec.output_file import OutputFile
 
 
 @click.command("import")

@@ -1,6 +1,6 @@
 import click
 
-from perceptron_spec.files import library_file, library_names
+from perceptron_spec.base.files import library_file, library_names
 from perceptron_spec.loader.yaml_tree import parse_yaml
 from perceptron_spec.model.document import Entries
 

@@ -2,15 +2,15 @@ from collections.abc import Iterator
 
 import click
 
-from perceptron_spec.checking import linting, reports
-from perceptron_spec.checking.many import plan_checks
-from perceptron_spec.checking.options import CheckOptions
+from perceptron_spec.base.diagnostics import Diagnostic
 from perceptron_spec.cli.check_options import format_option, no_specs, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
-from perceptron_spec.diagnostics import Diagnostic
 from perceptron_spec.lint.linter import DEFAULT_TIMEOUT
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import Result
+from perceptron_spec.runner import linting, reports
+from perceptron_spec.runner.options import CheckOptions
+from perceptron_spec.runner.plan import plan_checks
 
 
 @click.command("lint")

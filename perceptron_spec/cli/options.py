@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from perceptron_spec.progress import listening
+from perceptron_spec.base.progress import listening
 
 Command = Callable[..., Any]
 

@@ -5,10 +5,10 @@ from typing import get_args
 
 import click
 
+from perceptron_spec.base.file_kinds import FileKind
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.options import assignments, encoding_option, force_option, spec_options
-from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions, load_file
-from perceptron_spec.output_file import OutputFile
 from perceptron_spec.render.figure import picture_format, save_scene
 from perceptron_spec.render.plot import Kind, scene_of
 

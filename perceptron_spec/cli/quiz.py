@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import click
 
-from perceptron_spec.diagnostics import listing, printable
+from perceptron_spec.base.diagnostics import listing, printable
+from perceptron_spec.base.numbers import normal_name
 from perceptron_spec.engines.inputs import one_row
 from perceptron_spec.model.definition import Definition, Label
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, format_value
-from perceptron_spec.numbers import normal_name
 from perceptron_spec.tables.values import ValueReader
 
 

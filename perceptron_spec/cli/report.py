@@ -2,17 +2,17 @@ from contextlib import closing
 
 import click
 
-from perceptron_spec.checking import reports
-from perceptron_spec.checking.many import plan_checks
-from perceptron_spec.checking.options import CheckOptions
+from perceptron_spec.base.diagnostics import Problem, counted, printable
+from perceptron_spec.base.file_kinds import FileKind, kind_of_name
+from perceptron_spec.base.output_file import OutputFile
+from perceptron_spec.base.progress import listening, report_progress
 from perceptron_spec.cli.check_options import check_options, jobs_option, no_specs
 from perceptron_spec.cli.options import force_option, progress_bar
 from perceptron_spec.cli.verify import files_behind
-from perceptron_spec.diagnostics import Problem, counted, printable
-from perceptron_spec.file_kinds import FileKind, kind_of_name
-from perceptron_spec.output_file import OutputFile
-from perceptron_spec.progress import listening, report_progress
 from perceptron_spec.render.report import report_html, section_of
+from perceptron_spec.runner import reports
+from perceptron_spec.runner.options import CheckOptions
+from perceptron_spec.runner.plan import plan_checks
 
 
 @click.command("report")

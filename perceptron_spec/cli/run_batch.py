@@ -7,14 +7,14 @@ from typing import BinaryIO
 
 import numpy as np
 
+from perceptron_spec.base.diagnostics import Location, error
+from perceptron_spec.base.file_kinds import FileKind, require_kind
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.table import format_for
-from perceptron_spec.diagnostics import Location, error
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.inputs import BadRow, as_matrix
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.model.exact import Array
-from perceptron_spec.output_file import OutputFile
 from perceptron_spec.tables.batch import read_input_rows
 from perceptron_spec.tables.read import TableOptions
 from perceptron_spec.tables.write import write_rows

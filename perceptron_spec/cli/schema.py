@@ -1,6 +1,6 @@
 import click
 
-from perceptron_spec.files import SCHEMA_FILE
+from perceptron_spec.base.files import SCHEMA_FILE
 
 
 @click.command("schema")

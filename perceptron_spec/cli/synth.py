@@ -1,14 +1,14 @@
 import click
 
-from perceptron_spec.checking.options import unlisted_rows_of
+from perceptron_spec.base.diagnostics import printable, printable_path
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
-from perceptron_spec.diagnostics import printable, printable_path
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
-from perceptron_spec.output_file import OutputFile
-from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.runner.options import unlisted_rows_of
+from perceptron_spec.separability.certificate import NotSeparable
 from perceptron_spec.synth.source import ReadOptions, Unlisted
 from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 

@@ -2,16 +2,16 @@ from collections.abc import Iterator
 
 import click
 
+from perceptron_spec.base.diagnostics import error
+from perceptron_spec.base.file_kinds import FileKind, kind_of_name
+from perceptron_spec.base.output_file import OutputFile
+from perceptron_spec.base.progress import report_progress
 from perceptron_spec.cli.options import encoding_option, force_option, progress_bar, spec_options
-from perceptron_spec.diagnostics import error
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.rows import RowSpace, counting_order
-from perceptron_spec.file_kinds import FileKind, kind_of_name
 from perceptron_spec.loader.load import LoadOptions, load_file
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.output_file import OutputFile
-from perceptron_spec.progress import report_progress
 from perceptron_spec.tables.write import FORMATS, write_rows
 
 _BLOCK_CELLS = 2**21

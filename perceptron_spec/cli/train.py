@@ -3,13 +3,13 @@ from contextlib import nullcontext
 
 import click
 
+from perceptron_spec.base.diagnostics import printable
+from perceptron_spec.base.file_kinds import FileKind
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
-from perceptron_spec.diagnostics import printable
-from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
-from perceptron_spec.output_file import OutputFile
 from perceptron_spec.training.history import History
 from perceptron_spec.training.outcome import NotTrained
 from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, load_in_time, train

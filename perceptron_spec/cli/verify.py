@@ -4,15 +4,15 @@ from contextlib import closing
 
 import click
 
-from perceptron_spec.checking import reports
-from perceptron_spec.checking.many import Plan, plan_checks
-from perceptron_spec.checking.options import CheckOptions
+from perceptron_spec.base.diagnostics import Diagnostic, printable
+from perceptron_spec.base.file_kinds import FileKind
+from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import check_options, format_option, jobs_option, no_specs
 from perceptron_spec.cli.options import force_option, progress_bar
-from perceptron_spec.diagnostics import Diagnostic, printable
-from perceptron_spec.file_kinds import FileKind
 from perceptron_spec.model.result import Result
-from perceptron_spec.output_file import OutputFile
+from perceptron_spec.runner import reports
+from perceptron_spec.runner.options import CheckOptions
+from perceptron_spec.runner.plan import Plan, plan_checks
 
 _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided": "yellow"}
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from perceptron_spec.engines.accelerators.packed import PackedLayered
 from perceptron_spec.engines.inputs import Checker
-from perceptron_spec.engines.packed import PackedLayered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import core_count, ordered_map
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
@@ -16,7 +16,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR
 
 if TYPE_CHECKING:
-    from perceptron_spec.engines.bit_batch import BitBatch
+    from perceptron_spec.engines.accelerators.bit_batch import BitBatch
 
 _LEAST_PIECE_NANOSECONDS, _PIECE_NANOSECONDS = 1e6, 4e7
 _PIECE_VALUES = 2**23
@@ -93,7 +93,7 @@ class Batches:
 
     @cached_property
     def _gates(self) -> float:
-        from perceptron_spec.logic.lowering import estimated_gates
+        from perceptron_spec.circuit.lowering import estimated_gates
 
         is_two_valued = all(port.domain in (BINARY, BIPOLAR) for port in (*self.network.inputs, *self.network.outputs))
         gates = estimated_gates(self.network, self.network.output_signals) if is_two_valued else np.inf
@@ -101,8 +101,8 @@ class Batches:
 
     @cached_property
     def _bits(self) -> "BitBatch | None":
-        from perceptron_spec.engines.bit_batch import BitBatch
-        from perceptron_spec.logic.graph import GraphTooLarge
+        from perceptron_spec.circuit.graph import GraphTooLarge
+        from perceptron_spec.engines.accelerators.bit_batch import BitBatch
 
         try:
             return BitBatch(self.network)

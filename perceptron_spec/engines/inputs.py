@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Problem, counted, did_you_mean, listing
+from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean, listing
+from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number, simplest
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, to_float
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
-from perceptron_spec.numbers import Number, format_number, normal_name, parse_number, simplest
 
 if TYPE_CHECKING:
     from perceptron_spec.tables.values import ValueReader

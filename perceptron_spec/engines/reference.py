@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from perceptron_spec.base.numbers import Number, simplest
 from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE, ZERO
-from perceptron_spec.numbers import Number, simplest
 
 
 class Evaluation(NamedTuple):

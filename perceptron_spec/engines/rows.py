@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, magnitude
 from perceptron_spec.model.ports import Domain, Port, spans
-from perceptron_spec.numbers import Number
 
 
 class Rows(NamedTuple):

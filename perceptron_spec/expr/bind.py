@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from perceptron_spec.diagnostics import Problem, did_you_mean
+from perceptron_spec.base.diagnostics import Problem, did_you_mean
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.expr import build, constants, functions, operators, terms, values
 from perceptron_spec.expr import syntax as s
 from perceptron_spec.expr.loops import CLAIM_STEP, Fault, Loops
@@ -12,7 +13,6 @@ from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import COLLECTIONS, Value, items_of
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.names import Bus, Wire
-from perceptron_spec.numbers import Number, format_number
 
 _TRUTH_WORDS = {"true": True, "True": True, "false": False, "False": False}
 _FIXED = (int, bool, Fraction)

@@ -3,8 +3,8 @@
 import operator
 from collections.abc import Iterable, Sequence
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.model.formula import Formula, Op, Patterns
 
 BITWISE = {Op.AND: operator.and_, Op.OR: operator.or_, Op.XOR: operator.xor}

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, did_you_mean, quoted
-from perceptron_spec.expr import build, slips, terms
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, did_you_mean, quoted
+from perceptron_spec.expr import build, pitfalls, terms
 from perceptron_spec.expr.bind import Binder, Let
 from perceptron_spec.expr.loops import Steps
 from perceptron_spec.expr.parse import parse
@@ -106,9 +106,9 @@ class _ClaimBinder:
         self.binder.faults = []
         try:
             tree = parse(expression.text)
-            slips.check_power(expression.text, tree, self.claims.params)
+            pitfalls.check_power(expression.text, tree, self.claims.params)
             if is_condition:
-                slips.check_precedence(expression.text, tree)
+                pitfalls.check_precedence(expression.text, tree)
             result = use(self.binder.value(tree))
         except (Problem, RecursionError) as failure:
             problem = failure if isinstance(failure, Problem) else too_deep()

@@ -4,10 +4,10 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.numbers import Number, bits_of, simplest
 from perceptron_spec.expr.terms import not_whole
-from perceptron_spec.numbers import Number, bits_of, simplest
 
 _Operator = Callable[[Number, Number], Number]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.model.exact import Array, magnitude
 from perceptron_spec.model.formula import Formula, Op, Patterns, in_order
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from perceptron_spec.diagnostics import Problem, counted, did_you_mean
+from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr import build, constants, terms
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import Reader, Value, elements_of, items_of, range_size
-from perceptron_spec.numbers import Number
 
 _OTHER_NAMES = {"log2": "bit_length", "clog2": "bit_length", "popcount": "sum", "count": "sum", "size": "len"}
 

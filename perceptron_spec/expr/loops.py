@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.expr import build, values
 from perceptron_spec.expr import syntax as s
 from perceptron_spec.expr.values import Reader, Value, items_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.expr import build, constants, terms
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.formula import Formula, Op

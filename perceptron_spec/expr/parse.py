@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem, quoted
+from perceptron_spec.base.numbers import UNSIGNED_NUMBER, normal_name, parse_number, plain_text
 from perceptron_spec.expr import syntax as s
-from perceptron_spec.numbers import UNSIGNED_NUMBER, normal_name, parse_number, plain_text
 
 _TOKEN = re.compile(
     rf"(?P<number>{UNSIGNED_NUMBER})|(?P<name>(?:[A-Za-z0-9_]|[^\x00-\x7f])+)"

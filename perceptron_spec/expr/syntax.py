@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, Union
 
-from perceptron_spec.numbers import Number
+from perceptron_spec.base.numbers import Number
 
 
 class Literal(NamedTuple):

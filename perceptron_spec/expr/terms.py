@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.numbers import Number, ratio
 
 
 class Term(NamedTuple):

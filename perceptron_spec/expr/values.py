@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem, did_you_mean
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Problem, did_you_mean
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.formula import Formula, Op
 from perceptron_spec.model.names import Bus, Wire, port_value
 from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import spans
-from perceptron_spec.numbers import Number, format_number
 
 Value = Any
 """A Number (a bool if it is a truth value), Term, Wire, Bus, range, or the Part of a used spec."""

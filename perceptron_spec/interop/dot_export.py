@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from perceptron_spec.base.numbers import Number, short_number
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.units import ONE
-from perceptron_spec.numbers import Number, short_number
 
 _LONGEST_NUMBER = 12
 _LONGEST_NAME = 200

@@ -4,18 +4,18 @@ import os
 from pathlib import PurePath
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import Diagnostic, Problem, listing
-from perceptron_spec.extras import require_extra
-from perceptron_spec.file_kinds import FileKind
-from perceptron_spec.interop.blif_export import blif_circuit
-from perceptron_spec.interop.blocks import MANTISSA_BITS
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, listing
+from perceptron_spec.base.extras import require_extra
+from perceptron_spec.base.file_kinds import FileKind
+from perceptron_spec.base.output_file import OutputFile
+from perceptron_spec.interop.blif.exporter import blif_circuit
 from perceptron_spec.interop.dot_export import dot_graph
+from perceptron_spec.interop.matrix_form import MANTISSA_BITS
 from perceptron_spec.interop.numpy_export import numpy_module
-from perceptron_spec.interop.verilog_export import verilog_module
+from perceptron_spec.interop.verilog.exporter import verilog_module
 from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
-from perceptron_spec.output_file import OutputFile
 
 KINDS = {
     "onnx": FileKind.ONNX,
@@ -60,7 +60,7 @@ def exported(network: Network, name: str, format: str, *, inexact: bool = False,
     with placed(network.origin):
         if format == "onnx":
             require_extra("onnx", "writing ONNX")
-            from perceptron_spec.interop.onnx_export import onnx_model
+            from perceptron_spec.interop.onnx.exporter import onnx_model
 
             return Exported(*onnx_model(network, name, inexact, dtype))
         if format == "py":

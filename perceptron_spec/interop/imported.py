@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Diagnostic, Location
+from perceptron_spec.base.diagnostics import Diagnostic, Location
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.expr.loops import Steps
 from perceptron_spec.loader.elaborate import elaborate
 from perceptron_spec.loader.fields import Fields
@@ -17,7 +18,6 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.legal_names import cleaned_name
-from perceptron_spec.numbers import format_number
 from perceptron_spec.tables.arrays import scaled_from_floats
 
 

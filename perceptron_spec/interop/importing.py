@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec import files, limits
-from perceptron_spec.diagnostics import Location, Problem
-from perceptron_spec.extras import require_extra
-from perceptron_spec.file_kinds import FileKind, is_spec_name, require_kind
-from perceptron_spec.interop.blif_import import import_blif
+from perceptron_spec.base import files, limits
+from perceptron_spec.base.diagnostics import Location, Problem
+from perceptron_spec.base.extras import require_extra
+from perceptron_spec.base.file_kinds import FileKind, is_spec_name, require_kind
+from perceptron_spec.base.output_file import OutputFile
+from perceptron_spec.interop.blif.importer import import_blif
 from perceptron_spec.interop.imported import Imported
 from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.output_file import OutputFile
 
 
 def read_foreign(
@@ -36,7 +36,7 @@ def read_foreign(
                 raise Problem("bad-value", "a circuit is binary, and is imported whole", "drop --domain and --until")
             return import_blif(files.read_bytes(shown), shown, keep_order)
         require_extra("onnx", "reading ONNX")
-        from perceptron_spec.interop.onnx_import import import_onnx
+        from perceptron_spec.interop.onnx.importer import import_onnx
 
         return import_onnx(files.read_bytes(shown), shown, domain, [until] if isinstance(until, str) else until)
 

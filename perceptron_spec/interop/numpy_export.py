@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from perceptron_spec.diagnostics import Diagnostic, listing
-from perceptron_spec.interop.blocks import (
+from perceptron_spec.base.diagnostics import Diagnostic, listing
+from perceptron_spec.interop.matrix_form import (
     Numbers,
     blocks,
     rounded_numbers,

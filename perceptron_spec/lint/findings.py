@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import Diagnostic, Location, counted, listing
+from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, listing
 
 UNFINISHED = "unfinished-check"
 MOST_PLACES = 20

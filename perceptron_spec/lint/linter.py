@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
-from perceptron_spec.diagnostics import Diagnostic, Problem, counted, listing
-from perceptron_spec.lint.constants import Constants
-from perceptron_spec.lint.duplicates import Duplicates
-from perceptron_spec.lint.edges import EdgeInquiry
+from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, counted, listing
+from perceptron_spec.lint.context import LintContext, is_library
 from perceptron_spec.lint.findings import UNFINISHED, Finding, grouped
-from perceptron_spec.lint.flips import Flips
-from perceptron_spec.lint.idle_inputs import IdleInputs
-from perceptron_spec.lint.idle_weights import IdleWeights
-from perceptron_spec.lint.inquiry import Inquiry
-from perceptron_spec.lint.settling import OUT_OF_TIME, Settler
+from perceptron_spec.lint.rule import LintRule
+from perceptron_spec.lint.rule_runner import OUT_OF_TIME, RuleRunner
+from perceptron_spec.lint.rules.constant_units import ConstantUnits
+from perceptron_spec.lint.rules.duplicate_units import DuplicateUnits
+from perceptron_spec.lint.rules.first_witness import FirstWitnessRule
+from perceptron_spec.lint.rules.float_flips import FloatFlips
+from perceptron_spec.lint.rules.idle_inputs import IdleInputs
+from perceptron_spec.lint.rules.idle_weights import IdleWeights
+from perceptron_spec.lint.rules.ties import Ties
+from perceptron_spec.lint.rules.wiring import wiring_findings
 from perceptron_spec.lint.simulation import Simulation
-from perceptron_spec.lint.subject import Subject, is_library
-from perceptron_spec.lint.ties import Ties
-from perceptron_spec.lint.wiring import wiring_findings
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
@@ -63,43 +63,43 @@ class _Report:
 
     def check(self, network: Network, claims: Claims, with_edges: bool) -> None:
         """Ties and rounding depend on what a used spec is fed, so they are looked for in the whole network only."""
-        subject = Subject(network, claims)
-        self.findings += wiring_findings(subject)
-        simulation = Simulation(subject)
-        edges: list[EdgeInquiry] = []
+        context = LintContext(network, claims)
+        self.findings += wiring_findings(context)
+        simulation = Simulation(context)
+        edges: list[FirstWitnessRule] = []
         if with_edges:
             edges = [
-                Ties(subject, simulation),
-                *(Flips(subject, simulation, each) for each in (np.float32, np.float64)),
+                Ties(context, simulation),
+                *(FloatFlips(context, simulation, each) for each in (np.float32, np.float64)),
             ]
-        kinds = Constants, IdleInputs, IdleWeights, Duplicates
-        inquiries: list[Inquiry[Any]] = [*(kind(subject, simulation) for kind in kinds), *edges]
-        settler = Settler(subject, simulation, inquiries)
+        kinds = ConstantUnits, IdleInputs, IdleWeights, DuplicateUnits
+        rules: list[LintRule[Any]] = [*(kind(context, simulation) for kind in kinds), *edges]
+        runner = RuleRunner(context, simulation, rules)
         try:
-            settler.simulate()
-            for edge in edges if settler.saw_every_row else ():
+            runner.simulate()
+            for edge in edges if runner.saw_every_row else ():
                 edge.clear_all()
-            for place, inquiry in enumerate(inquiries):
-                is_last = not any(later.pending() for later in inquiries[place + 1 :])
+            for place, rule in enumerate(rules):
+                is_last = not any(later.pending() for later in rules[place + 1 :])
                 with suppress(OutOfTime), time_limit(None if is_last else seconds_left() / 2):
-                    settler.prove(inquiry)
+                    runner.prove(rule)
         finally:
             with no_time_limit():
-                self.findings += (finding for inquiry in inquiries for finding in inquiry.findings())
+                self.findings += (finding for rule in rules for finding in rule.findings())
         with no_time_limit():
-            self.caveats += filter(None, (_unfinished(inquiry, settler) for inquiry in inquiries))
+            self.caveats += filter(None, (_unfinished(rule, runner) for rule in rules))
         if any(edge.is_limited_to_listed_rows for edge in edges):
-            rows = f"only on the table's {counted(settler.listed_rows, 'row')}" if settler.listed_rows else "on no row"
+            rows = f"only on the table's {counted(runner.listed_rows, 'row')}" if runner.listed_rows else "on no row"
             problem = f"real inputs can land on any threshold, so ties and rounding were checked {rows}"
             remedy = "list the rows that matter in a truth_table"
             self.caveats.append(Diagnostic("listed-rows-only", problem, remedy, network.origin, "note"))
 
 
-def _unfinished(inquiry: Inquiry[Any], settler: Settler) -> Diagnostic | None:
-    signals = list(dict.fromkeys(map(inquiry.signal, inquiry.pending())))
+def _unfinished(rule: LintRule[Any], runner: RuleRunner) -> Diagnostic | None:
+    signals = list(dict.fromkeys(map(rule.signal, rule.pending())))
     if not signals:
         return None
-    network, (reason, remedy) = inquiry.network, settler.obstacles.get(inquiry, OUT_OF_TIME)
+    network, (reason, remedy) = rule.network, runner.obstacles.get(rule, OUT_OF_TIME)
     names = listing((f"'{network.name(signal)}'" for signal in signals), 4)
-    location = network.origin if signals[0] < network.first_unit else inquiry.subject.place(signals[0])
-    return Diagnostic(UNFINISHED, f"it is not known {inquiry.topic}: {names} ({reason})", remedy, location, "warning")
+    location = network.origin if signals[0] < network.first_unit else rule.context.place(signals[0])
+    return Diagnostic(UNFINISHED, f"it is not known {rule.topic}: {names} ({reason})", remedy, location, "warning")

@@ -5,11 +5,11 @@ from itertools import accumulate, cycle
 
 import numpy as np
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.claims.listed_rows import spelled_out
-from perceptron_spec.deadline import check_deadline
 from perceptron_spec.engines.rows import Rows, RowSpace, counting_order
 from perceptron_spec.engines.sampling import random_rows
-from perceptron_spec.lint.subject import Subject
+from perceptron_spec.lint.context import LintContext
 from perceptron_spec.model.exact import integer_array
 from perceptron_spec.model.table import Table
 from perceptron_spec.model.units import FIRST_INPUT
@@ -27,18 +27,18 @@ _LEAST_STEERED_FAN_IN = 6
 
 
 class Sampler:
-    def __init__(self, subject: Subject) -> None:
-        self.subject, self.network = subject, subject.network
+    def __init__(self, context: LintContext) -> None:
+        self.context, self.network = context, context.network
         self._chance = np.random.default_rng(0)
         self._chunk = min(max(_CHUNK_CELLS // self.network.signal_count, 8), 2**13)
         self._affordable = _WORK // (len(self.network.units.sources) + 4 * self.network.signal_count)
         self._real_sizes = cycle(_REAL_SIZES)
         self._steps_left = _STEERING_STEPS
-        self.covers_domain = subject.total is not None and subject.total <= self._affordable
+        self.covers_domain = context.total is not None and context.total <= self._affordable
 
     def opening(self) -> Iterator[Rows]:
         """A few random rows, which settle most questions. A tiny domain needs none, and gives plainer examples."""
-        if self.subject.total is None or self.subject.total > _FIRST_ROWS:
+        if self.context.total is None or self.context.total > _FIRST_ROWS:
             yield self._random(min(_FIRST_ROWS, self._chunk))
 
     def broad(self) -> Iterator[Rows]:
@@ -53,10 +53,10 @@ class Sampler:
 
     def table(self) -> Table | None:
         """The rows that the spec lists: all of them with real inputs, else as many as are affordable."""
-        table = self.subject.claims.table
+        table = self.context.claims.table
         if table is None or self.covers_domain:
             return None
-        if self.subject.total is None:
+        if self.context.total is None:
             return spelled_out(table, self.network.input_domains)
         return table.take(slice(self._affordable)) if table.wild is None else None
 
@@ -70,8 +70,8 @@ class Sampler:
     def steered(self, signals: Sequence[int]) -> Iterator[Rows]:
         """For each wide unit that reads only inputs: rows that bring its sum near 0, which random ones seldom do."""
         rows: list[list[int]] = []
-        for signal in signals if self.subject.total is not None and not self.covers_domain else ():
-            sources = self.subject.sums.whole(signal).sources
+        for signal in signals if self.context.total is not None and not self.covers_domain else ():
+            sources = self.context.sums.whole(signal).sources
             if len(sources) >= _LEAST_STEERED_FAN_IN and max(sources) < self.network.first_unit:
                 self._steps_left -= _STEERING_TRIES * len(self.network.input_names)
                 if self._steps_left < 0:
@@ -83,7 +83,7 @@ class Sampler:
     def _near_zero(self, signal: int) -> Iterator[list[int]]:
         """Heaviest weight first, a random input is kept unless the lighter ones could no longer bring the sum to 0."""
         check_deadline()
-        sources, weights, bias, _ = self.subject.sums.whole(signal)
+        sources, weights, bias, _ = self.context.sums.whole(signal)
         form, domains = self.network.integers, self.network.input_domains
         terms = [
             (weight, source - FIRST_INPUT, *((form.lows[source], form.highs[source])[:: 1 if weight > 0 else -1]))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.engines.layered import RELATIVE_ERROR
-from perceptron_spec.engines.packed import PackedLayered
+from perceptron_spec.engines.accelerators.packed import PackedLayered
+from perceptron_spec.engines.layered.evaluator import RELATIVE_ERROR
 from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.lint.subject import Subject
+from perceptron_spec.lint.context import LintContext
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.ports import Row
 
@@ -41,11 +41,11 @@ class Sums(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, subject: Subject) -> None:
-        self.network = network = subject.network
+    def __init__(self, context: LintContext) -> None:
+        self.network = network = context.network
         units, form = network.units, network.integers
         self._layered = PackedLayered(network, range(network.signal_count))
-        self._judge = ClaimEvaluator(network, [subject.goal.allowed]) if subject.is_assumed else None
+        self._judge = ClaimEvaluator(network, [context.goal.allowed]) if context.is_assumed else None
         bounds = zip(form.lows, form.highs, strict=True)
         sizes = np.array([min(max(-low, high, 1), _MANTISSA) for low, high in bounds], dtype=np.float64)
         self.is_exact = (sizes < _MANTISSA) & ~form.real & np.array([scale == 1 for scale in form.scales])

@@ -28,7 +28,7 @@ class WholeSum(NamedTuple):
     scale: int
 
 
-class Shape(NamedTuple):
+class UnitShape(NamedTuple):
     """All that decides what a unit does with its sources. The copies of a repeated entry mostly share one."""
 
     weights: tuple[int, ...]
@@ -86,10 +86,10 @@ class UnitSums:
             weights = [weight * (common // scales[source]) for weight, source in zip(weights, sources, strict=True)]
         return WholeSum(sources, tuple(weights), biases[unit] * common, denominators[unit] * common)
 
-    def shape(self, signal: int) -> Shape:
+    def shape(self, signal: int) -> UnitShape:
         sources, weights, bias, scale = self.whole(signal)
         activation = self._columns[-1][signal - self.network.first_unit]
-        return Shape(weights, bias, scale, activation, tuple(map(self._domain, sources)))
+        return UnitShape(weights, bias, scale, activation, tuple(map(self._domain, sources)))
 
     def formula(self, signal: int, reader: Reader) -> Formula:
         """The whole sum of a unit that reads nothing real."""

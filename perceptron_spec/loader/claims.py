@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
-from perceptron_spec.diagnostics import Location, error, quoted
+from perceptron_spec.base.diagnostics import Location, error, quoted
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import key_name
@@ -13,7 +14,6 @@ from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_te
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, spans
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import Number
 from perceptron_spec.tables import read as tables
 
 CLAIM_KEYS = (

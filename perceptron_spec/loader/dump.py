@@ -7,11 +7,11 @@ from typing import Any
 
 import yaml
 
-from perceptron_spec.diagnostics import error
+from perceptron_spec.base.diagnostics import error
+from perceptron_spec.base.numbers import Number, format_number, normal_name, ratio
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Items, Node, text_of
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.numbers import Number, format_number, normal_name, ratio
 from perceptron_spec.tables.write import table_to_text
 
 _WIDTH = 120

@@ -5,9 +5,10 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import SpecError, error
+from perceptron_spec.base.diagnostics import SpecError, error
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.loader import interface
-from perceptron_spec.loader.connections import mismatches
+from perceptron_spec.loader.domain_mismatches import mismatches
 from perceptron_spec.loader.entries import ACTIVATION_NAMES, Files, UnitReader
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.linking import Wiring
@@ -17,7 +18,6 @@ from perceptron_spec.model.document import Entries
 from perceptron_spec.model.names import port_value
 from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR
-from perceptron_spec.numbers import Number
 
 
 class Elaborated(NamedTuple):

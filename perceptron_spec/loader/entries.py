@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem, SpecError, counted, did_you_mean, error, listing, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Problem, SpecError, counted, did_you_mean, error, listing, quoted
+from perceptron_spec.base.numbers import Number, format_number, normal_name
 from perceptron_spec.expr.parse import parse_clauses
 from perceptron_spec.expr.values import Value
 from perceptron_spec.loader import weights
@@ -20,7 +21,6 @@ from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_te
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.names import Bus, Wire
 from perceptron_spec.model.network import Network, Part, PartKind
-from perceptron_spec.numbers import Number, format_number, normal_name
 
 ACTIVATION_NAMES = {str(activation): activation for activation in Activation}
 _SET_ITS_PARAMS = "; if a param sizes it, set that under 'params'"

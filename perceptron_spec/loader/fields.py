@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError, error, quoted
-from perceptron_spec.expr import slips, syntax
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, error, quoted
+from perceptron_spec.base.numbers import Number, normal_name, parse_number
+from perceptron_spec.expr import pitfalls, syntax
 from perceptron_spec.expr.bind import Binder
 from perceptron_spec.expr.claims import too_deep
 from perceptron_spec.expr.loops import Steps
@@ -14,7 +15,6 @@ from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import COLLECTIONS, Value, flattened
 from perceptron_spec.model.document import Items, Node, Scalar, items_of, text_of
 from perceptron_spec.model.names import Bus, Wire
-from perceptron_spec.numbers import Number, normal_name, parse_number
 
 _T = TypeVar("_T")
 _NOT_FINITE = frozenset(["nan", "inf", "infinity"])
@@ -74,7 +74,7 @@ class Fields:
         try:
             tree = parse(text)
             if "^" in text:
-                slips.check_power(text, tree, self.names)
+                pitfalls.check_power(text, tree, self.names)
             return use(tree)
         except Problem as problem:
             if problem.code == "unknown-name" and self.broken and self.broken & syntax.names_in(parse(text)):
@@ -126,7 +126,7 @@ class Fields:
         try:
             if word.lower() in _NOT_FINITE and word not in self.names:
                 raise Problem("not-a-number", f"{quoted(node.text)} is not a number", "write a finite number")
-            slips.check_number_text(node.text)
+            pitfalls.check_number_text(node.text)
         except Problem as problem:
             raise problem.at(node.location) from None
         return self.bound(node, lambda tree: self._fixed(self.binder.value(tree)))

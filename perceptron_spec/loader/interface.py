@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem, did_you_mean, error, listing, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem, did_you_mean, error, listing, quoted
+from perceptron_spec.base.numbers import Number, normal_name, plain_text
 from perceptron_spec.expr import syntax
 from perceptron_spec.expr.values import COLLECTIONS, flattened
 from perceptron_spec.loader.fields import Fields, wire_numbers
@@ -16,7 +17,6 @@ from perceptron_spec.model.names import Bus, port_value
 from perceptron_spec.model.network import Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE
-from perceptron_spec.numbers import Number, normal_name, plain_text
 
 _NAMED_DOMAINS = {"binary": BINARY, "bipolar": BIPOLAR, "real": REAL}
 

@@ -6,16 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Location, SpecError, error
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Location, SpecError, error
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.model.names import Bus, Wire
 from perceptron_spec.model.network import Names, Network, Part, PartKind
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO, UnitTable, UnitTableBuilder, starts_of
-from perceptron_spec.numbers import Number
 
 
 class Wiring:

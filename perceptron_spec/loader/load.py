@@ -8,16 +8,17 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from perceptron_spec import files, limits
-from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError, error
+from perceptron_spec.base import files, limits
+from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, error
+from perceptron_spec.base.file_kinds import FileKind, kind_of_name, require_kind
+from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number
 from perceptron_spec.expr.loops import Steps
-from perceptron_spec.file_kinds import FileKind, kind_of_name, require_kind
 from perceptron_spec.loader import interface, schema
 from perceptron_spec.loader.claims import CLAIM_KEYS, read_claims
 from perceptron_spec.loader.elaborate import elaborate
 from perceptron_spec.loader.fields import Fields
+from perceptron_spec.loader.paths import Source
 from perceptron_spec.loader.python_tree import python_tree
-from perceptron_spec.loader.reach import Source
 from perceptron_spec.loader.value_names import with_value_names
 from perceptron_spec.loader.yaml_tree import parse_yaml
 from perceptron_spec.model.claims import Claims
@@ -25,7 +26,6 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Node, Scalar, text_of
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.numbers import Number, format_number, normal_name, parse_number
 
 FORMAT_VERSION = 1
 _STEPS_PER_USED_SPEC = 5000

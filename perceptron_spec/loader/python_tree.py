@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Location, error
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Location, error
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
-from perceptron_spec.numbers import format_number
 
 
 def python_tree(data: object, path: str) -> Node:

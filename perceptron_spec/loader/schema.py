@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Diagnostic, did_you_mean, quoted
-from perceptron_spec.files import SCHEMA_FILE
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Diagnostic, did_you_mean, quoted
+from perceptron_spec.base.files import SCHEMA_FILE
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
 
 _KEYED_BY_NAME = frozenset(

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.numbers import Number
 
 _MOST_NAMED_WEIGHTS = 8
 _ELEMENT = re.compile(r"(\w+)\[([0-9]+)\]")

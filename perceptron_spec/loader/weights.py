@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
-from perceptron_spec.diagnostics import SpecError, counted, error
+from perceptron_spec.base.diagnostics import SpecError, counted, error
+from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.loader.fields import Fields, Numbers
 from perceptron_spec.model.document import Entries, Node, Scalar, items_of
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.numbers import Number, ratio
 
 ArrayFile = Callable[[Entries], Scaled]
 """Reads `{file: ...}`."""

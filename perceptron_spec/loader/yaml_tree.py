@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Diagnostic, Location, SpecError, error, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Diagnostic, Location, SpecError, error, quoted
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, items_of
 
 

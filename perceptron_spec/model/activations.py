@@ -5,8 +5,8 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.exact import Array
-from perceptron_spec.numbers import Number
 
 
 class Properties(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import Number
 
 
 class Expression(NamedTuple):

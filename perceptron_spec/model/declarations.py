@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
-from perceptron_spec.numbers import format_number
 
 _ELEMENT = re.compile(r"(.+?)((?:\[(?:0|[1-9][0-9]{0,8})\]){1,8})")
 _DOMAIN_NAMES = {BINARY: "binary", BIPOLAR: "bipolar", REAL: "real"}

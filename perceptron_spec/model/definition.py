@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import Location, error
+from perceptron_spec.base.diagnostics import Location, error
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.document import Entries, Node
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.numbers import Number
 
 
 class Label(NamedTuple):

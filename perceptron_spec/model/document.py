@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
 
 
 class Node:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from perceptron_spec.numbers import Number, ratio
+from perceptron_spec.base.numbers import Number, ratio
 
 Array = NDArray[Any]
 

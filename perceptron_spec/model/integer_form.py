@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.model.interval import Interval

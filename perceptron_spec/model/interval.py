@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.numbers import Number
 
 Bound = Number | None
 """None where there is no bound."""

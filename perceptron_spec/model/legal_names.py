@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
-from perceptron_spec.numbers import normal_name
+from perceptron_spec.base.numbers import normal_name
 
 _OVERBARS = "\u0304\u0305"
 _NOT_IN_A_NAME = re.compile(rf"(?:[^\w{_OVERBARS}]|[⁰¹²³⁴⁵⁶⁷⁸⁹])+")

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from itertools import compress
 
-from perceptron_spec import limits
-from perceptron_spec.numbers import Number, bits_of, ratio, simplest
+from perceptron_spec.base import limits
+from perceptron_spec.base.numbers import Number, bits_of, ratio, simplest
 
 
 class LinearForm:

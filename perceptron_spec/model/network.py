@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.integer_form import IntegerForm, integer_form

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import listing
+from perceptron_spec.base.diagnostics import listing
+from perceptron_spec.base.numbers import Number, format_number, ratio
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied
 from perceptron_spec.model.interval import UNBOUNDED, Interval
-from perceptron_spec.numbers import Number, format_number, ratio
 
 Row = tuple[Number, ...]
 """A value for each flat input."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Diagnostic, Location
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Diagnostic, Location
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.model.ports import PortValue, format_row
-from perceptron_spec.numbers import Number, format_number
 
 Status = Literal["verified", "refuted", "invalid", "undecided", "linted"]
 """`linted` is what only lint gives in place of `verified`, since it checks no claim."""

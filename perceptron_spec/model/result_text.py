@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from perceptron_spec.diagnostics import Diagnostic, Location, counted, printable, printable_path
+from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, printable, printable_path
+from perceptron_spec.base.numbers import format_count
 from perceptron_spec.model.ports import PortValue, format_row
 from perceptron_spec.model.result import Counterexample, Remark, Result
 from perceptron_spec.model.source_lines import source_line
-from perceptron_spec.numbers import format_count
 
 _LATER_SUMS = 3
 """The first row shows every sum that was kept. The rest show only the nearest, so that the hints stay in sight."""

@@ -3,8 +3,8 @@
 import os
 from itertools import islice
 
-from perceptron_spec import files
-from perceptron_spec.diagnostics import Location, Problem
+from perceptron_spec.base import files
+from perceptron_spec.base.diagnostics import Location, Problem
 
 _LONGEST = 100
 

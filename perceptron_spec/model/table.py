@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.exact import Array, Scaled
-from perceptron_spec.numbers import Number
 
 SILENT, GIVEN, FREE = 0, 1, 2
 """What a row says of an output: nothing, its value, or that it is not checked there."""

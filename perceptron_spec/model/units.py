@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec import limits
+from perceptron_spec.base import limits
+from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array, integer_array
-from perceptron_spec.numbers import Number, ratio
 
 ZERO, ONE, FIRST_INPUT = 0, 1, 2
 """Signals 0 and 1 are the constants; the inputs follow them, and then the units."""

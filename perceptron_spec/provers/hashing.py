@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from perceptron_spec.logic.graph import FALSE
+from perceptron_spec.circuit.graph import FALSE
 from perceptron_spec.provers.miter import MiterProver
 from perceptron_spec.provers.prover import Answer, Cost
 

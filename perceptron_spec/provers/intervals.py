@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.model.formula import Formula, Op, in_order, signals_read
 from perceptron_spec.model.interval import UNBOUNDED, Interval
 from perceptron_spec.model.network import Network

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from perceptron_spec.base.diagnostics import InternalError
+from perceptron_spec.circuit.graph import GraphTooLarge
+from perceptron_spec.circuit.lowering import Lowering, estimated_gates
+from perceptron_spec.circuit.words import Linear
 from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.sampling import random_rows
-from perceptron_spec.logic.graph import GraphTooLarge
-from perceptron_spec.logic.lowering import Lowering, estimated_gates
-from perceptron_spec.logic.words import Linear
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op, in_order, signals_read
 from perceptron_spec.provers.prover import CHECKED_ROWS, Prover, Query

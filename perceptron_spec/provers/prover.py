@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
+from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula

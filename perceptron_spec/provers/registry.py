@@ -7,13 +7,13 @@ from perceptron_spec.provers.prover import Method, Prover, Query
 
 # The module, the class, and the values of --method besides `auto` that allow it.
 PROVERS: list[tuple[str, str, tuple[Method, ...]]] = [
-    ("layered_enumeration", "LayeredEnumeration", ("enumerate",)),
-    ("bit_enumeration", "BitParallelEnumeration", ("enumerate",)),
+    ("enumeration.layered", "LayeredEnumeration", ("enumerate",)),
+    ("enumeration.bit_parallel", "BitParallelEnumeration", ("enumerate",)),
     ("hashing", "StructuralHashing", ("sat",)),
     ("simulation", "RandomSimulation", ("enumerate", "sat")),
     ("sampling", "Sampling", ("enumerate", "sat")),
     ("intervals", "IntervalArithmetic", ()),
-    ("sat", "Sat", ("sat",)),
+    ("sat.prover", "Sat", ("sat",)),
 ]
 
 

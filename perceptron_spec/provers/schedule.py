@@ -7,7 +7,7 @@ until the quickest sure one is worth waiting for, or would otherwise run out of 
 import math
 from collections.abc import Callable, Iterable
 
-from perceptron_spec.deadline import check_deadline, seconds_left
+from perceptron_spec.base.deadline import check_deadline, seconds_left
 from perceptron_spec.provers.prover import Prover
 
 _AT_ONCE = 0.015

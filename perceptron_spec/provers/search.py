@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left
+from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.claims.evaluation import Replay
-from perceptron_spec.deadline import OutOfTime, no_time_limit, seconds_left
-from perceptron_spec.diagnostics import InternalError
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 
-from perceptron_spec.logic.patterns import random_patterns, row_of
+from perceptron_spec.circuit.patterns import random_patterns, row_of
 from perceptron_spec.provers.miter import MiterProver
 from perceptron_spec.provers.prover import Answer, Cost
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perceptron_spec.render.colours import MUTED
 from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, polyline, rounded
-from perceptron_spec.render.wording import shortened, text_width, wrapped
+from perceptron_spec.render.text import shortened, text_width, wrapped
 
 _SIZE, _LINE_HEIGHT = 8.5, 15.0
 _SAMPLE_WIDTH, _SAMPLE_GAP, _ENTRY_GAP = 24.0, 4.0, 14.0

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number, simplest, size_of
 from perceptron_spec.model.exact import Array
-from perceptron_spec.numbers import Number, simplest, size_of
 from perceptron_spec.render.captions import Sample
 from perceptron_spec.render.colours import INK, MUTED, PAPER, WRONG, class_colour
 from perceptron_spec.render.scene import (
@@ -25,7 +25,7 @@ from perceptron_spec.render.scene import (
     polyline,
     rounded,
 )
-from perceptron_spec.render.wording import number_text, shortened, text_width
+from perceptron_spec.render.text import number_text, shortened, text_width
 
 SIDE = 250.0
 KEY_DROP = 44.0

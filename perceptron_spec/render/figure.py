@@ -3,25 +3,15 @@
 import os
 from typing import TYPE_CHECKING
 
-from perceptron_spec.diagnostics import Problem, quoted
-from perceptron_spec.extras import require_extra
-from perceptron_spec.files import written_whole
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.extras import require_extra
+from perceptron_spec.base.files import written_whole
 from perceptron_spec.render.scene import Scene
 
 if TYPE_CHECKING:
     from perceptron_spec.render.painter import Picture
 
 FORMATS = ("svg", "png", "pdf")
-
-
-class MissingFont(UserWarning):
-    """Its argument is the letters that no installed font has."""
-
-    def __str__(self) -> str:
-        return (
-            f"no installed font has {quoted(self.args[0], 12)}, so boxes are drawn; install one that does, such as"
-            " Noto Sans CJK for Japanese (on Debian or Ubuntu: apt install fonts-noto-cjk)"
-        )
 
 
 def picture_format(path: str | os.PathLike[str]) -> str:

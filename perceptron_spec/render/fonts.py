@@ -8,12 +8,20 @@ from typing import NamedTuple
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from perceptron_spec.render.figure import MissingFont
-
 _OWN_FAMILY = "DejaVu Sans"
 _PREFERRED = ("cjk jp", "sans jp", "hiragino", "yu gothic", "meiryo", "ipa", "ms gothic", "cjk", "noto sans")
 _PLACEHOLDERS = "last resort"
 """A family that has every letter, but only as a box."""
+
+
+class MissingFont(UserWarning):
+    """Its argument is the letters that no installed font has."""
+
+    def __str__(self) -> str:
+        return (
+            f"no installed font has {quoted(self.args[0], 12)}, so boxes are drawn; install one that does, such as"
+            " Noto Sans CJK for Japanese (on Debian or Ubuntu: apt install fonts-noto-cjk)"
+        )
 
 
 class Fonts(NamedTuple):

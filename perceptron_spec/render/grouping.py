@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from perceptron_spec import limits
+from perceptron_spec.base import limits
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import Port, spans
@@ -26,7 +26,7 @@ class Terminal(NamedTuple):
     signals: Sequence[int]
 
 
-class Group(NamedTuple):
+class NodeGroup(NamedTuple):
     kind: Literal["unit", "units", "use", "argmax", "band"]
     signals: Array
     parts: Sequence[Part] = ()
@@ -36,7 +36,7 @@ class Grouping(NamedTuple):
     """Nodes are numbered through the inputs, the groups and then the outputs."""
 
     inputs: Sequence[Terminal]
-    groups: Sequence[Group]
+    groups: Sequence[NodeGroup]
     outputs: Sequence[Terminal]
 
     def node_of(self, network: Network) -> Array:
@@ -83,13 +83,13 @@ def _every_unit(network: Network) -> Grouping:
     for signal in network.unit_signals:
         part, place = network.part(signal)
         if part.kind != "argmax":
-            groups.append(Group("unit", np.array([signal])))
+            groups.append(NodeGroup("unit", np.array([signal])))
         elif not place:
             groups.append(_together(network, [part]))
     return _with_terminals(network, groups, MOST_EXPANDED_WEIGHTS)
 
 
-def _with_terminals(network: Network, groups: list[Group], widest: int, most: int | None = None) -> Grouping:
+def _with_terminals(network: Network, groups: list[NodeGroup], widest: int, most: int | None = None) -> Grouping:
     inputs = _terminals(network.inputs, range(FIRST_INPUT, network.first_unit), widest, most)
     return Grouping(inputs, groups, _terminals(network.outputs, network.output_signals, widest, most))
 
@@ -111,27 +111,27 @@ def _members(parts: Sequence[Part]) -> int:
     return sum(part.size if part.kind == "layer" else 1 for part in parts)
 
 
-def _apart(network: Network, parts: Sequence[Part]) -> Iterator[Group]:
+def _apart(network: Network, parts: Sequence[Part]) -> Iterator[NodeGroup]:
     for part in parts:
         if part.kind in ("use", "argmax"):
             yield _together(network, [part])
         else:
-            yield from (Group("unit", np.array([signal]), [part]) for signal in network.part_signals(part))
+            yield from (NodeGroup("unit", np.array([signal]), [part]) for signal in network.part_signals(part))
 
 
-def _together(network: Network, parts: Sequence[Part]) -> Group:
+def _together(network: Network, parts: Sequence[Part]) -> NodeGroup:
     numbers = (range(part.first + (part.used.first_unit if part.used else 0), part.first + part.size) for part in parts)
     signals = network.names.signal_of[np.fromiter(chain.from_iterable(numbers), int)]
     kinds = {part.kind for part in parts}
-    return Group("use" if kinds == {"use"} else "argmax" if kinds == {"argmax"} else "units", signals, parts)
+    return NodeGroup("use" if kinds == {"use"} else "argmax" if kinds == {"argmax"} else "units", signals, parts)
 
 
-def _bands(network: Network) -> list[Group]:
+def _bands(network: Network) -> list[NodeGroup]:
     levels = network.levels[network.first_unit :]
     deepest = int(levels.max(initial=1))
     band_of = (levels - 1) * min(_MOST_BANDS, deepest) // deepest
     bands = (network.first_unit + np.flatnonzero(band_of == band) for band in np.unique(band_of))
-    return [Group("band" if len(signals) > 1 else "unit", signals) for signals in bands]
+    return [NodeGroup("band" if len(signals) > 1 else "unit", signals) for signals in bands]
 
 
 def fed_inputs(network: Network, part: Part) -> Array:
@@ -163,7 +163,7 @@ def _without_cycles(network: Network, grouping: Grouping) -> Grouping:
         members = [grouping.groups[place] for place in places]
         parts = list({part.first: part for member in members for part in member.parts}.values())
         groups = [group for place, group in enumerate(grouping.groups) if place not in places]
-        groups.insert(places[0], Group("units", np.concatenate([member.signals for member in members]), parts))
+        groups.insert(places[0], NodeGroup("units", np.concatenate([member.signals for member in members]), parts))
         grouping = grouping._replace(groups=groups)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import combinations, pairwise
 
-from perceptron_spec.render.wires import Wire
+from perceptron_spec.render.wires import DrawnWire
 
 _NODE_GAP, _LANE_GAP = 16.0, 9.0
 _SWEEPS, _SETTLING_ROUNDS = 4, 16
@@ -32,7 +32,7 @@ class Link:
 
     start: Slot
     end: Slot
-    wire: Wire
+    wire: DrawnWire
     start_offset: float = 0
     end_offset: float = 0
     room: float = 0
@@ -54,7 +54,7 @@ class Link:
 Columns = list[list[Slot]]
 
 
-def in_columns(node_count: int, inputs: int, outputs: int, wires: Sequence[Wire]) -> Columns:
+def in_columns(node_count: int, inputs: int, outputs: int, wires: Sequence[DrawnWire]) -> Columns:
     """The first nodes are the inputs and the last the outputs. Every other stands just right of what it reads."""
     feeders: dict[int, list[int]] = {node: [] for node in range(node_count)}
     for wire in wires:
@@ -82,7 +82,7 @@ def in_columns(node_count: int, inputs: int, outputs: int, wires: Sequence[Wire]
     return columns
 
 
-def _link(start: Slot, end: Slot, wire: Wire) -> None:
+def _link(start: Slot, end: Slot, wire: DrawnWire) -> None:
     link = Link(start, end, wire)
     start.leaving.append(link)
     end.arriving.append(link)

@@ -5,7 +5,7 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from perceptron_spec.diagnostics import printable
+from perceptron_spec.base.diagnostics import printable
 from perceptron_spec.render.scene import Scene
 from perceptron_spec.render.svg import to_svg
 

@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import counted
+from perceptron_spec.base.diagnostics import counted
+from perceptron_spec.base.numbers import size_of
 from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.network import Network
-from perceptron_spec.numbers import size_of
 from perceptron_spec.render import colours
 from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample
-from perceptron_spec.render.cards import SIZES, Card, Showing, cards_of, used_outputs
 from perceptron_spec.render.colours import FAINT, FIRING, INK, MUTED, NEGATIVE, PANEL, PAPER, POSITIVE, WRONG
 from perceptron_spec.render.grouping import grouped
 from perceptron_spec.render.layout import Link, Slot, arrange, crossings, in_columns
+from perceptron_spec.render.node_labels import SIZES, Card, Showing, cards_of, used_outputs
 from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, circle, flowing, polygon, rounded
-from perceptron_spec.render.wires import Wire, Wiring
-from perceptron_spec.render.wording import shortened, text_width, value_text
+from perceptron_spec.render.text import shortened, text_width, value_text
+from perceptron_spec.render.wires import DrawnWire, DrawnWiring
 
 _WEIGHT_SIZE, _WEIGHT_LINE = 9.0, 11.5
 _OUTLET_SIZE, _OUTLET_ROOM = 8.0, 15.0
@@ -54,7 +54,7 @@ class _Drawing:
     def __init__(self, network: Network, showing: Showing, expand: bool) -> None:
         self.network, self.evaluation = network, showing.evaluation
         self.grouping = grouped(network, expand)
-        self.wiring = Wiring(network, self.grouping)
+        self.wiring = DrawnWiring(network, self.grouping)
         self.wires = self.wiring.wires
         self.cards = cards_of(network, self.grouping, self.wiring, showing)
         self.heaviest = max((size_of(wire.weight) for wire in self.wires if wire.weight), default=1)
@@ -127,7 +127,7 @@ class _Drawing:
         add_key(scene, self._key(), MARGIN, bottom + 18, width)
         return scene
 
-    def _carried(self, link: Link) -> list[Wire]:
+    def _carried(self, link: Link) -> list[DrawnWire]:
         """The wires that run along a link: several, where they share a lane."""
         if link.end.node is not None:
             return [link.wire]

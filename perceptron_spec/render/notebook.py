@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from perceptron_spec.diagnostics import SpecError, counted, listing
+from perceptron_spec.base.diagnostics import SpecError, counted, listing
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import format_row, pack_row
 from perceptron_spec.model.result import Result
-from perceptron_spec.render.cards import Showing
 from perceptron_spec.render.markup import Html, joined, picture, style_sheet, tag
 from perceptron_spec.render.network import network_scene
+from perceptron_spec.render.node_labels import Showing
 from perceptron_spec.render.verdicts import badge, cut, explanation, headline
 from perceptron_spec.verify.sums import sum_text
 

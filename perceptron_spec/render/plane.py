@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.engines import reference
-from perceptron_spec.engines.layered import Layered
+from perceptron_spec.engines.layered.evaluator import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, integer_array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import REAL, Domain, Port
 from perceptron_spec.model.units import FIRST_INPUT, Unit
-from perceptron_spec.numbers import Number
 from perceptron_spec.render.chart import Axis
 
 _NANOSECONDS, _MOST_CELLS, _LEAST_PIXELS = 1e9, 2**25, 48

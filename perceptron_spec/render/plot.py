@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from perceptron_spec.diagnostics import Problem, did_you_mean, quoted
+from perceptron_spec.base.diagnostics import Problem, did_you_mean, quoted
+from perceptron_spec.base.numbers import Number, normal_name, plain_text
 from perceptron_spec.engines import reference
 from perceptron_spec.engines.inputs import as_matrix, bad_input, one_row
 from perceptron_spec.model.claims import Claims
@@ -15,11 +16,10 @@ from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_names, spans
 from perceptron_spec.model.table import SILENT
-from perceptron_spec.numbers import Number, normal_name, plain_text
-from perceptron_spec.render.cards import Showing
 from perceptron_spec.render.figure import to_figure
-from perceptron_spec.render.marks import expected_outputs
+from perceptron_spec.render.marked_rows import expected_outputs
 from perceptron_spec.render.network import network_scene
+from perceptron_spec.render.node_labels import Showing
 from perceptron_spec.render.plane import Plane
 from perceptron_spec.render.regions import FINE, View, regions_scene
 from perceptron_spec.render.scene import Scene

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import counted, listing
-from perceptron_spec.engines.layered import exact_values
+from perceptron_spec.base.diagnostics import counted, listing
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.engines.layered.evaluator import exact_values
 from perceptron_spec.model.definition import Definition, Label
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Domain, Port
-from perceptron_spec.numbers import Number
 from perceptron_spec.render import chart as charts
 from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample
 from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart, Ends
-from perceptron_spec.render.classes import Bands, Classes, Greatest, Key, Regions, TooManyClasses, out_of_range
 from perceptron_spec.render.colours import INK, MUTED, PAPER, POSITIVE, WRONG, class_colour, mixed
-from perceptron_spec.render.marks import Marks, marks_in
+from perceptron_spec.render.marked_rows import Marks, marks_in
+from perceptron_spec.render.output_classes import Bands, Classes, Greatest, Key, Regions, TooManyClasses, out_of_range
 from perceptron_spec.render.plane import Plane
 from perceptron_spec.render.scene import MARGIN, Box, Point, Raster, Scene, Shape, Text, polyline
-from perceptron_spec.render.wording import linear_text, number_text, shortened, text_width, wrapped
+from perceptron_spec.render.text import linear_text, number_text, shortened, text_width, wrapped
 
 FINE, COARSE = 750, 250
 """Pixels along a side of a panel."""

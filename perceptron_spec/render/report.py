@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, get_args
 
-from perceptron_spec.checking.check import guarded, load_for_check, subject_of
-from perceptron_spec.checking.options import CheckOptions
-from perceptron_spec.diagnostics import Problem, counted, listing
+from perceptron_spec.base.diagnostics import Problem, counted, listing
 from perceptron_spec.engines import reference
 from perceptron_spec.lint.linter import lint
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result, Status
-from perceptron_spec.render.cards import Showing
 from perceptron_spec.render.markup import Html, joined, picture, row, style_sheet, table, tag
 from perceptron_spec.render.network import network_scene
+from perceptron_spec.render.node_labels import Showing
 from perceptron_spec.render.notebook import claims_html, description_html
 from perceptron_spec.render.plot import plane_scene
 from perceptron_spec.render.regions import COARSE, FINE
 from perceptron_spec.render.row_table import row_table
 from perceptron_spec.render.verdicts import badge, cut, diagnostics, explanation, headline
+from perceptron_spec.runner.check import guarded, load_for_check, subject_of
+from perceptron_spec.runner.options import CheckOptions
 
 _HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'

@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from perceptron_spec.base.numbers import format_count
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import spelled_out
 from perceptron_spec.engines.rows import RowSpace, counting_order
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows, pack_row
-from perceptron_spec.numbers import format_count
-from perceptron_spec.render.marks import Mark, listed_marks, marks_at
+from perceptron_spec.render.marked_rows import Mark, listed_marks, marks_at
 from perceptron_spec.render.markup import Html, joined, row, table, tag
-from perceptron_spec.render.wording import shortened, value_text
+from perceptron_spec.render.text import shortened, value_text
 
 _WHOLE_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 32, 8, 24
 

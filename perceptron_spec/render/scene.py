@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from perceptron_spec.model.exact import Array
 from perceptron_spec.render.colours import INK
-from perceptron_spec.render.wording import text_width
+from perceptron_spec.render.text import text_width
 
 Point = tuple[float, float]
 Step = tuple[Point, ...]

@@ -5,17 +5,17 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec.diagnostics import counted
+from perceptron_spec.base.diagnostics import counted
 from perceptron_spec.model.exact import Array
 from perceptron_spec.render import chart as charts
 from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample
 from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart, round_values
 from perceptron_spec.render.colours import FAINT, INK, MUTED, POSITIVE, mixed
 from perceptron_spec.render.figure import save_scene
-from perceptron_spec.render.marks import MOST_MARKS, spread
+from perceptron_spec.render.marked_rows import MOST_MARKS, spread
 from perceptron_spec.render.scene import MARGIN, Box, Scene, Shape, circle, polyline
-from perceptron_spec.render.wording import shortened
-from perceptron_spec.training.history import History, Line, Plane
+from perceptron_spec.render.text import shortened
+from perceptron_spec.training.history import Boundary, BoundaryHistory, History
 
 _MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS, _MOST_NAMED_LINES = 40, 500, 5, 8
 _RESTART_DASHES = (2.0, 3.0)
@@ -78,11 +78,11 @@ def _axis(name: str, column: Array) -> Axis:
     return Axis.spanning(name, values[0], values[-1], values if len(values) <= _MOST_TICKS else ())
 
 
-def _form(line: Line) -> list[Fraction]:
+def _form(line: Boundary) -> list[Fraction]:
     return [Fraction(number) for number in (*line.weights, line.bias)]
 
 
-def _add_plane(scene: Scene, plane: Plane, left: float, top: float) -> None:
+def _add_plane(scene: Scene, plane: BoundaryHistory, left: float, top: float) -> None:
     chosen = spread(np.arange(len(plane.points)), MOST_MARKS)
     points, classes = plane.points[chosen], plane.classes[chosen]
     across, up = map(_axis, plane.input_names, points.T)

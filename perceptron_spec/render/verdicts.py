@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-from perceptron_spec.checking.reports import errors_of
-from perceptron_spec.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.base.diagnostics import Diagnostic, Location, counted
+from perceptron_spec.base.numbers import format_count
 from perceptron_spec.model.ports import format_row
 from perceptron_spec.model.result import Counterexample, Result, Status
 from perceptron_spec.model.source_lines import source_line
-from perceptron_spec.numbers import format_count
 from perceptron_spec.render.markup import Html, joined, tag
+from perceptron_spec.runner.reports import errors_of
 
 _SIGNS = {"verified": "✓", "refuted": "✗", "invalid": "!", "undecided": "?"}
 _MOST_DIAGNOSTICS, _LATER_SUMS, _LONGEST_TEXT = 25, 3, 600

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import listing
+from perceptron_spec.base.diagnostics import listing
+from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, spans
 from perceptron_spec.model.units import ONE, ZERO
-from perceptron_spec.numbers import Number, ratio
-from perceptron_spec.render.grouping import Group, Grouping, fed_inputs
-from perceptron_spec.render.wording import number_text, range_text, shortened
+from perceptron_spec.render.grouping import Grouping, NodeGroup, fed_inputs
+from perceptron_spec.render.text import number_text, range_text, shortened
 
 _MOST_OUTLETS = 6
 
 
-class Wire(NamedTuple):
+class DrawnWire(NamedTuple):
     source: int
     outlet: str
     """Which output of a used spec it leaves from; empty where the node has only one."""
@@ -29,7 +29,7 @@ class Wire(NamedTuple):
     """Where every weight that it stands for is the same."""
 
 
-class Wiring:
+class DrawnWiring:
     def __init__(self, network: Network, grouping: Grouping) -> None:
         self.network = network
         self.outlets: list[tuple[int, str]] = [(node, "") for node in range(sum(map(len, grouping[:2])))]
@@ -47,7 +47,7 @@ class Wiring:
         self.wires = [wire for wire in wires if wire.source != wire.target]
         self.loops = {wire.target: wire for wire in wires if wire.source == wire.target}
 
-    def _add_outlets(self, node: int, group: Group) -> None:
+    def _add_outlets(self, node: int, group: NodeGroup) -> None:
         by_name: dict[str, list[int]] = {}
         for part in group.parts:
             assert part.used is not None
@@ -65,7 +65,7 @@ class Wiring:
         for outlet in np.flatnonzero(np.bincount(outlets + 1)[1:]).tolist():
             yield *self.outlets[outlet], np.flatnonzero(outlets == outlet)
 
-    def _into(self, node: int, group: Group) -> Iterator[Wire]:
+    def _into(self, node: int, group: NodeGroup) -> Iterator[DrawnWire]:
         network = self.network
         if group.kind == "use":
             fed: dict[str, list[Array]] = {}
@@ -88,9 +88,9 @@ class Wiring:
             text = number_text(low)
             if len(places) > 1:
                 text = f"{len(places):,} weights\n{'all ' * (low == high)}{range_text(low, high)}"
-            yield Wire(source, outlet, node, np.unique(units.sources[places]), text, low if low == high else None)
+            yield DrawnWire(source, outlet, node, np.unique(units.sources[places]), text, low if low == high else None)
 
-    def _unweighted(self, node: int, fed: Mapping[str, Array], ports: Sequence[Port] = ()) -> Iterator[Wire]:
+    def _unweighted(self, node: int, fed: Mapping[str, Array], ports: Sequence[Port] = ()) -> Iterator[DrawnWire]:
         """One wire from each outlet, named for the inputs that it feeds."""
         found: dict[tuple[int, str], dict[str, Array]] = {}
         elements = {port.name: port.elements for port in ports}
@@ -103,7 +103,7 @@ class Wiring:
                     self.constants.setdefault(node, []).append(f"{name} = {constant}" if name else f"always {constant}")
         for (source, outlet), by_name in found.items():
             carried = np.unique(np.concatenate(list(by_name.values())))
-            yield Wire(source, outlet, node, carried, shortened(listing(by_name, 3), 12))
+            yield DrawnWire(source, outlet, node, carried, shortened(listing(by_name, 3), 12))
 
 
 def extremes(numerators: Array, denominators: Array) -> Sequence[Number]:

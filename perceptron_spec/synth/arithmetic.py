@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, cast
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.numbers import Number, ratio, size_of
 from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.numbers import Number, ratio, size_of
 from perceptron_spec.synth.netlist import Netlist
 
 ZERO, ONE = LinearForm({}), LinearForm({}, 1)
 _MOST_WEIGHTS = 2_000_000
 
 
-class Word(NamedTuple):
+class BoundedForm(NamedTuple):
     """A form, and bounds on its value."""
 
     form: LinearForm
@@ -24,7 +24,7 @@ class Word(NamedTuple):
     high: int
 
 
-class Arithmetic:
+class StepArithmetic:
     """Every input that a form reads must have a finite domain."""
 
     def __init__(self, netlist: Netlist, domains: Sequence[Domain]) -> None:
@@ -91,7 +91,7 @@ class Arithmetic:
     def differ(self, left: LinearForm, right: LinearForm) -> LinearForm:
         return left + right - self.positive(left + right - 1) * 2
 
-    def divided(self, word: Word, divisor: Word) -> tuple[LinearForm, LinearForm]:
+    def divided(self, word: BoundedForm, divisor: BoundedForm) -> tuple[LinearForm, LinearForm]:
         """The floor quotient and the remainder for a positive divisor, by long division."""
         base = min(word.low // divisor.low, word.low // divisor.high)
         most = max(word.high // divisor.low, word.high // divisor.high) - base
@@ -99,10 +99,10 @@ class Arithmetic:
         for place in reversed(range(most.bit_length())):
             fits = self.positive(remainder - divisor.form * (1 << place) + 1)
             quotient += fits * (1 << place)
-            remainder -= self.product(Word(fits, 0, 1), divisor) * (1 << place)
+            remainder -= self.product(BoundedForm(fits, 0, 1), divisor) * (1 << place)
         return quotient, remainder
 
-    def bits(self, word: Word) -> list[LinearForm]:
+    def bits(self, word: BoundedForm) -> list[LinearForm]:
         """The binary digits of `word - word.low`, the least significant first."""
         digits, remainder = [], word.form - word.low
         for place in reversed(range((word.high - word.low).bit_length())):
@@ -110,7 +110,7 @@ class Arithmetic:
             remainder -= digits[-1] * (1 << place)
         return digits[::-1]
 
-    def product(self, left: Word, right: Word) -> LinearForm:
+    def product(self, left: BoundedForm, right: BoundedForm) -> LinearForm:
         if not left.form.weights or not right.form.weights:
             return left.form * right.form.bias if left.form.weights else right.form * left.form.bias
         right_bits = self.bits(right)

@@ -10,16 +10,16 @@ from perceptron_spec.loader.unit_entries import unit_entry
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.outputs import Readout
-from perceptron_spec.synth.source import Source, base_name, signal_list
+from perceptron_spec.synth.output_encoding import Readout
+from perceptron_spec.synth.source import SynthSource, base_name, signal_list
 
 _HEAD = ("version", "name", "description", "params", "inputs", "domain", "labels", "units", "outputs")
 
 
-class Writer:
+class SpecWriter:
     """Every input that matters is a multiple of `1 / denominator`."""
 
-    def __init__(self, source: Source, netlist: Netlist, readouts: Sequence[Readout], denominator: int) -> None:
+    def __init__(self, source: SynthSource, netlist: Netlist, readouts: Sequence[Readout], denominator: int) -> None:
         self.source, self.netlist, self.readouts, self.denominator = source, netlist, readouts, denominator
         self.network = source.definition.network
 

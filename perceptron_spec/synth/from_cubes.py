@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.numbers import ratio
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import ratio
-from perceptron_spec.synth.arithmetic import ONE, ZERO, Arithmetic
+from perceptron_spec.synth.arithmetic import ONE, ZERO, StepArithmetic
 
 Literal = tuple[int, int]
 """An input's place, and the numerator of its value."""
@@ -23,7 +23,7 @@ _DEEPEST_FACTORING = 30
 class CubeBuilder:
     """Each method gives the bit that says whether the input matches any of the chosen rows."""
 
-    def __init__(self, arithmetic: Arithmetic, table: Table) -> None:
+    def __init__(self, arithmetic: StepArithmetic, table: Table) -> None:
         self.arithmetic, self.table = arithmetic, table
         self._literals: dict[Literal, LinearForm] = {}
         self._products: dict[Cube, LinearForm] = {}

@@ -6,23 +6,23 @@ from itertools import zip_longest
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.synth.arithmetic import ZERO, Arithmetic, Word
+from perceptron_spec.synth.arithmetic import ZERO, BoundedForm, StepArithmetic
 
 
 class FormulaBuilder:
-    def __init__(self, arithmetic: Arithmetic) -> None:
+    def __init__(self, arithmetic: StepArithmetic) -> None:
         self.arithmetic = arithmetic
-        self._words: dict[Formula, Word] = {}
+        self._words: dict[Formula, BoundedForm] = {}
 
-    def word(self, root: Formula) -> Word:
+    def word(self, root: Formula) -> BoundedForm:
         """`root` reads only inputs, and none that is real."""
         for formula in in_order([root]):
             if formula not in self._words:
                 form = self._form(formula, [self._words[argument] for argument in formula.arguments])
-                self._words[formula] = Word(form, formula.low, formula.high)
+                self._words[formula] = BoundedForm(form, formula.low, formula.high)
         return self._words[root]
 
-    def _form(self, formula: Formula, words: list[Word]) -> LinearForm:
+    def _form(self, formula: Formula, words: list[BoundedForm]) -> LinearForm:
         arithmetic = self.arithmetic
         match formula.op:
             case Op.SIGNAL:
@@ -45,38 +45,42 @@ class FormulaBuilder:
                 on_bits = {Op.AND: arithmetic.both, Op.OR: arithmetic.either, Op.XOR: arithmetic.differ}
                 return self._bitwise(on_bits[formula.op], *words)
 
-    def _selected(self, condition: Word, if_true: Word, if_false: Word) -> LinearForm:
+    def _selected(self, condition: BoundedForm, if_true: BoundedForm, if_false: BoundedForm) -> LinearForm:
         arithmetic, chosen, other = self.arithmetic, condition.form, 1 - condition.form
         if not (if_true.form.weights and if_false.form.weights):
-            return arithmetic.product(Word(chosen, 0, 1), if_true) + arithmetic.product(Word(other, 0, 1), if_false)
+            return arithmetic.product(BoundedForm(chosen, 0, 1), if_true) + arithmetic.product(
+                BoundedForm(other, 0, 1), if_false
+            )
         low = min(if_true.low, if_false.low)
         pairs = zip_longest(*(arithmetic.bits(word._replace(low=low)) for word in (if_true, if_false)), fillvalue=ZERO)
         digits = (arithmetic.either(arithmetic.both(chosen, one), arithmetic.both(other, two)) for one, two in pairs)
         return LinearForm.total(((1 << place, digit) for place, digit in enumerate(digits)), low)
 
-    def _divided(self, word: Word, divisor: Word) -> tuple[LinearForm, LinearForm]:
+    def _divided(self, word: BoundedForm, divisor: BoundedForm) -> tuple[LinearForm, LinearForm]:
         if divisor.low >= 0:
-            return self.arithmetic.divided(word, Word(divisor.form, max(divisor.low, 1), max(divisor.high, 1)))
+            return self.arithmetic.divided(word, BoundedForm(divisor.form, max(divisor.low, 1), max(divisor.high, 1)))
         # Both change sign where the divisor is negative, which leaves the quotient as it was.
-        flips = Word(self.arithmetic.positive(0 - divisor.form), 0, 1)
+        flips = BoundedForm(self.arithmetic.positive(0 - divisor.form), 0, 1)
         size, most = max(-word.low, word.high), max(-divisor.low, divisor.high)
         quotient, remainder = self.arithmetic.divided(
-            Word(self._negated(flips, word), -size, size), Word(self._negated(flips, divisor), 1, most)
+            BoundedForm(self._negated(flips, word), -size, size), BoundedForm(self._negated(flips, divisor), 1, most)
         )
-        return quotient, self._negated(flips, Word(remainder, 0, most - 1))
+        return quotient, self._negated(flips, BoundedForm(remainder, 0, most - 1))
 
-    def _negated(self, where: Word, word: Word) -> LinearForm:
+    def _negated(self, where: BoundedForm, word: BoundedForm) -> LinearForm:
         return word.form - self.arithmetic.product(where, word) * 2
 
-    def _bitwise(self, combine: Callable[[LinearForm, LinearForm], LinearForm], left: Word, right: Word) -> LinearForm:
+    def _bitwise(
+        self, combine: Callable[[LinearForm, LinearForm], LinearForm], left: BoundedForm, right: BoundedForm
+    ) -> LinearForm:
         width = max(left.high, right.high, ~left.low, ~right.low).bit_length()
         pairs = zip(self._twos_complement(left, width), self._twos_complement(right, width), strict=True)
         places = [*(1 << place for place in range(width)), -(1 << width)]
         return LinearForm.total(zip(places, (combine(*pair) for pair in pairs), strict=True))
 
-    def _twos_complement(self, word: Word, width: int) -> list[LinearForm]:
+    def _twos_complement(self, word: BoundedForm, width: int) -> list[LinearForm]:
         """`width` bits, and then the sign."""
         negative = self.arithmetic.positive(0 - word.form) if word.low < 0 else ZERO
         high = (1 << width) - 1 if word.low < 0 else word.high
-        bits = self.arithmetic.bits(Word(word.form + negative * (1 << width), 0, high))
+        bits = self.arithmetic.bits(BoundedForm(word.form + negative * (1 << width), 0, high))
         return [*bits, *[ZERO] * (width - len(bits)), negative]

@@ -7,29 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec import limits
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import counted, error
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, every_target
-from perceptron_spec.diagnostics import counted, error
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
-from perceptron_spec.synth.arithmetic import Arithmetic
-from perceptron_spec.synth.bench import Bench
+from perceptron_spec.separability.certificate import NotSeparable
+from perceptron_spec.separability.separation import fingerprints
+from perceptron_spec.synth.arithmetic import StepArithmetic
 from perceptron_spec.synth.best import Best
-from perceptron_spec.synth.document import Writer
-from perceptron_spec.synth.effort import Effort
+from perceptron_spec.synth.document import SpecWriter
 from perceptron_spec.synth.from_cubes import CubeBuilder
-from perceptron_spec.synth.groups import improve_groups
+from perceptron_spec.synth.gate_values import GateValues
+from perceptron_spec.synth.input_reduction import needed_columns
 from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.outputs import Outputs, Question
-from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.synth.output_encoding import Outputs, Question
+from perceptron_spec.synth.output_groups import improve_groups
 from perceptron_spec.synth.search import Search
-from perceptron_spec.synth.separation import fingerprints
-from perceptron_spec.synth.source import Source
+from perceptron_spec.synth.source import SynthSource
 from perceptron_spec.synth.staircase import staircase
-from perceptron_spec.synth.structure import needed_columns
+from perceptron_spec.synth.work_budget import WorkBudget
 from perceptron_spec.verify import vacuity
 
 MOST_ROWS = 2**18
@@ -37,10 +37,10 @@ _MOST_FACTORED_ROWS = 5000
 
 
 class Job:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SynthSource) -> None:
         self.source, self.claims = source, source.definition.claims
         self.goal = Goal(source.definition.network, source.definition.claims)
-        self.network, self.effort = self.goal.network, Effort()
+        self.network, self.work_budget = self.goal.network, WorkBudget()
         _check_provable(self.goal)
         if len(source.data.get("truth_table", "")) > limits.YAML_BYTES:
             raise limits.too_large("a spec that holds this table", limits.YAML_BYTES // 2**20, "MB", "use fewer rows")
@@ -51,27 +51,27 @@ class Job:
             raise error("not-synthesizable", problem, "list each row on its own", self.claims.location)
         self.examples = _by_vote(examples) if examples and self.claims.min_accuracy < 1 else examples
         self.netlist = Netlist(len(self.network.input_names))
-        self.arithmetic = Arithmetic(self.netlist, self.network.input_domains)
+        self.arithmetic = StepArithmetic(self.netlist, self.network.input_domains)
         self.outputs = Outputs(self.goal, self.examples, self.arithmetic)
         self.questions = self.outputs.questions
         self._cubes = self.claims.table and CubeBuilder(self.arithmetic, self.claims.table)
         self.denominator = math.lcm(*{domain.scale for domain in self.network.input_domains})
         if self.examples:
             self.denominator = self.examples.inputs.denominator
-        self.writer = Writer(source, self.netlist, self.outputs.readouts, self.denominator)
+        self.writer = SpecWriter(source, self.netlist, self.outputs.readouts, self.denominator)
         deepest = min((budget.most for budget in self.claims.budgets if budget.measure == "depth"), default=math.inf)
         self.best = Best(self.netlist, self._first_gates(), deepest)
 
-    def bench(self, examples: TargetRows) -> Bench:
-        return Bench(self.netlist, examples.inputs, self.effort)
+    def gate_values(self, examples: TargetRows) -> GateValues:
+        return GateValues(self.netlist, examples.inputs, self.work_budget)
 
     def _first_gates(self) -> list[int]:
         if self.examples is None:
             return self._as_written(CubeBuilder.two_level)
-        bench, gates = self.bench(self.examples), []
+        gate_values, gates = self.gate_values(self.examples), []
         for question in self.questions:
-            task = bench.task(question.target(self.examples), bench.inputs)
-            gates.append(staircase(task.keeping(needed_columns(task, self.effort)).distinct(), self.netlist))
+            task = gate_values.task(question.target(self.examples), gate_values.inputs)
+            gates.append(staircase(task.keeping(needed_columns(task, self.work_budget)).distinct(), self.netlist))
         return gates
 
     def _as_written(self, matching: Callable[[CubeBuilder, Array], LinearForm]) -> list[int]:
@@ -99,7 +99,7 @@ class Job:
 
     def search(self, examples: TargetRows, best: Best) -> Search:
         targets = [question.target(examples) for question in self.questions]
-        return Search(self.bench(examples), targets, self.outputs.bipolar, best)
+        return Search(self.gate_values(examples), targets, self.outputs.bipolar, best)
 
     def improve(self) -> None:
         self._offer_as_written()
@@ -107,7 +107,7 @@ class Job:
             has_good_start = all(question.start is not None for question in self.questions)
             self.search(self.examples, self.best).run(has_good_start)
         elif self.examples is None:
-            improve_groups(self.netlist, self.network.input_domains, self.best, self.outputs.bipolar, self.effort)
+            improve_groups(self.netlist, self.network.input_domains, self.best, self.outputs.bipolar, self.work_budget)
 
     def one_unit_each(self, examples: TargetRows, best: Best, indices: list[int]) -> None:
         """Offer the lightest single units for these questions that are right on the examples. Raises NotSeparable."""

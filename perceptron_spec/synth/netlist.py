@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.numbers import Number
 
 
 class Netlist:

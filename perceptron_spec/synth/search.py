@@ -6,18 +6,18 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from perceptron_spec.base.progress import report_progress
 from perceptron_spec.model.exact import Array
-from perceptron_spec.progress import report_progress
-from perceptron_spec.synth import fewest
-from perceptron_spec.synth.bench import Bench, Target, Task
+from perceptron_spec.separability.separation import Balance, Halfspace, separate
+from perceptron_spec.synth import exact_search
 from perceptron_spec.synth.best import Best
-from perceptron_spec.synth.cover import cover
-from perceptron_spec.synth.effort import SECOND
+from perceptron_spec.synth.decision_list import cover
+from perceptron_spec.synth.gate_values import GateValues, Target, Task
+from perceptron_spec.synth.input_reduction import condensed, useful_columns
 from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.programs import Fit, fitted
-from perceptron_spec.synth.separation import Balance, Halfspace, separate
-from perceptron_spec.synth.structure import condensed, useful_columns
-from perceptron_spec.synth.tidy import MOST_SOURCES, Tidier
+from perceptron_spec.synth.pruning import MOST_SOURCES, Pruner
+from perceptron_spec.synth.weight_programs import Fit, fitted
+from perceptron_spec.synth.work_budget import SECOND
 
 _MOST_FIRST_WORK = 20 * SECOND
 _MOST_WORK = 6 * SECOND
@@ -51,10 +51,10 @@ class _Contest:
 class Search:
     """Each step offers what it has to `best`, so the search can be cut off anywhere."""
 
-    def __init__(self, bench: Bench, targets: Sequence[Target], bipolar: Sequence[bool], best: Best) -> None:
-        self.bench, self.netlist, self.effort = bench, bench.netlist, bench.effort
+    def __init__(self, gate_values: GateValues, targets: Sequence[Target], bipolar: Sequence[bool], best: Best) -> None:
+        self.gate_values, self.netlist, self.work_budget = gate_values, gate_values.netlist, gate_values.work_budget
         self.targets, self.bipolar, self.best = targets, bipolar, best
-        self.tidier = Tidier(bench, targets, bipolar)
+        self.pruner = Pruner(gate_values, targets, bipolar)
         self.random = np.random.default_rng(0)
         self.alone: dict[int, int] = {}
         """The gate of each target that one unit computes from the inputs."""
@@ -65,9 +65,9 @@ class Search:
     def run(self, has_good_start: bool) -> None:
         self._first_pass(_MOST_WORK / 2 if has_good_start else _MOST_FIRST_WORK)
         if not self.best.is_least and not self.alone and self.best.least > len(self.targets):
-            self.effort.within(_MOST_WORK, self._look_for_one_hidden)
-        self.effort.within(self.allowance / (4 if has_good_start else 1), self._more_passes)
-        self.effort.within(self.allowance / 2, self._prune)
+            self.work_budget.within(_MOST_WORK, self._look_for_one_hidden)
+        self.work_budget.within(self.allowance / (4 if has_good_start else 1), self._more_passes)
+        self.work_budget.within(self.allowance / 2, self._prune)
         self._lighten()
 
     def once(self) -> None:
@@ -78,12 +78,12 @@ class Search:
         for index in range(len(self.targets)):
             self.one_unit(index, must_prove=False)
         self.lighten_alone()
-        self.effort.within(work, partial(self._build, 0))
-        self.effort.within(self.allowance / 2, self._prune)
+        self.work_budget.within(work, partial(self._build, 0))
+        self.work_budget.within(self.allowance / 2, self._prune)
 
     def _more_passes(self) -> None:
         number = fruitless = 0
-        patience = _FRUITLESS_PASSES * (4 if self.bench.row_count <= fewest.MOST_ROWS else 1)
+        patience = _FRUITLESS_PASSES * (4 if self.gate_values.row_count <= exact_search.MOST_ROWS else 1)
         while fruitless < patience and not self.best.is_least:
             number, size = number + 1, self.best.size
             self._build(number)
@@ -91,16 +91,16 @@ class Search:
 
     def _prune(self) -> None:
         if not self.best.is_least:
-            self.tidier.prune(self.best.outputs, self.best.offer)
+            self.pruner.prune(self.best.outputs, self.best.offer)
 
     def _lighten(self) -> None:
-        lighten = partial(self.tidier.lighten, self.best.outputs, set(self.alone.values()), self.best.offer)
-        self.effort.within(_MOST_WORK / 2, lighten)
+        lighten = partial(self.pruner.lighten, self.best.outputs, set(self.alone.values()), self.best.offer)
+        self.work_budget.within(_MOST_WORK / 2, lighten)
 
     def one_unit(self, index: int, must_prove: bool) -> Balance | None:
         """Give a target one unit over the inputs. Failing that, the proof, if one must be given."""
-        task = self.bench.task(self.targets[index], self.bench.inputs)
-        found: Halfspace | Balance | None = fitted(task.points, task.fires, self.effort)
+        task = self.gate_values.task(self.targets[index], self.gate_values.inputs)
+        found: Halfspace | Balance | None = fitted(task.points, task.fires, self.work_budget)
         # Floats are enough for a few small values. With large ones they can miss a narrow gap.
         is_doubtful = task.points.dtype != np.int8 and len(task.forms) <= _MOST_EXACT_COLUMNS
         if found is None and (must_prove or is_doubtful):
@@ -114,12 +114,12 @@ class Search:
     def lighten_alone(self) -> None:
         for index in self.alone:
             report_progress("finding the least weights", index / len(self.targets))
-            self.effort.within(_MOST_WORK / len(self.alone), partial(self._lighten_alone, index))
+            self.work_budget.within(_MOST_WORK / len(self.alone), partial(self._lighten_alone, index))
 
     def _lighten_alone(self, index: int) -> None:
         for nodes in (0, _NODES):
             form, target = self.netlist.gates[self.alone[index]], self.targets[index]
-            form, is_least = self.tidier.lightest(form, target, self.bench.inputs, nodes, self.bipolar[index])
+            form, is_least = self.pruner.lightest(form, target, self.gate_values.inputs, nodes, self.bipolar[index])
             self.alone[index] = self.netlist.add(form)
             self.best.offer_some(self.alone)
             if is_least:
@@ -130,9 +130,9 @@ class Search:
     @cached_property
     def _needed(self) -> list[list[int]]:
         """For each target, inputs that are enough to compute it."""
-        inputs = self.bench.inputs
-        tasks = (self.bench.task(target, inputs) for target in self.targets)
-        return [[inputs[column] for column in useful_columns(task, self.effort)] for task in tasks]
+        inputs = self.gate_values.inputs
+        tasks = (self.gate_values.task(target, inputs) for target in self.targets)
+        return [[inputs[column] for column in useful_columns(task, self.work_budget)] for task in tasks]
 
     def _build(self, number: int) -> None:
         """One pass: the outputs one after another, each free to read all that the earlier ones use."""
@@ -156,74 +156,81 @@ class Search:
             waiting.remove(index)
             self.best.offer_some(done)
         if number and not self.best.is_least:
-            self.tidier.prune([done[index] for index in range(len(done))], self.best.offer)
+            self.pruner.prune([done[index] for index in range(len(done))], self.best.offer)
 
     def _sources(self, built: list[int], done: dict[int, int]) -> list[int]:
         """The gates that the next output may read."""
-        is_cheap = self.bench.row_count <= _FEW_ROWS or len(built) <= 2 * len(self.bench.inputs)
+        is_cheap = self.gate_values.row_count <= _FEW_ROWS or len(built) <= 2 * len(self.gate_values.inputs)
         return (built if is_cheap else sorted(set(done.values())))[-MOST_SOURCES:]
 
     def _from_built(self, index: int, sources: list[int]) -> int | None:
-        target, signals = self.targets[index], [*self.bench.inputs, *sources]
+        target, signals = self.targets[index], [*self.gate_values.inputs, *sources]
         # The rows that stood in the way last time usually still do, and are far fewer.
         hard = self._hard_rows.get(index)
-        if hard is not None and not Fit(self.bench.columns(signals, hard), target.fires[hard], self.effort).solve():
+        if (
+            hard is not None
+            and not Fit(self.gate_values.columns(signals, hard), target.fires[hard], self.work_budget).solve()
+        ):
             return None
-        task = self.bench.task(target, signals)
-        fit = Fit(task.points, task.fires, self.effort)
+        task = self.gate_values.task(target, signals)
+        fit = Fit(task.points, task.fires, self.work_budget)
         halfspace = fit.halfspace() if fit.solve() else None
         if halfspace is None:
             self._hard_rows[index] = np.flatnonzero(target.cares)[fit.sent]
         return halfspace and self.netlist.add(task.form(halfspace))
 
     def _flat(self, index: int) -> int | None:
-        task = self.bench.task(self.targets[index], self._needed[index]).distinct()
-        return cover(task, self.netlist, math.inf, self.random, self.effort)
+        task = self.gate_values.task(self.targets[index], self._needed[index]).distinct()
+        return cover(task, self.netlist, math.inf, self.random, self.work_budget)
 
     def _with_hidden(self, index: int, built: list[int], sources: list[int], most: float) -> int | None:
         """The gate that adds the fewest units to those built, and no more than `most`."""
         target, needed = self.targets[index], self._needed[index]
         contest = _Contest(self.netlist, built, most)
         contest.enter(self.best.outputs[index])
-        plain = self.bench.task(target, needed).distinct()
+        plain = self.gate_values.task(target, needed).distinct()
         near = [gate for gate in sources if self.netlist.support(gate).issubset(needed)]
-        signals = [*self.bench.inputs, *sources] if self.bench.row_count <= _FEW_ROWS else [*needed, *near]
-        tasks = [condensed(plain, self.netlist, self.effort), self.bench.task(target, signals).distinct()]
+        signals = [*self.gate_values.inputs, *sources] if self.gate_values.row_count <= _FEW_ROWS else [*needed, *near]
+        tasks = [condensed(plain, self.netlist, self.work_budget), self.gate_values.task(target, signals).distinct()]
         for task in tasks[tasks[0] is plain :]:
             if contest.most >= 2:
-                contest.enter(cover(task, self.netlist, contest.most, self.random, self.effort))
-        if contest.most >= 2 and fewest.is_small(plain):
-            small = self.bench.task(target, [*needed, *near][: fewest.MOST_COLUMNS]).distinct()
-            self.effort.within(
+                contest.enter(cover(task, self.netlist, contest.most, self.random, self.work_budget))
+        if contest.most >= 2 and exact_search.is_small(plain):
+            small = self.gate_values.task(target, [*needed, *near][: exact_search.MOST_COLUMNS]).distinct()
+            self.work_budget.within(
                 self.allowance / 3 / len(self.targets), partial(self._fewest, small, len(needed), contest)
             )
         return contest.winner
 
     def _fewest(self, task: Task, inputs: int, contest: _Contest) -> None:
         """Look for ever fewer hidden units over the task's first columns, which are inputs."""
-        pool = fewest.candidates(task.points[:, :inputs], self.random, self.effort)
+        pool = exact_search.candidates(task.points[:, :inputs], self.random, self.work_budget)
         while contest.most >= 2:
             count = int(min(contest.most - 1, _MOST_SEARCHED_HIDDEN))
-            if not contest.enter(fewest.with_hidden(task, pool, count, self.netlist, self.effort)):
+            if not contest.enter(exact_search.with_hidden(task, pool, count, self.netlist, self.work_budget)):
                 return
 
     def _needs_hidden(self, done: dict[int, int], waiting: list[int]) -> bool:
         """Whether it is certain that no waiting output can be computed from the inputs and the outputs done."""
-        signals = [*self.bench.inputs, *done.values()]
+        signals = [*self.gate_values.inputs, *done.values()]
         # An output that is free on some row might have been of more use with another value there.
         if len(signals) > _MOST_EXACT_COLUMNS or not all(self.targets[index].cares.all() for index in done):
             return False
-        tasks = (self.bench.task(self.targets[index], signals) for index in waiting)
+        tasks = (self.gate_values.task(self.targets[index], signals) for index in waiting)
         return all(isinstance(separate(task.points, task.fires), Balance) for task in tasks)
 
     def _look_for_one_hidden(self) -> None:
         """The first unit is known to be hidden. So is the second, if no output can do with any one such unit."""
         for target in self.targets:
-            task = self.bench.task(target, self.bench.inputs)
-            pool = fewest.candidates(task.points, self.random, self.effort) if fewest.is_small(task) else None
+            task = self.gate_values.task(target, self.gate_values.inputs)
+            pool = (
+                exact_search.candidates(task.points, self.random, self.work_budget)
+                if exact_search.is_small(task)
+                else None
+            )
             if pool is None or not pool.is_complete:
                 return
-            if (gate := fewest.with_hidden(task, pool, 1, self.netlist, self.effort)) is not None:
+            if (gate := exact_search.with_hidden(task, pool, 1, self.netlist, self.work_budget)) is not None:
                 if len(self.targets) == 1:
                     self.best.offer([gate])
                 return

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
-from perceptron_spec import files
+from perceptron_spec.base import files
+from perceptron_spec.base.diagnostics import Location, Problem, SpecError, did_you_mean, error, listing, quoted
+from perceptron_spec.base.file_kinds import FileKind, require_kind
+from perceptron_spec.base.numbers import Number, normal_name
 from perceptron_spec.claims.goal import Goal
-from perceptron_spec.diagnostics import Location, Problem, SpecError, did_you_mean, error, listing, quoted
 from perceptron_spec.expr.claims import bind_claims
-from perceptron_spec.file_kinds import FileKind, require_kind
 from perceptron_spec.loader.dump import to_data
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, placed
 from perceptron_spec.model.claims import Claims
@@ -19,7 +20,6 @@ from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, spans
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import Number, normal_name
 from perceptron_spec.tables.infer import infer_ports
 from perceptron_spec.tables.read import table_from_bytes
 from perceptron_spec.tables.write import table_to_text
@@ -37,7 +37,7 @@ class ReadOptions(NamedTuple):
     """For a table file: the headers of columns to pass over."""
 
 
-class Source(NamedTuple):
+class SynthSource(NamedTuple):
     definition: Definition
     """Of its network only the ports count."""
     data: dict[str, Any]
@@ -46,7 +46,7 @@ class Source(NamedTuple):
     """Sentences for the description, on whatever was assumed or left out."""
 
 
-def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> Source:
+def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> SynthSource:
     if not isinstance(source, Definition) and _kind(source) is FileKind.TABLE:
         return _from_table(os.fspath(source), outputs, options)
     if options.ignore or options.unlisted is not None:
@@ -64,7 +64,7 @@ def _kind(path: PathLike) -> FileKind:
         return require_kind(path, FileKind.TABLE, FileKind.SPEC)
 
 
-def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -> Source:
+def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -> SynthSource:
     try:
         content = files.read_bytes(path)
         if options.load.params:
@@ -84,7 +84,7 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
         names = listing(port.name for port in inputs)
         notes.append(f"The table does not list every row of the inputs {names}; the outputs are free on the rest.")
     data |= _table_keys(table, inputs, outputs)
-    return Source(stub._replace(claims=Claims(table.location, table=table), files=(path,)), data, notes)
+    return SynthSource(stub._replace(claims=Claims(table.location, table=table), files=(path,)), data, notes)
 
 
 def _has_gaps(network: Network, table: Table) -> bool:
@@ -112,7 +112,7 @@ def _table_keys(table: Table, inputs: Sequence[Port], outputs: Sequence[Port]) -
     return keys if table.unlisted == "error" else keys | {"unlisted_rows": table.unlisted}
 
 
-def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> Source:
+def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> SynthSource:
     data = {key: value for key, value in to_data(definition).items() if key not in ("units", "outputs", "activation")}
     data.pop("description", None)
     network, claims = definition.network, definition.claims._replace(ports_only=True)
@@ -128,7 +128,7 @@ def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> Source:
     data["expect"] = {name: each.text for name, each in kept.expect.items()}
     data["properties"] = [each.text for each in kept.properties]
     data = {key: value for key, value in data.items() if value not in ({}, [])}
-    return Source(definition._replace(network=network, claims=kept), data, notes)
+    return SynthSource(definition._replace(network=network, claims=kept), data, notes)
 
 
 def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dict[str, Any]) -> tuple[Network, Claims]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.synth.bench import Task
+from perceptron_spec.separability.separation import Halfspace, weighted_sums
+from perceptron_spec.synth.gate_values import Task
 from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.separation import Halfspace, weighted_sums
 
 _LONGEST_LINE = 2**40
 _SHORT = 6

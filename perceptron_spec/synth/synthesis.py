@@ -5,17 +5,17 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
+from perceptron_spec.base.diagnostics import InternalError, Problem, SpecError
+from perceptron_spec.base.extras import require_extra
 from perceptron_spec.claims.targets import targets_at
-from perceptron_spec.deadline import OutOfTime, checked_timeout, time_limit
-from perceptron_spec.diagnostics import InternalError, Problem, SpecError
-from perceptron_spec.extras import require_extra
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import PathLike, load_text
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.result import Result
-from perceptron_spec.synth.source import ReadOptions, Source, read_source
+from perceptron_spec.synth.source import ReadOptions, SynthSource, read_source
 from perceptron_spec.verify.vacuity import Undecided
 from perceptron_spec.verify.verifier import verify
 
@@ -55,10 +55,10 @@ def synthesize(
         raise NotSynthesized(f"the claims could not be checked: {problem}; {remedy}") from None
 
 
-def _synthesized(source: Source, single: bool, end: float) -> Definition:
+def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
     # These import HiGHS, which is known by now to be there.
     from perceptron_spec.synth.job import Job
-    from perceptron_spec.synth.single import find_single
+    from perceptron_spec.synth.single_unit import find_single
 
     started = time.monotonic()
     try:
@@ -68,7 +68,7 @@ def _synthesized(source: Source, single: bool, end: float) -> Definition:
         # Writing and verifying the result takes a time like that of setting the job up.
         kept_back = min(left / 10, GRACE) + 2 * (time.monotonic() - started)
         with time_limit(left - min(kept_back, left / 2)):
-            ended = job.effort.until_deadline(partial(find_single, job) if single else job.improve)
+            ended = job.work_budget.until_deadline(partial(find_single, job) if single else job.improve)
     except Problem as problem:
         raise problem.at(source.definition.claims.location) from None
     if single and not (ended or all(map(job.reads_only_inputs, job.best.outputs))):

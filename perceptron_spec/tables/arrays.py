@@ -6,8 +6,8 @@ from typing import IO
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Location, Problem, did_you_mean, listing, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Location, Problem, did_you_mean, listing, quoted
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.tables.scaling import check_room, narrowed, stacked
 

@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Location, Problem
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Location, Problem
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Port, element_names
 from perceptron_spec.tables.columns import Signals

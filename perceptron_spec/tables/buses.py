@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem, counted, listing, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem, counted, listing, quoted
+from perceptron_spec.base.numbers import format_number, plain_text
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import Port
-from perceptron_spec.numbers import format_number, plain_text
-from perceptron_spec.tables.cells import Cells, Grid
+from perceptron_spec.tables.cells import CellGrid, Cells
 from perceptron_spec.tables.digits import Digits, integer_bits, read_digits
 from perceptron_spec.tables.scaling import assembled
 from perceptron_spec.tables.values import BAD, TRUTH, WILD, ValueReader, cell_problem, has_leading_zero, read_values
@@ -40,7 +40,7 @@ def joined(shape: tuple[int, int], parts: list[tuple[Any, Elements]]) -> Element
     return Elements(assembled(shape, [(index, part.numbers) for index, part in parts]), wild)
 
 
-_Form = tuple[Array, Callable[[Grid], Elements]]
+_Form = tuple[Array, Callable[[CellGrid], Elements]]
 """Which cells are written in some way, and how to read those."""
 
 
@@ -69,7 +69,7 @@ class BusColumn:
     def in_doubt(self) -> bool:
         return self.doubt is not None and not (self.has_other_cells or self.overflows_decimal)
 
-    def survey(self, column: Grid) -> None:
+    def survey(self, column: CellGrid) -> None:
         if self.notation or self.has_other_cells or not self.port.is_word:
             return
         column = _without_underscores(self._without_names(column))
@@ -104,7 +104,7 @@ class BusColumn:
             readings = f"{int(text, 2)} in binary and {text} in decimal" if len(text) < 30 else "binary and decimal"
             self.report(line, self._ambiguous(readings, text))
 
-    def read(self, column: Grid) -> Elements:
+    def read(self, column: CellGrid) -> Elements:
         column = self._without_names(column)
         first = column.cells.byte(0)
         left = np.ones(len(first), bool)
@@ -122,7 +122,7 @@ class BusColumn:
                 left &= ~chosen
         return joined((len(left), self.width), parts)
 
-    def _without_names(self, column: Grid) -> Grid:
+    def _without_names(self, column: CellGrid) -> CellGrid:
         """Each name of a word's value as its bits, which say nothing of how the other cells are written."""
         if not (self.port.is_word and self.whole.names):
             return column
@@ -131,7 +131,7 @@ class BusColumn:
             if len(named := self.whole.named(text)) == 1:
                 is_bits = self.notation != "dec" and isinstance(named[0], int) and 0 <= named[0] < 1 << self.width
                 spellings[text] = f"{named[0]:0{self.width}b}" if is_bits else format_number(named[0])
-        return Grid(Cells.of([spellings.get(text, text) for text in texts]), column.lines)
+        return CellGrid(Cells.of([spellings.get(text, text) for text in texts]), column.lines)
 
     @cached_property
     def _element_readers(self) -> dict[ValueReader, list[int]]:
@@ -141,7 +141,7 @@ class BusColumn:
             readers.setdefault(ValueReader.of(self.port, element), []).append(index)
         return readers
 
-    def _digit_forms(self, column: Grid) -> list[_Form]:
+    def _digit_forms(self, column: CellGrid) -> list[_Form]:
         """The cells in binary, octal or hexadecimal."""
         cells = column.cells
         binary = self.notation == "bin"
@@ -169,7 +169,7 @@ class BusColumn:
                 forms.insert(0, (chosen, partial(self._digits, bits, 2)))
         return forms
 
-    def _hexadecimal(self, column: Grid, prefixed: Array, is_bits: Array) -> Array:
+    def _hexadecimal(self, column: CellGrid, prefixed: Array, is_bits: Array) -> Array:
         """Which cells that start `0x` are hexadecimal, given that `0x1` is also three bits."""
         surely: Array = prefixed & ~is_bits
         if self.notation == "bin":
@@ -180,15 +180,15 @@ class BusColumn:
             self._refuse(column, either, partial(self._ambiguous, "hexadecimal, or bits of which the second is any"))
         return surely | either
 
-    def _digits(self, bits: int, prefix: int, column: Grid) -> Elements:
+    def _digits(self, bits: int, prefix: int, column: CellGrid) -> Elements:
         return self._checked(read_digits(column.cells.shortened(prefix), bits, self.width), column)
 
-    def _checked(self, digits: Digits, column: Grid) -> Elements:
+    def _checked(self, digits: Digits, column: CellGrid) -> Elements:
         self._refuse(column, ~digits.valid, self._unreadable)
         self._refuse(column, digits.valid & ~digits.fits, self._too_wide)
         return Elements(Scaled(digits.bits), digits.wild)
 
-    def _decimals(self, column: Grid) -> Elements:
+    def _decimals(self, column: CellGrid) -> Elements:
         cells = column.cells
         numbers, kinds = read_values(cells)
         bits, fits = integer_bits(numbers, self.width)
@@ -205,7 +205,7 @@ class BusColumn:
             self._refuse(column, rounded, self._rounded)
         return Elements(Scaled(bits), self._whole_wild(kinds))
 
-    def _single_values(self, column: Grid) -> Elements:
+    def _single_values(self, column: CellGrid) -> Elements:
         """A bus that is not a word has no number, unless it has one element."""
         numbers, kinds = ValueReader.of(self.port, self.port.elements[0], self.notation).read(column.cells)
         self._refuse(column, kinds == BAD if self.width == 1 else kinds != WILD, self._unreadable)
@@ -214,7 +214,7 @@ class BusColumn:
             Scaled(spread, numbers.denominator), self._whole_wild(kinds if self.width == 1 else kinds | WILD)
         )
 
-    def _lists(self, column: Grid) -> Elements:
+    def _lists(self, column: CellGrid) -> Elements:
         lists = [_list_items(text, self.port.shape) for text in column.cells.texts()]
         wrong = np.array([len(items) != self.width for items in lists])
         texts = [text for items in lists for text in (items if len(items) == self.width else "-" * self.width)]
@@ -234,7 +234,7 @@ class BusColumn:
         wild = kinds >= WILD
         return np.repeat(wild[:, None], self.width, axis=1) if wild.any() else None
 
-    def _refuse(self, column: Grid, wrong: Array, explain: Callable[[str], Problem]) -> None:
+    def _refuse(self, column: CellGrid, wrong: Array, explain: Callable[[str], Problem]) -> None:
         for row in np.flatnonzero(wrong)[: limits.ERRORS]:
             self.report(column.lines[row], explain(column.cells.text(row)))
 
@@ -293,19 +293,19 @@ def read_bus_texts(port: Port, texts: Sequence[str]) -> Scaled:
         is_bare_list = ("," in text or (" " in text and not port.is_word)) and not text.startswith("[")
         return f"[{text}]" if is_bare_list and not bus.whole.named(text) else text
 
-    numbers, wild = bus.read(Grid(Cells.of(list(map(as_cell, texts))), np.arange(len(texts))))
+    numbers, wild = bus.read(CellGrid(Cells.of(list(map(as_cell, texts))), np.arange(len(texts))))
     if wild is not None and wild.any():
         row, index = np.argwhere(wild)[0]
         raise Problem("bad-cell", f"{quoted(texts[row])} leaves {port.elements[index]} open", "write a value")
     return numbers
 
 
-def _without_underscores(column: Grid) -> Grid:
+def _without_underscores(column: CellGrid) -> CellGrid:
     """`1010_0001` as `10100001`."""
     cells = column.cells
     if ord("_") not in cells.data or ord("_") not in cells.letters(min(max(int(cells.lengths.max()), 1), 64)):
         return column
-    return Grid(Cells.of([re.sub(r"(?<=\w)_(?=\w)", "", text) for text in cells.texts()]), column.lines)
+    return CellGrid(Cells.of([re.sub(r"(?<=\w)_(?=\w)", "", text) for text in cells.texts()]), column.lines)
 
 
 def _list_items(text: str, shape: tuple[int, ...]) -> list[str]:

@@ -71,14 +71,14 @@ class Cells(NamedTuple):
         return letters
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """A run of rows: their cells, of shape (rows, columns) or (rows,), and each row's line."""
 
     cells: Cells
     lines: Array
 
-    def take(self, rows: Any) -> "Grid":
-        return Grid(self.cells.take(rows), self.lines[rows])
+    def take(self, rows: Any) -> "CellGrid":
+        return CellGrid(self.cells.take(rows), self.lines[rows])
 
-    def column(self, field: int) -> "Grid":
-        return Grid(self.cells.take((slice(None), field)).flat(), self.lines)
+    def column(self, field: int) -> "CellGrid":
+        return CellGrid(self.cells.take((slice(None), field)).flat(), self.lines)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from perceptron_spec.diagnostics import Problem, counted, did_you_mean, listing, quoted
+from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean, listing, quoted
 from perceptron_spec.model.legal_names import is_negated
 from perceptron_spec.model.ports import Port, element_names, spans
 from perceptron_spec.tables.errors import Errors

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Diagnostic, Location, Problem, SpecError
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError
 
 Origin = Literal["command", "spec file", "spec text", "weights"]
 """A table file named by a command or by a spec, a table written in a spec, or a weight file. Their options differ."""

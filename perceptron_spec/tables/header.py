@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem, quoted
-from perceptron_spec.tables.cells import Grid
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Problem, quoted
+from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.layout import SEPARATORS, SPACES, Layout, is_comment, is_rule, records, split_line
 from perceptron_spec.tables.logisim import refusing_bare_hex, spread_buses
-from perceptron_spec.tables.text import Block
+from perceptron_spec.tables.text import TextBlock
 from perceptron_spec.tables.values import NUMBER, is_value, read_cell
 
 _MOST_TITLE_LINES = 50
@@ -27,7 +27,7 @@ Known = Callable[[str], int]
 """How many columns may have a header: 0 for an unknown one."""
 
 
-class Line(NamedTuple):
+class TableLine(NamedTuple):
     number: int
     text: str
     separator: str
@@ -41,18 +41,18 @@ class Line(NamedTuple):
 
 
 class Opening(NamedTuple):
-    first: Line
+    first: TableLine
     """The header, or the first row where there is none."""
     has_header: bool
-    body: Iterator[Block]
-    row: Line | None = None
+    body: Iterator[TextBlock]
+    row: TableLine | None = None
     """The first row, where it was needed to find the header."""
 
     def layout(self, keep_empty: bool = False) -> Layout:
         header_line = self.first.number if self.has_header else None
         return Layout.of(self.first.cells, self.first.separator, header_line, keep_empty and self.has_header)
 
-    def grids(self, layout: Layout, errors: Errors) -> Iterator[Grid]:
+    def grids(self, layout: Layout, errors: Errors) -> Iterator[CellGrid]:
         grids = (layout.split(block, errors) for block in self.body)
         grids = (grid for grid in grids if len(grid.lines))
         if self.has_header and "|" in self.first.text and layout.separator not in ",;":
@@ -62,7 +62,7 @@ class Opening(NamedTuple):
 
 
 def open_table(
-    blocks: Iterator[Block],
+    blocks: Iterator[TextBlock],
     errors: Errors,
     known: Known | None = None,
     fewest_cells: int = 2,
@@ -74,8 +74,8 @@ def open_table(
     `hint` is given where the header must supply the names. It knows those that the options mention.
     `is_cell` also accepts the names that `labels` gives to values.
     """
-    seen: list[Block] = []
-    titles: list[Line] = []
+    seen: list[TextBlock] = []
+    titles: list[TableLine] = []
     comments: list[tuple[int, str]] = []
     header, row = None, None
     for number, text in _remembering(blocks, seen, errors):
@@ -122,15 +122,15 @@ def open_table(
     return Opening(first, header is not None, chain(_from_line(seen, first.number, header is not None), blocks), row)
 
 
-def _lines_below(line: Line, blocks: list[Block]) -> Iterator[Line]:
+def _lines_below(line: TableLine, blocks: list[TextBlock]) -> Iterator[TableLine]:
     """The next few rows, as far as they have been read."""
     later = (record for block in blocks for record in records(block) if record[0] > line.number)
     real = ((number, text) for number, text in later if not is_comment(text) and not is_rule(text, under_header=True))
     rows = islice(real, _MOST_TITLE_LINES)
-    return (Line(number, text, line.separator, split_line(text, line.separator)) for number, text in rows)
+    return (TableLine(number, text, line.separator, split_line(text, line.separator)) for number, text in rows)
 
 
-def _comment_as_header(number: int, text: str, row: Line) -> Line | None:
+def _comment_as_header(number: int, text: str, row: TableLine) -> TableLine | None:
     """The comment, if it has a name for each cell of the row. numpy.savetxt writes its header so."""
     text = text.strip()
     if not re.match(r"#[,;]", text):  # There `#` heads a column of row numbers.
@@ -142,13 +142,13 @@ def _comment_as_header(number: int, text: str, row: Line) -> Line | None:
                 return None
             in_order = iter(names)
             cells = [next(in_order) if cell else "" for cell in row.cells]
-            return Line(number, text, row.separator, cells, is_comment=True)
+            return TableLine(number, text, row.separator, cells, is_comment=True)
     return None
 
 
 def _commented_header(
-    comments: list[tuple[int, str]], row: Line, known: Known | None, inferring: bool, errors: Errors
-) -> Line | None:
+    comments: list[tuple[int, str]], row: TableLine, known: Known | None, inferring: bool, errors: Errors
+) -> TableLine | None:
     """The comment that names the columns of a table with no other header."""
     lines = [line for comment in reversed(comments) if (line := _comment_as_header(*comment, row))]
     if named := next((line for line in lines if known and names_columns(line.filled, known)), None):
@@ -166,7 +166,7 @@ def _commented_header(
     return None
 
 
-def _refuse_overbars(header: Line, blocks: list[Block], errors: Errors) -> None:
+def _refuse_overbars(header: TableLine, blocks: list[TextBlock], errors: Errors) -> None:
     """Underscores just above the header are a border only if they are longer than its names."""
     above = (text for block in blocks for number, text in records(block) if number >= header.number - 1)
     text = next(above, "")
@@ -176,7 +176,7 @@ def _refuse_overbars(header: Line, blocks: list[Block], errors: Errors) -> None:
         raise errors.fatal(header.number - 1, Problem("unknown-column", problem, remedy))
 
 
-def _refuse_rows_among(titles: list[Line], first: Line, is_cell: Known, errors: Errors) -> None:
+def _refuse_rows_among(titles: list[TableLine], first: TableLine, is_cell: Known, errors: Errors) -> None:
     """A line above the table with as many cells, most of them numbers, may be a mistyped row."""
     for title in (line for line in titles if line.number < first.number):
         cells = [cell for cell in split_line(title.text, first.separator) if cell]
@@ -187,9 +187,9 @@ def _refuse_rows_among(titles: list[Line], first: Line, is_cell: Known, errors: 
             )
 
 
-def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Opening:
+def open_matrix(blocks: Iterator[TextBlock], errors: Errors, has_header: bool) -> Opening:
     """Open a file of numbers, whose first line is a header or not as the caller says."""
-    seen: list[Block] = []
+    seen: list[TextBlock] = []
     real = (
         line for line in _remembering(blocks, seen, errors) if not is_comment(line[1]) and not is_rule(line[1], True)
     )
@@ -210,7 +210,7 @@ def open_matrix(blocks: Iterator[Block], errors: Errors, has_header: bool) -> Op
     return Opening(first, has_header, chain(_from_line(seen, first.number, has_header), blocks))
 
 
-def _header_of_numbers(line: Line, blocks: list[Block], errors: Errors) -> Line:
+def _header_of_numbers(line: TableLine, blocks: list[TextBlock], errors: Errors) -> TableLine:
     """The header of a matrix whose first line is numbers: a comment above it, or the line if it counts the columns."""
     above = takewhile(lambda record: record[0] < line.number, chain.from_iterable(map(records, blocks)))
     comments = [record for record in above if is_comment(record[1])]
@@ -225,11 +225,11 @@ def _header_of_numbers(line: Line, blocks: list[Block], errors: Errors) -> Line:
     return line
 
 
-def _has_values(line: Line) -> bool:
+def _has_values(line: TableLine) -> bool:
     return any(map(is_value, line.filled))
 
 
-def _remembering(blocks: Iterator[Block], seen: list[Block], errors: Errors) -> Iterator[tuple[int, str]]:
+def _remembering(blocks: Iterator[TextBlock], seen: list[TextBlock], errors: Errors) -> Iterator[tuple[int, str]]:
     for block in blocks:
         if block.line - errors.location.line > _MOST_OPENING_LINES:
             raise errors.fatal(block.line, limits.too_large("the text above the table", _MOST_OPENING_LINES, "lines"))
@@ -237,22 +237,22 @@ def _remembering(blocks: Iterator[Block], seen: list[Block], errors: Errors) -> 
         yield from records(block)
 
 
-def _from_line(blocks: list[Block], number: int, skip_it: bool) -> Iterator[Block]:
+def _from_line(blocks: list[TextBlock], number: int, skip_it: bool) -> Iterator[TextBlock]:
     for block in blocks:
         start = next((line for line, _ in records(block) if line >= number + skip_it), None)
         if start is not None:
-            yield Block(start, block.text.split("\n", start - block.line)[-1])
+            yield TextBlock(start, block.text.split("\n", start - block.line)[-1])
 
 
-def _splits(number: int, text: str) -> list[Line]:
+def _splits(number: int, text: str) -> list[TableLine]:
     separators = [separator for separator in SEPARATORS if separator in text or separator == SPACES]
-    return [Line(number, text, separator, split_line(text, separator)) for separator in separators]
+    return [TableLine(number, text, separator, split_line(text, separator)) for separator in separators]
 
 
-def _split_by(is_wanted: Known, number: int, text: str) -> Line:
+def _split_by(is_wanted: Known, number: int, text: str) -> TableLine:
     """The line split by the separator that gives the most wanted cells."""
 
-    def merit(line: Line) -> tuple[bool, int]:
+    def merit(line: TableLine) -> tuple[bool, int]:
         wanted = sum(1 for cell in line.filled if is_wanted(cell))
         return wanted == len(line.filled), wanted
 
@@ -260,7 +260,7 @@ def _split_by(is_wanted: Known, number: int, text: str) -> Line:
     return best if any(merit(best)) else _split_as_names(number, text)
 
 
-def _split_as_names(number: int, text: str) -> Line:
+def _split_as_names(number: int, text: str) -> TableLine:
     """`carry in,sum` has two names, and so has `| carry in | sum |`, but `a b | y` has three."""
     *separated, spaced = _splits(number, text)
     candidates = [line for line in separated if line.separator != "|" or text.lstrip().startswith("|")]
@@ -273,7 +273,7 @@ def _is_no_name(cell: str, is_cell: Known) -> bool:
     return not cell.isidentifier() if is_value(cell) else bool(is_cell(cell))
 
 
-def _is_row(line: Line) -> bool:
+def _is_row(line: TableLine) -> bool:
     return all(map(is_value, line.filled))
 
 
@@ -292,7 +292,7 @@ def _could_be_names(cells: list[str], words_below: set[str]) -> bool:
     return len(cells) > 1 and all(map(str.isidentifier, cells)) and words_below.isdisjoint(letters)
 
 
-def _is_header_of_letters(line: Line, blocks: list[Block]) -> bool:
+def _is_header_of_letters(line: TableLine, blocks: list[TextBlock]) -> bool:
     """Whether a line such as `x,y,f` or `x1,x0,y` is a header, as it is when the rows below use other words."""
     below = list(_lines_below(line, blocks)) if _could_be_names(line.filled, set()) else []
     if not below or not _could_be_names(line.filled, {cell for row in below for cell in row.filled}):
@@ -305,13 +305,15 @@ def _is_header_of_letters(line: Line, blocks: list[Block]) -> bool:
     )
 
 
-def _likeliest_header(titles: list[Line], row: Line | None, known: Known | None, is_cell: Known) -> Line | None:
+def _likeliest_header(
+    titles: list[TableLine], row: TableLine | None, known: Known | None, is_cell: Known
+) -> TableLine | None:
     """None if every line is half numbers, and so more likely a broken row, which must not be passed over."""
 
-    def names(line: Line) -> int:
+    def names(line: TableLine) -> int:
         return sum(1 for cell in line.filled if known and known(cell))
 
-    def numbers(line: Line) -> int:
+    def numbers(line: TableLine) -> int:
         return sum(_is_no_name(cell, is_cell) for cell in line.filled)
 
     named = max(titles, key=names)

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Location, Problem, did_you_mean, listing, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Location, Problem, did_you_mean, listing, quoted
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.declarations import whole_buses
 from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
-from perceptron_spec.numbers import Number
 from perceptron_spec.tables.buses import PREFIX_BITS
-from perceptron_spec.tables.cells import Grid
+from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import normal_header, reads_two_ways, split_notation, split_width
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.header import Line, Opening, open_table
+from perceptron_spec.tables.header import Opening, TableLine, open_table
 from perceptron_spec.tables.layout import SPACES, split_line
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
@@ -47,7 +47,7 @@ class Inferred(NamedTuple):
     """False where nothing says which columns are outputs, so that the last was taken."""
 
 
-class _Column(NamedTuple):
+class _InferredColumn(NamedTuple):
     header: str
     is_output: bool
     texts: frozenset[str] = frozenset()
@@ -102,7 +102,7 @@ def infer_ports(
     texts, rows, repeating = _survey(grids, count, namesakes)
     errors.raise_any()
     columns = [
-        _Column(header, field in chosen, texts[field], is_element=False, repeats_input=field in repeating)
+        _InferredColumn(header, field in chosen, texts[field], is_element=False, repeats_input=field in repeating)
         for field, header in enumerate(headers)
     ]
     try:
@@ -124,7 +124,7 @@ def _require_columns(ignore: Sequence[str], headers: Sequence[str], line: int, e
             raise errors.fatal(line, Problem("unknown-column", problem, remedy))
 
 
-def _refuse_text(column: _Column, has_header: bool, errors: Errors) -> None:
+def _refuse_text(column: _InferredColumn, has_header: bool, errors: Errors) -> None:
     """A column of remarks or of class names. A stray word among values is left for the reader to find."""
     words = sorted(text for text in column.texts if not is_value(text))
     if not words or 2 * len(words) < len(column.texts) or any(read_cell(text)[1] == NUMBER for text in column.texts):
@@ -141,7 +141,7 @@ def _refuse_text(column: _Column, has_header: bool, errors: Errors) -> None:
 
 
 def _survey(
-    grids: Iterable[Grid], columns: int, namesakes: dict[int, int]
+    grids: Iterable[CellGrid], columns: int, namesakes: dict[int, int]
 ) -> tuple[list[frozenset[str]], int, Container[int]]:
     """The different texts in each column, the number of rows, and the columns that equal their `namesakes`."""
     texts: list[set[str]] = [set() for _ in range(columns)]
@@ -174,7 +174,7 @@ def divider(opening: Opening) -> int | None:
     return _divider_in(opening.first) or in_row
 
 
-def _divider_in(line: Line) -> int | None:
+def _divider_in(line: TableLine) -> int | None:
     if line.separator in (SPACES, "|"):
         for bar in ("||", "|"):
             sizes = [len(cells) for part in line.text.split(bar) if (cells := split_line(part, SPACES))]
@@ -214,21 +214,21 @@ def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, er
     if not input_names or not output_names:
         raise errors.fatal(line, Problem("bad-pla", "this PLA has no inputs or no outputs", "give it both"))
     chosen = _chosen(output_names, outputs, line, errors) if outputs else range(len(output_names))
-    columns = [_Column(name, False, is_element=True) for name in input_names]
+    columns = [_InferredColumn(name, False, is_element=True) for name in input_names]
     input_fields = {name: field for field, name in enumerate(input_names)} if pla.type in ("fr", "fdr") else {}
     for field, name in enumerate(output_names):
         if field in chosen:
             repeats = name in input_fields and np.array_equal(pla.outputs[:, field], pla.inputs[:, input_fields[name]])
-            columns.append(_Column(name, True, is_element=True, repeats_input=repeats))
+            columns.append(_InferredColumn(name, True, is_element=True, repeats_input=repeats))
     ignored = [name for field, name in enumerate(output_names) if field not in chosen]
     inferred = _ports(columns, options._replace(ignore=ignored), rows=0, has_header=True)
     return inferred._replace(names_inputs=bool(named[0]), names_outputs=bool(named[1]))
 
 
-def _ports(columns: list[_Column], options: TableOptions, rows: int, has_header: bool) -> Inferred:
+def _ports(columns: list[_InferredColumn], options: TableOptions, rows: int, has_header: bool) -> Inferred:
     # A table with a row for each combination of its inputs' cells shows their whole domains.
     is_complete = rows == math.prod(len(column.texts) for column in columns if not column.is_output)
-    found: list[tuple[Port, list[_Column]]] = []
+    found: list[tuple[Port, list[_InferredColumn]]] = []
     for name, shape, group in _grouped(columns):
         width = None if shape else _bus_width(group[0], has_header)
         if width:
@@ -255,10 +255,10 @@ def _ports(columns: list[_Column], options: TableOptions, rows: int, has_header:
     return Inferred(tuple(ports[0]), tuple(ports[1]), options._replace(columns=headers))
 
 
-def _grouped(columns: list[_Column]) -> list[tuple[str, tuple[int, ...], list[_Column]]]:
+def _grouped(columns: list[_InferredColumn]) -> list[tuple[str, tuple[int, ...], list[_InferredColumn]]]:
     """Each port's header, shape and columns. `a[0]`, `a[1]` and so on are gathered in row-major order."""
     split = [split_notation(normal_header(column.header)) for column in columns]
-    groups: dict[int, tuple[str, tuple[int, ...], list[_Column]]] = {}
+    groups: dict[int, tuple[str, tuple[int, ...], list[_InferredColumn]]] = {}
     for side in (False, True):
         fields = [field for field, column in enumerate(columns) if column.is_output == side]
         elements = [field for field in fields if split[field][1] in (None, "num")]
@@ -275,7 +275,7 @@ def _grouped(columns: list[_Column]) -> list[tuple[str, tuple[int, ...], list[_C
     return [groups[field] for field in sorted(groups)]
 
 
-def _bus_width(column: _Column, has_header: bool) -> int | None:
+def _bus_width(column: _InferredColumn, has_header: bool) -> int | None:
     """The width of a column that holds a whole bus."""
     header, notation = split_notation(normal_header(column.header))
     if notation == "num" or not column.texts:
@@ -311,7 +311,7 @@ def _are_bit_strings(texts: list[str]) -> bool:
     return len(set(map(len, texts))) == 1 and all(map(_PATTERN.fullmatch, texts)) and texts != ["-1"]
 
 
-def _domain(group: list[_Column], is_complete: bool) -> Domain:
+def _domain(group: list[_InferredColumn], is_complete: bool) -> Domain:
     values: set[Number] = set()
     is_output = group[0].is_output
     for text in (text for column in group for text in column.texts):

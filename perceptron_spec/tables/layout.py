@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Problem, counted, quoted
-from perceptron_spec.numbers import plain_text
-from perceptron_spec.tables.cells import Cells, Grid
+from perceptron_spec.base.diagnostics import Problem, counted, quoted
+from perceptron_spec.base.numbers import plain_text
+from perceptron_spec.tables.cells import CellGrid, Cells
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.regular import split_regular
-from perceptron_spec.tables.text import MOST_LINES_IN_A_CELL, Block
+from perceptron_spec.tables.fast_split import split_regular
+from perceptron_spec.tables.text import MOST_LINES_IN_A_CELL, TextBlock
 from perceptron_spec.tables.values import is_value
 
 SPACES = " "
@@ -76,7 +76,7 @@ def _undecorated(cell: str) -> str:
     return cell
 
 
-def records(block: Block) -> Iterator[tuple[int, str]]:
+def records(block: TextBlock) -> Iterator[tuple[int, str]]:
     """A block's lines, joined where a quoted cell holds a line break."""
     lines = block.text.split("\n")[:-1]
     start = 0
@@ -119,7 +119,7 @@ class Layout(NamedTuple):
         used = tuple(field for field, cell in enumerate(cells) if cell or keep_empty)
         return cls(separator, len(cells), used, header_line)
 
-    def split(self, block: Block, errors: Errors) -> Grid:
+    def split(self, block: TextBlock, errors: Errors) -> CellGrid:
         grid = split_regular(block, self.separator, self.fields, self.used, self.unread)
         if grid is not None:
             return grid
@@ -138,7 +138,7 @@ class Layout(NamedTuple):
             if row:
                 texts += row
                 lines.append(number)
-        return Grid(Cells.of(texts, len(self.used)), np.array(lines, np.intp))
+        return CellGrid(Cells.of(texts, len(self.used)), np.array(lines, np.intp))
 
     def _is_comment(self, line: str) -> bool:
         """`# note` and `#0,1,1` are comments. `#ERR,1,1` is a row, as is `#12,1,1` if the first column is unread."""

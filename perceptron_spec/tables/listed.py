@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Location, Problem, counted, listing
+from perceptron_spec.base.diagnostics import Location, Problem, counted, listing
+from perceptron_spec.base.numbers import plain_text
 from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import plain_text
-from perceptron_spec.tables.cells import Cells, Grid
+from perceptron_spec.tables.cells import CellGrid, Cells
 from perceptron_spec.tables.columns import Signals
 from perceptron_spec.tables.header import names_columns
 from perceptron_spec.tables.rows import read_rows, whole_table
@@ -37,7 +37,9 @@ def read_listed(rows: Sequence[tuple[Location, Row]], signals: Signals) -> Table
         columns = signals.by_name(names, lines[0]) if names else signals.by_position([None] * length, lines[0])
         signals.require(columns, lines[0])
         texts = [_cell_text(cell) for position in positions for cell in _in_order(rows[position][1], names)]
-        pieces += read_rows([Grid(Cells.of(texts, length), lines)], columns, signals.inputs, signals.outputs, errors)
+        pieces += read_rows(
+            [CellGrid(Cells.of(texts, length), lines)], columns, signals.inputs, signals.outputs, errors
+        )
     _check_same_outputs(pieces, signals)
     return whole_table(pieces, errors).take(np.argsort(list(chain.from_iterable(groups.values()))))
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from perceptron_spec.diagnostics import Problem, quoted
-from perceptron_spec.tables.cells import Grid
+from perceptron_spec.base.diagnostics import Problem, quoted
+from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import split_notation, split_width
 from perceptron_spec.tables.errors import Errors
 
@@ -28,7 +28,7 @@ def spread_buses(headers: list[str], row: list[str]) -> list[str]:
     return headers
 
 
-def refusing_bare_hex(grids: Iterable[Grid], headers: Sequence[str], errors: Errors) -> Iterator[Grid]:
+def refusing_bare_hex(grids: Iterable[CellGrid], headers: Sequence[str], errors: Errors) -> Iterator[CellGrid]:
     """In Logisim's text, each cell under `a[7..0]` is eight bits or two hexadecimal digits, so `10` is sixteen."""
     matches = enumerate(map(_RANGE.fullmatch, headers))
     widths = {field: int(match[2]) + 1 for field, match in matches if match and match[3] == ".." and int(match[2]) > 3}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from perceptron_spec.numbers import Number
+from perceptron_spec.base.numbers import Number
 
 
 class TableOptions(NamedTuple):

@@ -6,12 +6,12 @@ from itertools import chain
 
 import numpy as np
 
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.ports import Port, element_domains, element_names, format_row, pack_row
 from perceptron_spec.model.table import GIVEN, Table
-from perceptron_spec.numbers import format_number
 from perceptron_spec.tables.errors import Errors
 
 _FEW_ROWS = 4096

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.diagnostics import Problem, counted, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.diagnostics import Problem, counted, quoted
+from perceptron_spec.base.numbers import plain_text
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table, Unlisted
-from perceptron_spec.numbers import plain_text
 from perceptron_spec.tables.columns import Column, Signals, element_columns
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.options import TableOptions
-from perceptron_spec.tables.rows import DomainCheck, check_table_size
-from perceptron_spec.tables.text import Block, numbered_lines
+from perceptron_spec.tables.rows import CellDomains, check_table_size
+from perceptron_spec.tables.text import TextBlock, numbered_lines
 
 UNLISTED: dict[str, Unlisted] = {"f": 0, "fd": 0, "fr": "skip", "fdr": "skip", "r": 1, "dr": 1}
 """Each type, named for the sets that it lists (f on, r off, d don't-care), with what it leaves unsaid."""
@@ -64,7 +64,7 @@ def default_names(is_output: bool, count: int) -> list[str]:
     return [f"{'y' if is_output else 'x'}{index}" for index in range(count)]
 
 
-def parse_pla(blocks: Iterable[Block], errors: Errors) -> Pla:
+def parse_pla(blocks: Iterable[TextBlock], errors: Errors) -> Pla:
     directives: dict[str, Directive] = {}
     cubes: list[str] = []
     lines: list[int] = []
@@ -181,7 +181,7 @@ def table_from_pla(
     except Problem as problem:
         raise errors.fatal(errors.location.line, problem) from None
     values, wild = Scaled((given == ord("1")).view(np.int8)), given == ord("-")
-    DomainCheck(inputs, errors).check(values, wild, pla.lines)
+    CellDomains(inputs, errors).check(values, wild, pla.lines)
     errors.raise_any()
     says = np.full(expected.shape, SILENT, np.uint8)
     for listed, letter, meaning in (("f", "1", GIVEN), ("r", "0", GIVEN), ("d", "-", FREE)):

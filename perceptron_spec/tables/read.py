@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from perceptron_spec.diagnostics import Location, Problem
+from perceptron_spec.base.diagnostics import Location, Problem
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.table import Table
-from perceptron_spec.tables.cells import Grid
+from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import Column, Signals
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import open_table
@@ -16,7 +16,7 @@ from perceptron_spec.tables.listed import Cell, Row, read_listed
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.overlap import check_overlap
 from perceptron_spec.tables.rows import read_rows, whole_table
-from perceptron_spec.tables.text import Block, file_blocks, text_blocks
+from perceptron_spec.tables.text import TextBlock, file_blocks, text_blocks
 from perceptron_spec.tables.values import value_test
 
 __all__ = ["SUFFIXES", "Cell", "Row", "TableOptions", "table_from_bytes", "table_from_rows", "table_from_text"]
@@ -55,7 +55,7 @@ def table_from_rows(
     return _finished(table, inputs, outputs, options, errors)
 
 
-def peek_for_pla(blocks: Iterator[Block], path: str) -> tuple[bool, Iterator[Block]]:
+def peek_for_pla(blocks: Iterator[TextBlock], path: str) -> tuple[bool, Iterator[TextBlock]]:
     """Whether the text is a PLA, and its blocks again."""
     seen, opening = [], []
     for block in blocks:
@@ -68,8 +68,8 @@ def peek_for_pla(blocks: Iterator[Block], path: str) -> tuple[bool, Iterator[Blo
 
 
 def open_columns(
-    blocks: Iterator[Block], signals: Signals, options: TableOptions, inputs_only: bool = False
-) -> tuple[list[Column | None], Iterator[Grid]]:
+    blocks: Iterator[TextBlock], signals: Signals, options: TableOptions, inputs_only: bool = False
+) -> tuple[list[Column | None], Iterator[CellGrid]]:
     """What each column of a table in rows and columns holds, and its cells."""
     fewest_cells = min(2, len(signals.inputs) + (not inputs_only))
     known = None if options.by_position else signals.known
@@ -92,7 +92,7 @@ def open_columns(
 
 
 def _table(
-    blocks: Iterator[Block], errors: Errors, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions
+    blocks: Iterator[TextBlock], errors: Errors, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions
 ) -> Table:
     is_pla, blocks = peek_for_pla(blocks, errors.location.path)
     if is_pla:

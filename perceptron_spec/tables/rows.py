@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import Domain, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, Table
-from perceptron_spec.numbers import format_number
 from perceptron_spec.tables.buses import BusColumn, Elements, joined
-from perceptron_spec.tables.cells import Grid
+from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import Column
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.scaling import stacked, stored_bytes
@@ -59,7 +59,7 @@ class _Side:
         self.has_column = np.zeros(self.width, bool)
         self.has_column[[index for column in own.values() for index in column.span]] = True
 
-    def read(self, grid: Grid) -> Elements:
+    def read(self, grid: CellGrid) -> Elements:
         every_row = slice(None)
         parts: list[tuple[Any, Elements]] = [
             ((every_row, indices), bus.read(grid.column(field))) for field, indices, bus in self.buses
@@ -77,7 +77,7 @@ class _Side:
 
 
 def read_rows(
-    grids: Iterable[Grid],
+    grids: Iterable[CellGrid],
     columns: Sequence[Column | None],
     inputs: Sequence[Port],
     outputs: Sequence[Port],
@@ -86,7 +86,7 @@ def read_rows(
     """A piece of the table for each grid. Errors are left in `errors`."""
     sides = _Side(columns, False, inputs, errors), _Side(columns, True, outputs, errors)
     words = [bus.port for _, _, bus in sides[0].buses if bus.port.is_word]
-    domains = DomainCheck(inputs, errors, already_checked={port.name for port in words})
+    domains = CellDomains(inputs, errors, already_checked={port.name for port in words})
     # A cell of one letter can stand for a wide bus, so a grid may hold far more elements than bytes.
     step = max(_ELEMENTS_AT_ONCE // max(sides[0].width + sides[1].width, 1), 1)
     runs = (grid.take(slice(start, start + step)) for grid in grids for start in range(0, len(grid.lines), step))
@@ -111,9 +111,9 @@ def check_table_size(value_bytes: int) -> None:
         raise limits.too_large("this table, once unpacked,", limits.DATA_BYTES // 2**20, "MB", "split it")
 
 
-def _settled(grids: Iterable[Grid], buses: list[tuple[int, BusColumn]]) -> Iterator[Grid]:
+def _settled(grids: Iterable[CellGrid], buses: list[tuple[int, BusColumn]]) -> Iterator[CellGrid]:
     """The grids, each held back until it is known whether its buses are in binary or decimal."""
-    waiting: list[Grid] = []
+    waiting: list[CellGrid] = []
     for grid in grids:
         waiting.append(grid)
         for field, bus in buses:
@@ -128,7 +128,7 @@ def _settled(grids: Iterable[Grid], buses: list[tuple[int, BusColumn]]) -> Itera
     yield from waiting
 
 
-class DomainCheck:
+class CellDomains:
     def __init__(self, inputs: Sequence[Port], errors: Errors, already_checked: Container[str] = ()) -> None:
         self.errors, self.names = errors, element_names(inputs)
         indices: dict[Domain, list[int]] = {}

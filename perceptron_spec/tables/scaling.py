@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from perceptron_spec import limits
+from perceptron_spec.base import limits
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude, multiplied
 
 

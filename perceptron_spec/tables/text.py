@@ -6,16 +6,16 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from perceptron_spec import limits
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import Location, Problem, error, quoted
+from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import Location, Problem, error, quoted
 
 BLOCK_CHARACTERS = 2**18
 LINE_CHARACTERS = 2**24
 MOST_LINES_IN_A_CELL = 100
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     line: int
     """The file line on which the text starts."""
     text: str
@@ -25,7 +25,7 @@ class Block(NamedTuple):
         return enumerate(io.StringIO(self.text), self.line)
 
 
-def file_blocks(stream: BinaryIO, path: str, encoding: str | None) -> Iterator[Block]:
+def file_blocks(stream: BinaryIO, path: str, encoding: str | None) -> Iterator[TextBlock]:
     try:
         # Escaping the bad bytes, rather than failing on them, lets the error give their line.
         text = io.TextIOWrapper(stream, encoding or "utf-8", errors="surrogateescape")
@@ -39,16 +39,16 @@ def file_blocks(stream: BinaryIO, path: str, encoding: str | None) -> Iterator[B
             text.detach()  # The stream is the caller's to close.
 
 
-def text_blocks(text: str, location: Location) -> Iterator[Block]:
+def text_blocks(text: str, location: Location) -> Iterator[TextBlock]:
     return _blocks(io.StringIO(text, newline=None), location, None)
 
 
-def numbered_lines(blocks: Iterable[Block]) -> Iterator[tuple[int, str]]:
+def numbered_lines(blocks: Iterable[TextBlock]) -> Iterator[tuple[int, str]]:
     for block in blocks:
         yield from block.numbered_lines()
 
 
-def _blocks(source: io.TextIOBase, start: Location, encoding: str | None) -> Iterator[Block]:
+def _blocks(source: io.TextIOBase, start: Location, encoding: str | None) -> Iterator[TextBlock]:
     line = start.line
     while True:
         check_deadline()
@@ -64,7 +64,7 @@ def _blocks(source: io.TextIOBase, start: Location, encoding: str | None) -> Ite
             return
         if "\0" in text:
             raise _undecodable(encoding).at(start._replace(line=line + text.count("\n", 0, text.index("\0"))))
-        yield Block(line, text.lstrip("\ufeff") if line == start.line else text)
+        yield TextBlock(line, text.lstrip("\ufeff") if line == start.line else text)
         line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 

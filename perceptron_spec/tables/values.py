@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Problem, listing, quoted
+from perceptron_spec.base.diagnostics import Problem, listing, quoted
+from perceptron_spec.base.numbers import Number, format_number, parse_number, plain_text
 from perceptron_spec.model.exact import Array, Scaled, integer_array
 from perceptron_spec.model.ports import BIPOLAR, Port
-from perceptron_spec.numbers import Number, format_number, parse_number, plain_text
 from perceptron_spec.tables.cells import Cells
 from perceptron_spec.tables.decimals import LONGEST, read_decimals
 from perceptron_spec.tables.scaling import assembled, common_denominator, narrowed

@@ -7,13 +7,13 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Problem, did_you_mean, quoted
+from perceptron_spec.base.diagnostics import Problem, did_you_mean, quoted
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import BINARY, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
-from perceptron_spec.numbers import format_number
 from perceptron_spec.tables.buses import Elements
-from perceptron_spec.tables.spelling import bit_letters, hexadecimal_letters, number_letters, unsigned_letters
+from perceptron_spec.tables.formatting import bit_letters, hexadecimal_letters, number_letters, unsigned_letters
 
 FORMATS = ("text", "csv", "tsv", "markdown", "pla")
 

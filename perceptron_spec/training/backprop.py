@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.deadline import check_deadline
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.progress import report_progress
 from perceptron_spec.model.exact import Array
-from perceptron_spec.progress import report_progress
-from perceptron_spec.training.lesson import Lesson
+from perceptron_spec.training.batch import TrainingBatch
 
 _BATCH_ROWS = 256
 _FIRST_STEPS, _FIRST_EPOCHS = 400, 4
@@ -31,38 +31,40 @@ class Run(NamedTuple):
     """Shape (networks, parameters): each network when it had the fewest."""
 
 
-def first_steps(lesson: Lesson) -> int:
-    return max(_FIRST_STEPS, _FIRST_EPOCHS * lesson.row_count // _BATCH_ROWS)
+def first_steps(batch: TrainingBatch) -> int:
+    return max(_FIRST_STEPS, _FIRST_EPOCHS * batch.row_count // _BATCH_ROWS)
 
 
-def random_starts(lesson: Lesson, random: np.random.Generator) -> Array:
-    count = int(np.clip(_STEP_NANOSECONDS / (min(lesson.row_count, _BATCH_ROWS) * lesson.row_cost), 1, _MOST_NETWORKS))
-    starts = lesson.surrogate.random_parameters(random, count)
+def random_starts(batch: TrainingBatch, random: np.random.Generator) -> Array:
+    count = int(np.clip(_STEP_NANOSECONDS / (min(batch.row_count, _BATCH_ROWS) * batch.row_cost), 1, _MOST_NETWORKS))
+    starts = batch.surrogate.random_parameters(random, count)
     # Some functions are learned best from steps that begin sharp, and others from ones that begin soft.
-    return starts * random.uniform(1, 3.5, (count, 1)) if lesson.surrogate.has_hidden_steps else starts
+    return starts * random.uniform(1, 3.5, (count, 1)) if batch.surrogate.has_hidden_steps else starts
 
 
-def backpropagate(lesson: Lesson, start: Array, steps: int, slack: int, random: np.random.Generator, task: str) -> Run:
+def backpropagate(
+    batch: TrainingBatch, start: Array, steps: int, slack: int, random: np.random.Generator, task: str
+) -> Run:
     """Ends early once some network has at most `slack` rows wrong."""
     parameters, best = start.copy(), start.copy()
-    fewest = lesson.wrong_rows(lesson.sums(parameters))
+    fewest = batch.wrong_rows(batch.sums(parameters))
     errors = [fewest]
-    emphasis = np.ones((len(start), 1, lesson.row_count))
+    emphasis = np.ones((len(start), 1, batch.row_count))
     mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
-    top_rate = min(_TOP_RATE, 1.5 / math.sqrt(lesson.surrogate.parameter_count or 1))
-    for step, (rows, ends_epoch) in zip(range(1, steps + 1), _batches(lesson.row_count, random), strict=False):
+    top_rate = min(_TOP_RATE, 1.5 / math.sqrt(batch.surrogate.parameter_count or 1))
+    for step, (rows, ends_epoch) in zip(range(1, steps + 1), _batches(batch.row_count, random), strict=False):
         check_deadline()
         share = step / steps
         report_progress(task, share)
         softness = min(max((_HARD_AT - share) / (_HARD_AT - _HARDENS_FROM), 0), 1)
-        gradient = _gradient(lesson.take(rows), parameters, softness, emphasis[:, :, rows])
+        gradient = _gradient(batch.take(rows), parameters, softness, emphasis[:, :, rows])
         mean += (1 - _MOMENTUM) * (gradient - mean)
         square += (1 - _MEMORY) * (gradient * gradient - square)
         rate = top_rate * min(1, 0.01 + 4 * (1 - share)) * math.sqrt(1 - _MEMORY**step) / (1 - _MOMENTUM**step)
         parameters -= rate * mean / (np.sqrt(square) + 1e-12)
         if not ends_epoch and step < steps:
             continue
-        is_wrong = ~(lesson.margins(lesson.sums(parameters)) >= 0)
+        is_wrong = ~(batch.margins(batch.sums(parameters)) >= 0)
         errors.append(is_wrong.sum(axis=1))
         np.copyto(best, parameters, where=(errors[-1] <= fewest)[:, None])
         fewest = np.minimum(fewest, errors[-1])
@@ -84,15 +86,15 @@ def _batches(row_count: int, random: np.random.Generator) -> Iterator[tuple[Arra
             yield rows, number == count
 
 
-def _gradient(lesson: Lesson, parameters: Array, softness: float, emphasis: Array) -> Array:
+def _gradient(batch: TrainingBatch, parameters: Array, softness: float, emphasis: Array) -> Array:
     """Of the logistic loss for a threshold unit, and of Huber's for any other."""
-    done = lesson.surrogate.forward(parameters, lesson.known, softness)
-    sums, pulls = done.sums[:, lesson.slots], np.zeros(())
-    if lesson.is_step.any():
-        signs = lesson.signs(sums)
+    done = batch.surrogate.forward(parameters, batch.known, softness)
+    sums, pulls = done.sums[:, batch.slots], np.zeros(())
+    if batch.is_step.any():
+        signs = batch.signs(sums)
         pulls = abs(signs) * np.tanh(sums) - signs
-    if not lesson.is_step.all():
-        pulls = np.where(lesson.is_step, pulls, lesson.misses(sums).clip(-1, 1))
+    if not batch.is_step.all():
+        pulls = np.where(batch.is_step, pulls, batch.misses(sums).clip(-1, 1))
     by_sum = np.zeros_like(done.sums)
-    by_sum[:, lesson.slots] = pulls * emphasis
-    return lesson.surrogate.gradient(done, by_sum)
+    by_sum[:, batch.slots] = pulls * emphasis
+    return batch.surrogate.gradient(done, by_sum)

@@ -1,37 +1,37 @@
-"""Finding float parameters that get a course's rows right: by the perceptron rule, Newton steps or backpropagation."""
+"""Finding float parameters that get a dataset's rows right: by the perceptron rule, Newton steps or backpropagation."""
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from perceptron_spec.diagnostics import counted
+from perceptron_spec.base.diagnostics import counted
+from perceptron_spec.base.numbers import Number, format_number
+from perceptron_spec.base.progress import report_progress
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.units import Unit
-from perceptron_spec.numbers import Number, format_number
-from perceptron_spec.progress import report_progress
 from perceptron_spec.training.backprop import backpropagate, first_steps, random_starts
-from perceptron_spec.training.course import Course
-from perceptron_spec.training.margin import widened
-from perceptron_spec.training.newton import polish
+from perceptron_spec.training.dataset import Dataset
+from perceptron_spec.training.gauss_newton import polish
+from perceptron_spec.training.max_margin import widened
+from perceptron_spec.training.perceptron_rule import PerceptronRule
 from perceptron_spec.training.recorder import Recorder
 from perceptron_spec.training.rounding import Learner
-from perceptron_spec.training.rule import Rule
-from perceptron_spec.training.staging import as_float
-from perceptron_spec.training.trace import RuleTrace, Trace
+from perceptron_spec.training.rule_trace import RuleTrace, Trace
+from perceptron_spec.training.surrogate_builder import as_float
 
 _POLISHED = 3
 _MOST_DOUBLINGS = 5
 
 
 class Fitter:
-    def __init__(self, course: Course, recorder: Recorder, random: np.random.Generator, trace: Trace | None) -> None:
-        self._course, self._recorder, self._random, self._trace = course, recorder, random, trace
-        self.learners = Learner.every(course.goal.network, course.lesson)
-        self.parameters = np.zeros(course.surrogate.parameter_count)
-        self.slack = math.floor((1 - course.goal.claims.min_accuracy) * course.lesson.row_count)
+    def __init__(self, dataset: Dataset, recorder: Recorder, random: np.random.Generator, trace: Trace | None) -> None:
+        self._dataset, self._recorder, self._random, self._trace = dataset, recorder, random, trace
+        self.learners = Learner.every(dataset.goal.network, dataset.batch)
+        self.parameters = np.zeros(dataset.surrogate.parameter_count)
+        self.slack = math.floor((1 - dataset.goal.claims.min_accuracy) * dataset.batch.row_count)
         """How many rows may be wrong."""
-        self.fewest = self.fewest_ever = course.lesson.errors(self.parameters)
+        self.fewest = self.fewest_ever = dataset.batch.errors(self.parameters)
         """The wrong rows of `parameters`; and of any parameters, even those given up for a fresh start."""
 
     @property
@@ -39,20 +39,20 @@ class Fitter:
         return self.fewest <= self.slack
 
     def take_new_rows(self) -> None:
-        self.fewest = self.fewest_ever = self._course.lesson.errors(self.parameters)
+        self.fewest = self.fewest_ever = self._dataset.batch.errors(self.parameters)
         self._say("counterexamples added")
 
     def start_afresh(self, attempt: int) -> None:
         """Give up the parameters, and aim higher if some rows were let go."""
         self.slack //= 2
-        self.fewest = self._course.lesson.row_count
+        self.fewest = self._dataset.batch.row_count
         self.by_backpropagation(attempt, keeps_best=False)
 
     def widen(self) -> bool:
         """Whether the parameters changed."""
         before = self.parameters
-        wide = widened(self._course.lesson, self.parameters)
-        self._offer(wide, self._course.lesson.errors(wide))
+        wide = widened(self._dataset.batch, self.parameters)
+        self._offer(wide, self._dataset.batch.errors(wide))
         return self.parameters is not before
 
     def _offer(self, parameters: Array, errors: int) -> None:
@@ -62,10 +62,10 @@ class Fitter:
 
     def by_rule(self, learns_bias: Mapping[int, bool]) -> dict[int, Unit] | None:
         """The rule's own exact units, if it applies and gets there with short numbers."""
-        rule, recorder = Rule.fitting(self._course.wants, learns_bias), self._recorder
+        rule, recorder = PerceptronRule.fitting(self._dataset.constraints, learns_bias), self._recorder
         if rule is None or not rule.is_affordable:
             return None
-        trace = RuleTrace(self._course.goal.network, rule, self._trace) if self._trace else None
+        trace = RuleTrace(self._dataset.goal.network, rule, self._trace) if self._trace else None
         recorder.units(rule.units(), 0)
         try:
             for update in rule.updates(self.slack):
@@ -83,7 +83,7 @@ class Fitter:
         for learner in self.learners:
             _, weights, bias, _ = units[learner.signal]
             parameters[learner.places] = learner.standard(np.array(list(map(as_float, weights))), as_float(bias))
-        self._offer(parameters, self._course.lesson.errors(parameters))
+        self._offer(parameters, self._dataset.batch.errors(parameters))
         if all(_is_short(weight) for unit in units.values() for weight in unit.weights):
             return units
         if self._trace:
@@ -98,17 +98,17 @@ class Fitter:
         # Letting rows go from the start could settle on the wrong ones.
         for slack in sorted({0, self.slack}):
             if not self.fits:
-                self._offer(*polish(self._course.lesson, self.parameters, slack, on_step=self._record))
+                self._offer(*polish(self._dataset.batch, self.parameters, slack, on_step=self._record))
         self._say("Newton steps")
 
     def by_backpropagation(self, attempt: int, keeps_best: bool) -> None:
         """From random weights, for twice as long as the attempt before."""
-        lesson, recorder = self._course.lesson, self._recorder
-        start = random_starts(lesson, self._random)
+        batch, recorder = self._dataset.batch, self._recorder
+        start = random_starts(batch, self._random)
         if keeps_best:
             start[0] = self.parameters
-        steps = first_steps(lesson) << min(attempt, _MOST_DOUBLINGS)
-        run = backpropagate(lesson, start, steps, self.slack, self._random, f"training, attempt {attempt + 1}")
+        steps = first_steps(batch) << min(attempt, _MOST_DOUBLINGS)
+        run = backpropagate(batch, start, steps, self.slack, self._random, f"training, attempt {attempt + 1}")
         fewest = run.errors.min(axis=0)
         ranked = np.argsort(fewest, kind="stable")[:_POLISHED].tolist()
         recorder.restart("backpropagation")
@@ -117,7 +117,7 @@ class Fitter:
         for network in ranked:
             if not self.fits:
                 report_progress(f"training, attempt {attempt + 1}", 1)
-                polished, errors = polish(lesson, run.best[network], self.slack)
+                polished, errors = polish(batch, run.best[network], self.slack)
                 if errors < self.fewest:
                     self._record(polished, errors)
                     self._offer(polished, errors)
@@ -134,7 +134,7 @@ class Fitter:
 
     def _say(self, what: str) -> None:
         if self._trace:
-            self._trace(f"{what}: {self.fewest:,} of {counted(self._course.lesson.row_count, 'row')} wrong")
+            self._trace(f"{what}: {self.fewest:,} of {counted(self._dataset.batch.row_count, 'row')} wrong")
 
 
 def _is_short(weight: Number) -> bool:

@@ -7,7 +7,7 @@ from perceptron_spec.model.exact import Array
 Method = Literal["perceptron rule", "Newton steps", "backpropagation"]
 
 
-class Line(NamedTuple):
+class Boundary(NamedTuple):
     """The unit fires where `weights . inputs + bias` is above 0."""
 
     epoch: int
@@ -15,7 +15,7 @@ class Line(NamedTuple):
     bias: float
 
 
-class Plane(NamedTuple):
+class BoundaryHistory(NamedTuple):
     """The rows of a spec with two inputs and, where one learned unit reads them, its line as it moved."""
 
     input_names: tuple[str, str]
@@ -25,7 +25,7 @@ class Plane(NamedTuple):
     """For each row, its place in `class_names`."""
     class_names: tuple[str, ...]
     """What the claims want, such as `y=0` and `y=1`."""
-    lines: tuple[Line, ...] = ()
+    lines: tuple[Boundary, ...] = ()
     """In order, the last being the result. At most about 50, picked evenly. Both weights of a line may be 0."""
 
 
@@ -39,4 +39,4 @@ class History(NamedTuple):
     """The wrong rows at the start (epoch 0) and after each epoch, through every restart."""
     restarts: tuple[int, ...] = ()
     """The places in `errors` at which training began again from new weights."""
-    plane: Plane | None = None
+    plane: BoundaryHistory | None = None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
-from perceptron_spec.synth.proof import NotSeparable
+from perceptron_spec.separability.certificate import NotSeparable
 from perceptron_spec.training.history import History
 
 

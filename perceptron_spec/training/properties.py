@@ -17,7 +17,7 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, Unit
-from perceptron_spec.training.wants import Choice, Wants, deciders
+from perceptron_spec.training.constraints import Choice, Constraints, deciders
 
 _MOST_WAYS = 1024
 _FAR = 10**15
@@ -25,7 +25,7 @@ _GRAIN = Fraction(1, 720_720 * 10**9)
 """Values of a ReLU or identity unit are tried from -_FAR to _FAR, in steps of this."""
 
 
-class Properties:
+class PropertyConstraints:
     """A property guides training if the affected signals in it are a few discrete ones, or one of any other kind."""
 
     def __init__(self, goal: Goal, affected: set[int]) -> None:
@@ -61,43 +61,43 @@ class Properties:
                 signals, holds = joined, build.all_of([holds, formula])
         self._groups.append((signals, holds))
 
-    def add_to(self, wants: Wants) -> None:
+    def add_to(self, constraints: Constraints) -> None:
         for signals, holds in self._groups:
-            self._add_ways(wants, signals, holds)
+            self._add_ways(constraints, signals, holds)
         for signal, places in self._ranged.items():
-            self._add_range(wants, signal, build.all_of([self._wide.checks[place].holds for place in places]))
+            self._add_range(constraints, signal, build.all_of([self._wide.checks[place].holds for place in places]))
 
-    def _add_ways(self, wants: Wants, signals: list[int], holds: Formula) -> None:
+    def _add_ways(self, constraints: Constraints, signals: list[int], holds: Formula) -> None:
         decided = [deciders(self._network, signal) for signal in signals]
         units = [unit for _, each, _ in decided for unit in each]
         ways = list(product(*(zip(values, patterns.tolist(), strict=True) for values, _, patterns in decided)))
         patterns = np.array([[sign for _, pattern in way for sign in pattern] for way in ways], dtype=np.int8)
-        trial = _Trial(self._network, wants.inputs, [holds], signals)
+        trial = _Trial(self._network, constraints.inputs, [holds], signals)
         tried = ({signal: np.array([value]) for signal, (value, _) in zip(signals, way, strict=True)} for way in ways)
         allowed = np.array([trial(values)[0] != 0 for values in tried])
         for unit, signs in zip(units, patterns.T, strict=True):
-            if unit in wants.signs:
-                allowed &= signs[:, None] * wants.signs[unit] >= 0
-        wants.hopeless |= ~allowed.any(axis=0)
+            if unit in constraints.signs:
+                allowed &= signs[:, None] * constraints.signs[unit] >= 0
+        constraints.hopeless |= ~allowed.any(axis=0)
         counts = allowed.sum(axis=0)
         totals = patterns.T.astype(np.float32) @ allowed
         for unit, total in zip(units, totals, strict=True):
-            wants.want_signs(unit, np.where(abs(total) == counts, np.sign(total), 0).astype(np.int8))
-        is_kept, is_used = [unit in wants.signs for unit in units], allowed.any(axis=1)
+            constraints.want_signs(unit, np.where(abs(total) == counts, np.sign(total), 0).astype(np.int8))
+        is_kept, is_used = [unit in constraints.signs for unit in units], allowed.any(axis=1)
         if (counts > 1).any():
-            kept = [unit for unit in units if unit in wants.signs]
-            wants.choices.append(Choice(kept, patterns[is_used][:, is_kept], allowed[is_used]))
+            kept = [unit for unit in units if unit in constraints.signs]
+            constraints.choices.append(Choice(kept, patterns[is_used][:, is_kept], allowed[is_used]))
 
-    def _add_range(self, wants: Wants, signal: int, holds: Formula) -> None:
+    def _add_range(self, constraints: Constraints, signal: int, holds: Formula) -> None:
         """Find where each comparison changes sign, and want the first stretch on which the property holds."""
-        network, rows = self._wide.network, np.arange(wants.row_count)
-        trial = _Trial(network, wants.inputs, [holds], [signal])
+        network, rows = self._wide.network, np.arange(constraints.row_count)
+        trial = _Trial(network, constraints.inputs, [holds], [signal])
         one = network.integers.scales[signal] * (trial.real_unit if network.integers.real[signal] else 1)
         points = np.array([[-_FAR * one], [_FAR * one]], dtype=object).repeat(len(rows), axis=1)
         for formula in in_order([holds]):
             if formula.op in (Op.LESS, Op.EQUAL):
                 gap = build.linear(zip((1, -1), formula.arguments, strict=True))
-                gap_at = _Trial(network, wants.inputs, [gap], [signal])
+                gap_at = _Trial(network, constraints.inputs, [gap], [signal])
                 gaps = np.array([gap_at({signal: point})[0] for point in points], dtype=object)
                 points = np.sort(np.concatenate([points, _crossings(points, gaps)]), axis=0)
         probes = np.repeat(points, 2, axis=0)[:-1]
@@ -110,9 +110,9 @@ class Properties:
         # A stretch that begins or ends on a midpoint leaves out the bound beside it.
         low, high = low + first % 2 * 1e-6 * (1 + abs(low)), high - last % 2 * 1e-6 * (1 + abs(high))
         # A value that a table or `expect` gives may lie in another stretch.
-        given_low, given_high = wants.ranges.get(signal, (low, high))
+        given_low, given_high = constraints.ranges.get(signal, (low, high))
         is_met = passes.any(axis=0) & (low <= given_high) & (given_low <= high)
-        wants.want_range(
+        constraints.want_range(
             signal, np.where(is_met & (low > -_FAR), low, -np.inf), np.where(is_met & (high < _FAR), high, np.inf)
         )
 

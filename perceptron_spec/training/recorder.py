@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.ports import element_names
 from perceptron_spec.model.units import Unit
-from perceptron_spec.numbers import format_number
-from perceptron_spec.training.history import History, Line, Method, Plane
-from perceptron_spec.training.staging import as_float
+from perceptron_spec.training.history import Boundary, BoundaryHistory, History, Method
+from perceptron_spec.training.surrogate_builder import as_float
 
 _MOST_LINES, _MOST_CLASSES = 50, 10
 
@@ -21,7 +21,7 @@ class Recorder:
         self.method: Method = "perceptron rule"
         self.errors: list[int] = []
         self._restarts: list[int] = []
-        self._lines: list[Line] = []
+        self._lines: list[Boundary] = []
         first, *others = learners
         inputs = list(self._network.input_signals)
         is_line = len(inputs) == 2 and not others and sorted(self._network.unit(first).sources) == inputs
@@ -37,7 +37,7 @@ class Recorder:
         """The weights are in the order of the unit's sources."""
         assert self.line_unit is not None
         (_, across), (_, up) = sorted(zip(self._network.unit(self.line_unit).sources, weights, strict=True))
-        self._lines.append(Line(len(self.errors) - 1 if epoch is None else epoch, (float(across), float(up)), bias))
+        self._lines.append(Boundary(len(self.errors) - 1 if epoch is None else epoch, (float(across), float(up)), bias))
 
     def units(self, units: Mapping[int, Unit], epoch: int | None = None) -> None:
         if self.line_unit and self.line_unit in units:
@@ -48,7 +48,7 @@ class Recorder:
         rows, plane = len(examples.cares), self._plane(examples)
         return History(self._name, self.method, rows, tuple(self.errors), tuple(self._restarts), plane)
 
-    def _plane(self, examples: TargetRows) -> Plane | None:
+    def _plane(self, examples: TargetRows) -> BoundaryHistory | None:
         if len(self._network.input_names) != 2:
             return None
         rows = np.flatnonzero(examples.cares.all(axis=1))
@@ -63,4 +63,4 @@ class Recorder:
         picked = np.linspace(0, len(self._lines) - 1, min(len(self._lines), _MOST_LINES)).round().astype(int)
         across, up = self._network.input_names
         lines = tuple(self._lines[place] for place in picked)
-        return Plane((across, up), examples.inputs.floats()[rows], classes.ravel(), names, lines)
+        return BoundaryHistory((across, up), examples.inputs.floats()[rows], classes.ravel(), names, lines)

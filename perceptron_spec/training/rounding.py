@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number, simplest
+from perceptron_spec.base.progress import report_progress
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Unit
-from perceptron_spec.numbers import Number, simplest
-from perceptron_spec.progress import report_progress
-from perceptron_spec.training.lesson import Lesson
-from perceptron_spec.training.newton import polish
-from perceptron_spec.training.staging import as_float
-from perceptron_spec.training.surrogate import TIE, Stage
+from perceptron_spec.training.batch import TrainingBatch
+from perceptron_spec.training.gauss_newton import polish
+from perceptron_spec.training.surrogate import TIE, SurrogateStage
+from perceptron_spec.training.surrogate_builder import as_float
 
 _SIZES = sorted({*range(1, 10), *(round(9 * 1.25**n) for n in range(40)), *(round(7e4 * 3**n) for n in range(21))})
 """How many steps of the grid the largest weight of a unit spans, from coarse to fine."""
@@ -42,12 +42,12 @@ class Learner(NamedTuple):
     gain: float
 
     @classmethod
-    def every(cls, network: Network, lesson: Lesson) -> list["Learner"]:
-        stages = zip(lesson.surrogate.stages, lesson.known, strict=True)
+    def every(cls, network: Network, batch: TrainingBatch) -> list["Learner"]:
+        stages = zip(batch.surrogate.stages, batch.known, strict=True)
         return [learner for stage, known in stages if stage.learned.any() for learner in cls._of(network, stage, known)]
 
     @classmethod
-    def _of(cls, network: Network, stage: Stage, known: Array) -> Iterator["Learner"]:
+    def _of(cls, network: Network, stage: SurrogateStage, known: Array) -> Iterator["Learner"]:
         places = stage.span.start + np.cumsum(stage.learned).reshape(stage.learned.shape) - 1
         column_of = {source: column for column, source in enumerate(stage.sources)}
         reaches = stage.spreads * np.append(abs(known).max(axis=0, initial=1), np.ones(len(stage.source_slots)))
@@ -138,21 +138,21 @@ class _Rounded(NamedTuple):
 
 
 def shortest(
-    lesson: Lesson, learners: list[Learner], parameters: Array, slack: int
+    batch: TrainingBatch, learners: list[Learner], parameters: Array, slack: int
 ) -> tuple[dict[int, Unit] | None, Array]:
     """Exact units that leave at most `slack` rows wrong, or None if no rounding does; and their parameters."""
-    rounding = _Rounding(lesson, learners, parameters, slack)
-    must_be_exact = bool((lesson.low == lesson.high).any())
+    rounding = _Rounding(batch, learners, parameters, slack)
+    must_be_exact = bool((batch.low == batch.high).any())
     if not rounding.round_all(_LAST_SHORT_SIZE if must_be_exact else _SIZES[-1]):
-        return _pinned(lesson, learners, parameters, slack)
+        return _pinned(batch, learners, parameters, slack)
     rounding.shorten_each()
     units = {learner.signal: learner.unit(each) for learner, each in zip(learners, rounding.chosen, strict=True)}
     return units, rounding.parameters
 
 
 class _Rounding:
-    def __init__(self, lesson: Lesson, learners: list[Learner], floats: Array, slack: int) -> None:
-        self._lesson, self._learners, self._floats, self._slack = lesson, learners, floats, slack
+    def __init__(self, batch: TrainingBatch, learners: list[Learner], floats: Array, slack: int) -> None:
+        self._batch, self._learners, self._floats, self._slack = batch, learners, floats, slack
         self.parameters, self._size = floats, 1.0
         self.chosen: list[_Rounded] = []
 
@@ -160,7 +160,7 @@ class _Rounding:
         parameters = self.parameters.copy()
         for learner, rounded in changes:
             parameters[learner.places] = rounded.parameters
-        if self._lesson.errors(parameters) > self._slack:
+        if self._batch.errors(parameters) > self._slack:
             return False
         self.parameters = parameters
         return True
@@ -179,7 +179,7 @@ class _Rounding:
 
     def shorten_each(self) -> None:
         """Then give each unit in turn the coarsest grid that it can stand, as far as a fixed amount of work goes."""
-        trials = _SHORTENING_NANOSECONDS / (self._lesson.row_count * self._lesson.row_cost + 200_000)
+        trials = _SHORTENING_NANOSECONDS / (self._batch.row_count * self._batch.row_cost + 200_000)
         each = int(trials / max(len(self._learners), 1))
         coarser = [(size, nudge) for size in _SIZES if size <= self._size for nudge in (0, 1, -1, 2)]
         if len(coarser) > each:
@@ -196,7 +196,7 @@ class _Rounding:
 
 
 def _pinned(
-    lesson: Lesson, learners: list[Learner], parameters: Array, slack: int
+    batch: TrainingBatch, learners: list[Learner], parameters: Array, slack: int
 ) -> tuple[dict[int, Unit] | None, Array]:
     """For a fit with no tolerance: pin one number at a time to a short value, and let the others make up for it."""
     if len(parameters) > _MOST_PINNED:
@@ -216,7 +216,7 @@ def _pinned(
                 numbers[column], real[column] = value, as_float(value)
                 trial = parameters.copy()
                 trial[learner.places[column]] = learner.standard(real[:-1], real[-1])[column]
-                trial, errors = polish(lesson, trial, slack, frozen, most_steps=30)
+                trial, errors = polish(batch, trial, slack, frozen, most_steps=30)
                 if errors <= slack:
                     parameters = trial
                     break

@@ -16,7 +16,7 @@ TIE = 1e-9
 """A sum this close to a bound is taken to lie on it. The exact verifier has the last word."""
 
 
-class Stage(NamedTuple):
+class SurrogateStage(NamedTuple):
     """Units of one level and one activation. A matrix has a column for each of `sources`, then one for the bias."""
 
     signals: list[int]
@@ -59,7 +59,7 @@ class Pass(NamedTuple):
 
 
 class Surrogate:
-    def __init__(self, stages: list[Stage]) -> None:
+    def __init__(self, stages: list[SurrogateStage]) -> None:
         self.stages = stages
         self.slot_of = {signal: slot for slot, signal in enumerate(s for stage in stages for s in stage.signals)}
         self.parameter_count = stages[-1].span.stop if stages else 0
@@ -130,7 +130,7 @@ class Surrogate:
             jacobian[:, stage.span] = delta[0].T[:, units] * sources[:, columns]
         return jacobian
 
-    def _backward(self, done: Pass, by_sum: Array) -> list[tuple[Stage, Array, Array, Array]]:
+    def _backward(self, done: Pass, by_sum: Array) -> list[tuple[SurrogateStage, Array, Array, Array]]:
         """Each stage that learns, with the derivative by its sums and what it read."""
         by_value = np.zeros_like(by_sum)
         learning = []
@@ -145,7 +145,7 @@ class Surrogate:
         return learning
 
 
-def _activated(stage: Stage, sums: Array, softness: float | None) -> tuple[Array, Array | float]:
+def _activated(stage: SurrogateStage, sums: Array, softness: float | None) -> tuple[Array, Array | float]:
     """The units' values, and their derivative by the sums."""
     if not stage.activation.is_threshold:
         values = stage.offsets[:, None] + stage.gains[:, None] * sums

@@ -8,23 +8,23 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec.deadline import OutOfTime, time_limit
-from perceptron_spec.diagnostics import SpecError, counted, printable_path
+from perceptron_spec.base.deadline import OutOfTime, time_limit
+from perceptron_spec.base.diagnostics import SpecError, counted, printable_path
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_file, load_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.model.units import Unit
-from perceptron_spec.numbers import format_number
-from perceptron_spec.training import obstacles
-from perceptron_spec.training.course import Course
+from perceptron_spec.training import infeasibility
+from perceptron_spec.training.dataset import Dataset
 from perceptron_spec.training.fitting import Fitter
 from perceptron_spec.training.history import History
-from perceptron_spec.training.learners import Learners
+from perceptron_spec.training.learned_entries import Learners
 from perceptron_spec.training.outcome import NotTrained, Trained
 from perceptron_spec.training.recorder import Recorder
 from perceptron_spec.training.rounding import shortest
-from perceptron_spec.training.trace import Trace
+from perceptron_spec.training.rule_trace import Trace
 from perceptron_spec.verify.verifier import verify
 
 RESTARTS, TIMEOUT = 5, 60.0
@@ -55,7 +55,7 @@ def train(
         if not isinstance(value, int | np.integer) or value < 0:
             raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
     seconds, started = math.inf if timeout is None else timeout, time.monotonic()
-    obstacles.require_trainable(definition)
+    infeasibility.require_trainable(definition)
     # A network that overflows has its rows counted as wrong, and loses to the others.
     with np.errstate(all="ignore"):
         try:
@@ -82,28 +82,28 @@ class _Trainer:
     def __init__(self, definition: Definition, random: np.random.Generator, restarts: int, trace: Trace | None) -> None:
         self._definition, self._restarts = definition, restarts
         self._learners = Learners(definition)
-        self._course = Course(definition, self._learners.learns_bias, random)
+        self._dataset = Dataset(definition, self._learners.learns_bias, random)
         self._recorder = Recorder(definition, self._learners.learns_bias)
-        self._fitter = Fitter(self._course, self._recorder, random, trace)
+        self._fitter = Fitter(self._dataset, self._recorder, random, trace)
         self._failed_attempts = 0
         self._result: Result | None = None
-        self._diagnoses: dict[int, obstacles.Diagnosis] = {}
+        self._diagnoses: dict[int, infeasibility.Diagnosis] = {}
 
     def run(self) -> Trained | None:
-        course, fitter = self._course, self._fitter
+        dataset, fitter = self._dataset, self._fitter
         units = fitter.by_rule(self._learners.learns_bias)
         while units or self._fit():
-            has_new_rows = course.hunt(fitter.parameters)
+            has_new_rows = dataset.hunt(fitter.parameters)
             if not has_new_rows and not units and fitter.widen():
-                has_new_rows = course.hunt(fitter.parameters)
+                has_new_rows = dataset.hunt(fitter.parameters)
             if not has_new_rows and not units:
-                units, rounded = shortest(course.lesson, fitter.learners, fitter.parameters, fitter.slack)
-                has_new_rows = units is not None and course.hunt(rounded)
+                units, rounded = shortest(dataset.batch, fitter.learners, fitter.parameters, fitter.slack)
+                has_new_rows = units is not None and dataset.hunt(rounded)
             if not has_new_rows and units is not None:
                 trained = self._verified(units)
                 if trained.result.status != "refuted":
                     return trained if trained.result.ok else None
-                has_new_rows = course.add([each.row for each in trained.result.counterexamples])
+                has_new_rows = dataset.add([each.row for each in trained.result.counterexamples])
             units = None
             if has_new_rows:
                 fitter.take_new_rows()
@@ -117,9 +117,9 @@ class _Trainer:
 
     def _fit(self) -> bool:
         """Get the rows right in floats. False once every attempt is spent, or is known to be in vain."""
-        course, fitter = self._course, self._fitter
-        carries_on = course.is_sampled and bool(self._recorder.errors)
-        if not fitter.fits and (carries_on or course.surrogate.is_linear):
+        dataset, fitter = self._dataset, self._fitter
+        carries_on = dataset.is_sampled and bool(self._recorder.errors)
+        if not fitter.fits and (carries_on or dataset.surrogate.is_linear):
             fitter.by_newton()
         while not fitter.fits and self._failed_attempts <= self._restarts:
             fitter.by_backpropagation(self._failed_attempts, carries_on)
@@ -138,29 +138,29 @@ class _Trainer:
             # The claims as first read give the same error, with its line in the user's own file.
             raise SpecError(verify(trained.network, definition.claims).diagnostics or result.diagnostics)
         self._recorder.units(units)
-        return Trained(trained, text, result, self._recorder.history(self._course.examples))
+        return Trained(trained, text, result, self._recorder.history(self._dataset.examples))
 
     @property
     def _is_hopeless(self) -> bool:
-        return bool(self._course.wants.hopeless.sum() > self._fitter.slack)
+        return bool(self._dataset.constraints.hopeless.sum() > self._fitter.slack)
 
-    def _diagnosis(self) -> obstacles.Diagnosis:
-        wants = self._course.wants
+    def _diagnosis(self) -> infeasibility.Diagnosis:
+        constraints = self._dataset.constraints
         if self._is_hopeless:
-            return obstacles.hopeless_rows(wants)
-        if wants.row_count not in self._diagnoses:
-            self._diagnoses[wants.row_count] = obstacles.single_units(wants, self._learners.learns_bias)
-        return self._diagnoses[wants.row_count]
+            return infeasibility.hopeless_rows(constraints)
+        if constraints.row_count not in self._diagnoses:
+            self._diagnoses[constraints.row_count] = infeasibility.single_units(constraints, self._learners.learns_bias)
+        return self._diagnoses[constraints.row_count]
 
     def failure(self, is_out_of_time: bool = False) -> NotTrained:
-        course, needed = self._course, self._definition.claims.min_accuracy
-        rows = course.lesson.row_count
+        dataset, needed = self._dataset, self._definition.claims.min_accuracy
+        rows = dataset.batch.row_count
         right = rows - self._fitter.fewest_ever
         lines = [
             f"{printable_path(self._definition.path)}: not trained: "
             f"{'the time ran out; ' * is_out_of_time}the best accuracy was"
             f" {format_number(Fraction(10_000 * right // rows, 100))}%"
-            f" ({right:,} of {counted(rows, 'sampled row' if course.is_sampled else 'row')} right)"
+            f" ({right:,} of {counted(rows, 'sampled row' if dataset.is_sampled else 'row')} right)"
             + f", and min_accuracy is {format_number(needed)}"
             * (needed < 1)
         ]
@@ -176,7 +176,7 @@ class _Trainer:
             lines += [f"  {found.remedy}" for found in result.diagnostics if found.remedy]
         elif not is_out_of_time:
             lines.append("no exact numbers near the weights found get those rows right; allow a tolerance in a table")
-        lines += [f"{check.source.location}: {obstacles.UNGUIDED}" for check in course.properties.unguided]
-        history = self._recorder.history(course.examples)
+        lines += [f"{check.source.location}: {infeasibility.UNGUIDED}" for check in dataset.properties.unguided]
+        history = self._recorder.history(dataset.examples)
         history = history._replace(errors=history.errors or (rows - right,))
         return NotTrained("\n".join(lines), Fraction(right, rows), history, proof, result)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from perceptron_spec.base.diagnostics import Diagnostic
+from perceptron_spec.base.numbers import short_number, size_of
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.requirements import expected_elements, expected_on, listed_on
 from perceptron_spec.claims.table_formulas import breaks
 from perceptron_spec.claims.targets import first_conflict
-from perceptron_spec.diagnostics import Diagnostic
 from perceptron_spec.expr import build
 from perceptron_spec.model.ports import Row, format_row, pack_row
-from perceptron_spec.numbers import short_number, size_of
 from perceptron_spec.provers.search import search
 
 

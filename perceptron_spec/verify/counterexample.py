@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from perceptron_spec.base.diagnostics import InternalError, Location, counted, listing
+from perceptron_spec.base.numbers import Number, short_number, size_of
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.requirements import listed_on, unmet
-from perceptron_spec.diagnostics import InternalError, Location, counted, listing
 from perceptron_spec.model.ports import Port, PortValue, Row, format_row, pack_row, spans
 from perceptron_spec.model.result import Counterexample, Remark
 from perceptron_spec.model.table import Table
-from perceptron_spec.numbers import Number, short_number, size_of
 from perceptron_spec.verify.sums import sums_behind
 
 _MOST_SUMS = 8

@@ -6,21 +6,21 @@ from functools import partial
 
 import numpy as np
 
+from perceptron_spec.base.deadline import OutOfTime, check_deadline, seconds_left, time_limit
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError
+from perceptron_spec.base.progress import listening
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.requirements import is_wrong
-from perceptron_spec.deadline import OutOfTime, check_deadline, seconds_left, time_limit
-from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Result
-from perceptron_spec.progress import listening
-from perceptron_spec.provers.layered_enumeration import SMALL_DOMAIN
+from perceptron_spec.provers.enumeration.layered import SMALL_DOMAIN
 from perceptron_spec.verify.contradiction import contradiction
-from perceptron_spec.verify.repairs.masks import mask_repairs
 from perceptron_spec.verify.repairs.order import bit_order_repairs, transposed_repairs
+from perceptron_spec.verify.repairs.overflow import mask_repairs
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
 from perceptron_spec.verify.repairs.ties import tie_repairs
 from perceptron_spec.verify.verifier import verify

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from perceptron_spec.diagnostics import counted
+from perceptron_spec.base.diagnostics import counted
+from perceptron_spec.base.numbers import short_number, size_of
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Remark
-from perceptron_spec.numbers import short_number, size_of
 
 _MOST_TERMS = 10
 

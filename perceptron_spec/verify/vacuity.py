@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from perceptron_spec.base.deadline import seconds_left, time_limit
+from perceptron_spec.base.diagnostics import SpecError, error, listing
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.free_units import with_free_units
 from perceptron_spec.claims.goal import Goal
-from perceptron_spec.deadline import seconds_left, time_limit
-from perceptron_spec.diagnostics import SpecError, error, listing
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula, Op, signals_read

@@ -6,11 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 
+from perceptron_spec.base.deadline import OutOfTime, no_time_limit
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, counted
+from perceptron_spec.base.numbers import format_count, format_number
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import check_listed
-from perceptron_spec.deadline import OutOfTime, no_time_limit
-from perceptron_spec.diagnostics import Diagnostic, Problem, SpecError, counted
 from perceptron_spec.engines.rows import Rows, counting_order
 from perceptron_spec.expr import build
 from perceptron_spec.model.claims import Claims
@@ -18,8 +19,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Counterexample, Result, Status
 from perceptron_spec.model.table import FREE, Table
-from perceptron_spec.numbers import format_count, format_number
-from perceptron_spec.provers.layered_enumeration import SMALL_DOMAIN
+from perceptron_spec.provers.enumeration.layered import SMALL_DOMAIN
 from perceptron_spec.provers.prover import Counts, Method, Obstacle
 from perceptron_spec.provers.search import TIMED_OUT, search
 from perceptron_spec.verify import vacuity

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 import perceptron_spec as ps
-from perceptron_spec.files import library_names
+from perceptron_spec.base.files import library_names
 from perceptron_spec.interop.exporting import exported
 from tests.networks import ACTIVATIONS, DOMAINS, THRESHOLDS, all_rows, outputs_of, random_spec
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec import extras
+from perceptron_spec.base import extras
 from tests.command import pspec
 from tests.interop.models import Graph
 

@@ -7,8 +7,8 @@ import pytest
 
 import perceptron_spec as ps
 from perceptron_spec.interop.exporting import exported
-from perceptron_spec.interop.verilog_keywords import KEYWORDS
-from perceptron_spec.interop.wires import wired
+from perceptron_spec.interop.verilog.keywords import KEYWORDS
+from perceptron_spec.interop.wire_coding import wired
 from tests.command import pspec
 from tests.interop.corpus import NAMES, case, spec_named
 from tests.needs import tool

@@ -5,7 +5,7 @@ import pytest
 
 import perceptron_spec as ps
 from perceptron_spec.lint.findings import MOST_PLACES
-from perceptron_spec.provers import sat
+from perceptron_spec.provers.sat import prover as sat
 from tests.needs import ROOT
 
 

@@ -4,11 +4,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from perceptron_spec.files import library_names
+from perceptron_spec.base.files import library_names
 from perceptron_spec.render.colours import FIRING, INK, NEGATIVE, POSITIVE, WRONG
 from perceptron_spec.render.layout import arrange, crossings, in_columns
-from perceptron_spec.render.wires import Wire
-from perceptron_spec.render.wording import number_text
+from perceptron_spec.render.text import number_text
+from perceptron_spec.render.wires import DrawnWire
 from tests.networks import DOMAINS, WEIGHTS, all_rows, random_spec, signal_values
 from tests.render.helpers import along, bounds, drawn, points_of, shapes, text_faults, texts
 
@@ -166,7 +166,7 @@ def test_many_named_units_are_drawn_by_layer_and_all_counted():
 
 def test_a_graph_that_needs_no_crossing_gets_none():
     pairs = [(0, 5), (1, 4), (2, 3), (3, 7), (4, 6), (5, 6), (6, 8), (7, 9), (2, 9)]
-    columns = in_columns(10, 3, 2, [Wire(source, "", target, np.array([0])) for source, target in pairs])
+    columns = in_columns(10, 3, 2, [DrawnWire(source, "", target, np.array([0])) for source, target in pairs])
     arrange(columns)
     assert crossings(columns) == 0
 

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from perceptron_spec.checking.check import CheckOptions, check_definition
 from perceptron_spec.engines import reference
 from perceptron_spec.render import notebook, report
 from perceptron_spec.render.colours import channels
 from perceptron_spec.render.scene import Raster
 from perceptron_spec.render.svg import to_svg
+from perceptron_spec.runner.check import CheckOptions, check_definition
 from tests.command import pspec
 from tests.needs import tool
 from tests.render.helpers import definition_of, drawn

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 
-from perceptron_spec import extras
+from perceptron_spec.base import extras
 from perceptron_spec.render import fonts
 from perceptron_spec.render.figure import to_figure
 from perceptron_spec.render.plot import plot
 from perceptron_spec.render.training import plot_training, training_scene
-from perceptron_spec.training.history import History, Line, Plane
+from perceptron_spec.training.history import Boundary, BoundaryHistory, History
 from tests.command import pspec
 from tests.needs import unavailable
 from tests.render.helpers import definition_of, drawn, points_of, shapes, text_faults, texts
@@ -115,8 +115,8 @@ def test_a_wrong_argument_in_python_is_a_value_error():
 
 
 def test_training_shows_each_error_and_each_line(tmp_path):
-    lines = (Line(0, (0.0, 0.0), 0.0), Line(1, (1.0, 0.0), -0.25), Line(2, (1.0, 1.0), -1.5))
-    plane = Plane(
+    lines = (Boundary(0, (0.0, 0.0), 0.0), Boundary(1, (1.0, 0.0), -0.25), Boundary(2, (1.0, 1.0), -1.5))
+    plane = BoundaryHistory(
         ("a", "b"), np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 0, 0, 1]), ("y=0", "y=1"), lines
     )
     history = History("and", "perceptron rule", 4, (1, 3, 0), plane=plane)

@@ -10,8 +10,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["perceptron_spec"]):
-    from perceptron_spec.deadline import OutOfTime, time_limit
-    from perceptron_spec.diagnostics import SpecError
+    from perceptron_spec.base.deadline import OutOfTime, time_limit
+    from perceptron_spec.base.diagnostics import SpecError
     from tests.robustness import readers, samples
 
 SEEDS = {

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from perceptron_spec.diagnostics import SpecError
+from perceptron_spec.base.diagnostics import SpecError
 from perceptron_spec.loader.load import load_data, load_text
 from perceptron_spec.tables import pla  # noqa: F401  (read.py imports it too late for the fuzzer to see)
 from perceptron_spec.tables.infer import infer_ports

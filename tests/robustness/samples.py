@@ -2,7 +2,7 @@
 
 import re
 
-from perceptron_spec.files import LIBRARY
+from perceptron_spec.base.files import LIBRARY
 
 _PROSE = re.compile(r"^(description:.*\n( .*\n)*|\s*#.*\n)", re.MULTILINE)
 _WIDTH = re.compile(r"^(params: \{\w+): \d\d+|^(params: \{\w+): [4-9]", re.MULTILINE)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from perceptron_spec.diagnostics import SpecError
+from perceptron_spec.base.diagnostics import SpecError
 from tests.robustness.readers import READERS
 
 GATE = b"inputs: x\nunits: {y: {weights: {x: 1}}}\noutputs: [y]\n"

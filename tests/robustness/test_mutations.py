@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from perceptron_spec.checking.check import CheckOptions, check_file
-from perceptron_spec.checking.reports import whole_text
+from perceptron_spec.runner.check import CheckOptions, check_file
+from perceptron_spec.runner.reports import whole_text
 from tests.robustness import samples
 from tests.robustness.mutation import mutated
 

@@ -1,8 +1,8 @@
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec import extras
-from perceptron_spec.diagnostics import SpecError
+from perceptron_spec.base import extras
+from perceptron_spec.base.diagnostics import SpecError
 from perceptron_spec.loader.load import load_file, load_text
 from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 from tests.command import pspec

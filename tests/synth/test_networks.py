@@ -9,7 +9,7 @@ import pytest
 from perceptron_spec.loader.dump import to_data
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.synth import job
-from perceptron_spec.synth.bench import Task
+from perceptron_spec.synth.gate_values import Task
 from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.staircase import staircase
 from perceptron_spec.synth.synthesis import synthesize

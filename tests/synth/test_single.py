@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 import pytest
 
-from perceptron_spec.diagnostics import InternalError
+from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.synth.fewest import every_unit
-from perceptron_spec.synth.proof import CountedRow, NotSeparable
-from perceptron_spec.synth.separation import Balance, Halfspace, separate
+from perceptron_spec.separability.certificate import CountedRow, NotSeparable
+from perceptron_spec.separability.separation import Balance, Halfspace, separate
+from perceptron_spec.synth.exact_search import every_unit
 from perceptron_spec.synth.synthesis import synthesize
 from tests.synth.helpers import assert_computes, assert_proves, claims_of, corners, from_text, units, weights
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from perceptron_spec.diagnostics import Location, SpecError
+from perceptron_spec.base.diagnostics import Location, SpecError
 from perceptron_spec.model.ports import BINARY, Port, element_domains
 from perceptron_spec.model.table import FREE, GIVEN
 from perceptron_spec.tables.read import TableOptions, table_from_bytes, table_from_text

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.tables.arrays import read_array, scaled_from_floats
 from tests.tables.helpers import errors_of, places
 

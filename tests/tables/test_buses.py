@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.ports import BIPOLAR, REAL
 from perceptron_spec.tables.read import TableOptions, table_from_rows
 from tests.tables.helpers import errors_of, places, ports, read, rows_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from perceptron_spec.diagnostics import Location
+from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.ports import BIPOLAR, Port
 from perceptron_spec.tables.read import TableOptions, table_from_text
 from tests.tables.helpers import errors_of, places, ports, read, rows_of

@@ -5,9 +5,10 @@ from fractions import Fraction
 
 import pytest
 
-from perceptron_spec.diagnostics import SpecError
+from perceptron_spec.base.diagnostics import SpecError
 from perceptron_spec.model.ports import REAL
-from perceptron_spec.tables import layout, regular, text, values
+from perceptron_spec.tables import fast_split as regular
+from perceptron_spec.tables import layout, text, values
 from perceptron_spec.tables.cells import Cells
 from perceptron_spec.tables.infer import infer_ports
 from tests.tables.helpers import ports, read, rows_of

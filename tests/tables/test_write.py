@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import pytest
 
-from perceptron_spec.diagnostics import Problem
+from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import BIPOLAR, REAL
 from perceptron_spec.tables.write import FORMATS, table_to_text, write_rows

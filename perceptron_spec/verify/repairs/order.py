@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from perceptron_spec.diagnostics import Location, listing
+from perceptron_spec.base.diagnostics import Location, listing
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import Port, spans

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.requirements import Requirements, listed_on
-from perceptron_spec.diagnostics import Location
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Counterexample

@@ -7,14 +7,14 @@ from copy import copy
 from fractions import Fraction
 from functools import cache, cached_property
 
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import listing
+from perceptron_spec.base.numbers import Number, short_number
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.claims.requirements import is_wrong
-from perceptron_spec.deadline import check_deadline
-from perceptron_spec.diagnostics import listing
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import Unit
-from perceptron_spec.numbers import Number, short_number
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
 
 _MOST_SINGLE_UNITS = 500

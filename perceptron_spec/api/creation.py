@@ -1,0 +1,67 @@
+"""Specs that pspec makes: from a table, by training, or from another tool's file."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from perceptron_spec.api.result import Result
+from perceptron_spec.api.spec import Spec
+from perceptron_spec.loader.load import LoadOptions, PathLike
+from perceptron_spec.runner.options import unlisted_rows_of
+
+
+def synthesize(
+    source: PathLike | Spec,
+    single: bool = False,
+    *,
+    outputs: Sequence[str] | None = None,
+    timeout: float | None = 60,
+    params: Mapping[str, object] | None = None,
+    root: PathLike | None = None,
+    encoding: str | None = None,
+    unlisted_rows: object = None,
+    ignore: Sequence[str] = (),
+) -> Spec:
+    """A small verified network for a table file or a spec's claims. With `single`, it may raise NotSeparable."""
+    from perceptron_spec.synth import synthesis
+    from perceptron_spec.synth.source import ReadOptions
+
+    headers = [ignore] if isinstance(ignore, str) else ignore
+    reading = ReadOptions(LoadOptions(params or {}, root), encoding, unlisted_rows_of(unlisted_rows), headers)
+    claims = source.definition if isinstance(source, Spec) else source
+    return Spec(synthesis.synthesize(claims, single=single, outputs=outputs, timeout=timeout, reading=reading))
+
+
+def train(
+    spec: Spec | PathLike,
+    seed: int = 0,
+    *,
+    restarts: int = 5,
+    timeout: float | None = 60,
+    trace: Callable[[str], None] | None = None,
+) -> Spec:
+    """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
+    from perceptron_spec.training import trainer
+    from perceptron_spec.training.outcome import NotTrained
+
+    definition, seconds = (
+        (spec.definition, timeout) if isinstance(spec, Spec) else trainer.load_in_time(spec, LoadOptions(), timeout)
+    )
+    try:
+        return Spec(trainer.train(definition, seed, restarts, seconds, trace).definition)
+    except NotTrained as failure:
+        failure.result = None if failure.result is None else Result.of(failure.result)
+        raise
+
+
+def import_spec(
+    path: PathLike,
+    output: PathLike | None = None,
+    *,
+    domain: object = None,
+    until: Sequence[str] = (),
+    keep_order: bool = False,
+    force: bool = False,
+) -> Spec:
+    """The network in an ONNX or BLIF file, saved as a spec if `output` is given."""
+    from perceptron_spec.interop.importing import import_file
+
+    return Spec(import_file(path, output, domain=domain, until=until, keep_order=keep_order, force=force))

@@ -1,0 +1,1 @@
+"""What every package needs: diagnostics, exact numbers, files, limits and deadlines."""

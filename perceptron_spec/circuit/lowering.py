@@ -1,0 +1,161 @@
+"""A network, and formulas over its signals, as gates of one graph."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import assert_never
+
+import numpy as np
+
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.circuit import words
+from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
+from perceptron_spec.circuit.threshold import is_positive
+from perceptron_spec.circuit.words import Arithmetic, Linear, Word
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.formula import Formula, Op, Patterns, in_order
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Domain
+from perceptron_spec.model.units import ONE, ZERO
+
+_GATES_PER_ADDER = 5
+
+
+class Lowering:
+    """Each input is coded as its position in its domain, in binary. The domains must be finite."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        widths = [(domain.size - 1).bit_length() for domain in network.input_domains]
+        self.graph = Graph(sum(widths))
+        self.arithmetic = Arithmetic(self.graph)
+        self.code_bits: list[range] = []
+        """For each flat input, which of the graph's inputs hold its position, least significant first."""
+        self._signals: dict[int, Linear] = {ZERO: Linear({}, 0), ONE: Linear({}, 1)}
+        self._formulas: dict[Formula, Linear] = {}
+        self._point = cache(self._new_point)
+        in_domain, start = [], 0
+        for signal, domain, width in zip(network.input_signals, network.input_domains, widths, strict=True):
+            self.code_bits.append(range(start, start + width))
+            start += width
+            position = words.of_word([*map(Graph.input, self.code_bits[-1]), FALSE])
+            self._signals[signal] = self._input(domain, position)
+            if domain.size < 1 << width:
+                in_domain.append(self.positive(words.combined([-1], [position], domain.size)))
+        self.in_domain = self.graph.all_of(in_domain)
+        """False where some input's code stands for no value. Every other literal is meaningless there."""
+
+    def _input(self, domain: Domain, position: Linear) -> Linear:
+        members = domain.members
+        if isinstance(members, range):
+            return words.combined([members.step], [position], members.start)
+        choices = [Linear({}, member) for member in members]
+        for literal in position.weights:
+            chosen = [self.arithmetic.select(literal, *pair) for pair in zip(choices[1::2], choices[::2], strict=False)]
+            choices = chosen + choices[2 * len(chosen) :]
+        return choices[0]
+
+    def row(self, bits: Sequence[int]) -> tuple[Number, ...]:
+        """The flat inputs that these values of the graph's inputs stand for."""
+        positions = (sum(bits[bit] << place for place, bit in enumerate(code)) for code in self.code_bits)
+        return tuple(domain.value(at) for domain, at in zip(self.network.input_domains, positions, strict=True))
+
+    def positive(self, value: Linear) -> int:
+        return is_positive(self.arithmetic, value)
+
+    def signals(self, wanted: Sequence[int]) -> list[Linear]:
+        """The integer that each signal carries."""
+        network, known = self.network, self._signals
+        form, units = network.integers, network.units
+        missing = [signal for signal in wanted if signal not in known]
+        for signal in network.cone(missing) if missing else ():
+            if signal not in known:
+                check_deadline()
+                unit = signal - network.first_unit
+                span = slice(*units.starts[unit : unit + 2].tolist())
+                sources = [known[source] for source in units.sources[span].tolist()]
+                total = words.combined(form.weights[span].tolist(), sources, int(form.biases[unit]))
+                known[signal] = self._activated(total, network.activation(signal))
+        return [known[signal] for signal in wanted]
+
+    def _activated(self, total: Linear, activation: Activation) -> Linear:
+        match activation:
+            case Activation.STEP | Activation.STEP_GE:
+                return words.of_bit(self.positive(total))
+            case Activation.SIGN:
+                return words.of_literals([(self.positive(total), 2)], -1)
+            case Activation.RELU:
+                return self.arithmetic.relu(total)
+            case Activation.IDENTITY:
+                return total
+            case _:
+                assert_never(activation)
+
+    def formulas(self, wanted: Sequence[Formula]) -> list[Linear]:
+        missing = [formula for formula in in_order(wanted) if formula not in self._formulas]
+        self.signals([formula.detail for formula in missing if formula.op is Op.SIGNAL])
+        for formula in missing:
+            self._formulas[formula] = self._lowered(formula, [self._formulas[each] for each in formula.arguments])
+        return [self._formulas[formula] for formula in wanted]
+
+    def literals(self, truths: Sequence[Formula]) -> list[int]:
+        """A literal for each formula that is 0 or 1. It is false wherever a code is outside its domain."""
+        return [self.graph.and_(self.in_domain, self.arithmetic.word(value)[0]) for value in self.formulas(truths)]
+
+    def _lowered(self, formula: Formula, arguments: list[Linear]) -> Linear:
+        op, arithmetic, graph = formula.op, self.arithmetic, self.graph
+        if op is Op.SIGNAL:
+            return self._signals[formula.detail]
+        if op is Op.SUM:
+            return words.combined(formula.detail[0], arguments, formula.detail[1])
+        if op is Op.LISTED:
+            return words.of_bit(self._listed(arithmetic.word(arguments[0]), formula.detail))
+        left, right = arguments[-2:]
+        if op is Op.SELECT:
+            return arithmetic.select(arithmetic.word(arguments[0])[0], left, right)
+        if op is Op.MUL:
+            return arithmetic.multiply(left, right)
+        if op in (Op.DIV, Op.MOD):
+            return arithmetic.divide(left, right)[op is Op.MOD]
+        if op is Op.EQUAL:
+            return words.of_bit(arithmetic.equal(left, right))
+        if op is Op.LESS:
+            return words.of_bit(self.positive(words.combined([1, -1], [right, left])))
+        return arithmetic.bitwise({Op.AND: graph.and_, Op.OR: graph.or_, Op.XOR: graph.xor}[op], left, right)
+
+    def _listed(self, key: Word, patterns: Patterns) -> int:
+        """A cube is built as a unit that ANDs the same literals would be, so a network made from a table shares it."""
+        graph, bits = self.graph, tuple(key[:-1])
+        terms = [self._point(bits, point) for point in patterns.points.tolist() if not point >> len(bits)]
+        for mask, value in patterns.cubes:
+            literals = (bit ^ 1 ^ value >> place & 1 for place, bit in enumerate(bits) if mask >> place & 1)
+            terms.append(FALSE if value >> len(bits) else graph.all_of(sorted(literals)))
+        return graph.any_of(sorted(terms))
+
+    def _new_point(self, bits: tuple[int, ...], value: int) -> int:
+        """Built by halves, so that rows which agree on a half share its gates."""
+        if len(bits) <= 1:
+            return bits[0] ^ value ^ 1 if bits else TRUE
+        half = len(bits) // 2
+        return self.graph.and_(self._point(bits[:half], value % (1 << half)), self._point(bits[half:], value >> half))
+
+
+def estimated_gates(network: Network, signals: Iterable[int], formulas: Sequence[Formula] = ()) -> int:
+    """About how many gates lowering would visit, worked out without building any."""
+    form, units = network.integers, network.units
+    widths = np.array([(high - low).bit_length() for low, high in zip(form.lows, form.highs, strict=True)])
+    is_needed = np.zeros(network.signal_count, dtype=bool)
+    is_needed[network.cone(signals)] = True
+    needed = is_needed[network.first_unit :][units.readers]
+    weights = abs(form.weights[needed])
+    set_bits = np.array(list(map(int.bit_count, weights))) if weights.dtype == object else np.bitwise_count(weights)
+    adders = int((set_bits * widths[units.sources[needed]]).sum())
+    for formula in in_order(formulas):
+        sizes = [max(argument.high, -argument.low, 1).bit_length() for argument in formula.arguments]
+        if formula.op is Op.LISTED:
+            adders += len(formula.detail.points) + sum(mask.bit_count() for mask, _ in formula.detail.cubes) // 4
+        elif formula.op is Op.MUL or (formula.op in (Op.DIV, Op.MOD) and formula.arguments[1].high.bit_count() != 1):
+            adders += sizes[0] * sizes[1]
+        else:
+            adders += sum(sizes) // 4
+    return _GATES_PER_ADDER * adders

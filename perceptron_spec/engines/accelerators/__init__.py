@@ -1,0 +1,1 @@
+"""Quicker ways to run some networks. Each gives just what the layered evaluator does."""

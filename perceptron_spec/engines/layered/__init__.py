@@ -1,0 +1,1 @@
+"""The layered evaluator: exact matrix products, level by level."""

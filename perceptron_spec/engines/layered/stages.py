@@ -1,0 +1,162 @@
+"""The order of work for the layered engine: which units are computed together, and where each value is kept."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
+
+_ONE_THREAD_PRODUCT = 2**19 - 1
+"""OpenBLAS keeps a product of this many multiplications on the calling thread. Its own threads would fight ours, and
+on a busy machine they wait for each other thirty times as long as they work, so larger matrices go in blocks."""
+_DENSE_ADVANTAGE = 24
+"""How many times more weights BLAS multiplies than a gather does, in the same time."""
+_ALWAYS_DENSE = 512
+_TILE_BYTES, _VECTOR_BYTES = 36 * 1024, 256
+_CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**23, 2**25
+"""Past the second-level cache on purpose: with smaller chunks, threads lose more than that to the interpreter lock."""
+
+
+class Stage(NamedTuple):
+    """Units of one level and one kind of activation. Their matrix has a row each, and a column for the bias."""
+
+    units: Array
+    activation: Activation
+    reads: slice | Array
+    """The slots that the columns multiply: the same for every unit, or in a sparse stage a row of slots for each."""
+    writes: slice
+    shape: tuple[int, int]
+    weights: Array
+    """The place in the network's table of each weight, which goes in the matrix at `cells`."""
+    cells: tuple[Array, Array]
+    bias_column: int
+
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.reads, np.ndarray) and self.reads.ndim == 2
+
+    def matrix(self, weights: Array, biases: Array, dtype: type) -> Array:
+        matrix: Array = np.zeros(self.shape, dtype=dtype)
+        matrix[self.cells] = weights
+        matrix[:, self.bias_column] = biases
+        return matrix
+
+    def multiply(self, matrix: Array, slots: Array, out: Array) -> None:
+        """`slots` and `out` have the shape (tiles, slots, rows)."""
+        if self.is_sparse:
+            np.einsum("uk,tukr->tur", matrix, slots[:, self.reads], out=out)
+            return
+        sources, (units, columns) = slots[:, self.reads], self.shape
+        tiles, _, rows = slots.shape
+        block = max(_ONE_THREAD_PRODUCT // (columns * rows), 1)
+        block -= block % 8 * (block > 8)
+        whole = units - units % block if block < units else 0
+        if whole:
+            blocks = out[:, :whole].reshape(tiles, -1, block, rows)
+            np.matmul(matrix[:whole].reshape(-1, block, columns), sources[:, None], out=blocks)
+        if whole < units:
+            np.matmul(matrix[whole:], sources, out=out[:, whole:])
+
+
+class Schedule:
+    """Slot 0 holds zero and the inputs follow. After them, and after each stage, is a slot that holds one, so a
+    layer that reads the one before it takes its bias in the same product, with nothing copied.
+    """
+
+    def __init__(self, network: Network, signals: Sequence[int]) -> None:
+        self.network = network
+        inputs = len(network.input_names)
+        self.input_slots = slice(1, 1 + inputs)
+        self.slot_of = np.zeros(network.signal_count, dtype=np.intp)
+        self.slot_of[FIRST_INPUT : network.first_unit] = np.arange(1, 1 + inputs)
+        self.slot_of[[ZERO, ONE]] = 0, 1 + inputs
+        self.one_slots = [1 + inputs]
+        self.stages: list[Stage] = []
+        for units, activation in groups(network, signals):
+            check_deadline()
+            self._add(units, activation)
+        self.slot_count = self.one_slots[-1] + 1
+        self._widest = max((stage.shape[1] for stage in self.stages if not stage.is_sparse), default=1)
+
+    def tile_rows(self, dtype: type) -> int:
+        """BLAS goes over a tile's sources again for every few units, so they should fit the first-level cache."""
+        tile_bytes = max(_TILE_BYTES // self._widest // _VECTOR_BYTES, 1) * _VECTOR_BYTES
+        return tile_bytes // np.dtype(dtype).itemsize
+
+    def chunks(self, total: int, dtype: type) -> Iterator[tuple[slice, Array]]:
+        """Stretches of the rows, each with the one buffer of shape (tiles, slots, rows) cut to its size."""
+        row_bytes = self.slot_count * np.dtype(dtype).itemsize
+        tile_rows = max(min(self.tile_rows(dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
+        chunk_bytes = min(max(_CHUNK_BYTES, 2**17 * len(self.stages)), _MOST_CHUNK_BYTES)
+        tiles = max(min(chunk_bytes // (row_bytes * tile_rows), total // tile_rows), 1)
+        buffer: Array = np.empty((tiles, self.slot_count, tile_rows), dtype=dtype)
+        buffer[:, 0], buffer[:, self.one_slots] = 0, 1
+        start = 0
+        while start < total:
+            check_deadline()
+            slots = buffer[: max((total - start) // tile_rows, 1), :, : total - start]
+            stop = start + slots.shape[0] * slots.shape[2]
+            yield slice(start, stop), slots
+            start = stop
+
+    def _add(self, units: Array, activation: Activation, sparse: bool = False) -> None:
+        table = self.network.units
+        fan_ins = table.starts[units + 1] - table.starts[units]
+        weights = table.weight_places(units)
+        slots = self.slot_of[table.sources[weights]]
+        rows = np.repeat(np.arange(len(units)), fan_ins)
+        reads: slice | Array
+        if sparse:
+            bias_column = int(fan_ins.max())
+            columns = weights - table.starts[units][rows]
+            reads = np.full((len(units), bias_column + 1), self.one_slots[0])
+            reads[rows, columns] = slots
+        else:
+            ordered = np.sort(slots)
+            distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+            if len(units) * len(distinct) > _DENSE_ADVANTAGE * len(weights) + _ALWAYS_DENSE:
+                buckets = np.frexp(fan_ins)[1]
+                for bucket in sorted(set(buckets.tolist())):
+                    self._add(units[buckets == bucket], activation, sparse=True)
+                return
+            first, last = (int(distinct[0]), int(distinct[-1])) if len(distinct) else (self.one_slots[0],) * 2
+            last = self.one_slots[bisect_left(self.one_slots, last)]
+            if last - first <= 1.5 * len(distinct):
+                reads, columns, bias_column = slice(first, last + 1), slots - first, last - first
+            else:
+                reads, columns, bias_column = np.append(distinct, last), np.searchsorted(distinct, slots), len(distinct)
+        writes = slice(self.one_slots[-1] + 1, self.one_slots[-1] + 1 + len(units))
+        self.slot_of[units + self.network.first_unit] = np.arange(writes.start, writes.stop)
+        self.one_slots.append(writes.stop)
+        shape = len(units), bias_column + 1
+        self.stages.append(Stage(units, activation, reads, writes, shape, weights, (rows, columns), bias_column))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the nanoseconds that one row takes in float32."""
+        products = sum(stage.shape[0] * stage.shape[1] * (0.6 if stage.is_sparse else 0.012) for stage in self.stages)
+        gathers = sum(stage.shape[1] for stage in self.stages if not isinstance(stage.reads, slice))
+        return products + 0.15 * (self.slot_count + gathers)
+
+
+def tiled(rows: Array, slots: Array) -> Array:
+    """A view of shape (rows, columns) as the buffer lies: (tiles, columns, rows)."""
+    return rows.reshape(slots.shape[0], slots.shape[2], rows.shape[1]).transpose(0, 2, 1)
+
+
+def groups(network: Network, signals: Sequence[int]) -> Iterator[tuple[Array, Activation]]:
+    """The units that the signals need, by level and activation."""
+    needed = np.array(network.cone(signals), dtype=np.intp)
+    needed = needed[needed >= network.first_unit]
+    keys = network.levels[needed] * len(Activation) + network.units.activations[needed - network.first_unit]
+    order = np.argsort(keys, kind="stable")
+    bounds = [*np.flatnonzero(np.diff(keys[order], prepend=-1)).tolist(), len(order)]
+    for start, stop in pairwise(bounds):
+        yield needed[order[start:stop]] - network.first_unit, Activation(keys[order[start]] % len(Activation))

@@ -1,0 +1,1 @@
+"""BLIF, in and out."""

@@ -1,1 +1,0 @@
-"""One AND/XOR graph to which networks and claims are both lowered."""

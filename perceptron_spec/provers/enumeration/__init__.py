@@ -1,0 +1,1 @@
+"""Provers that try every input."""

@@ -1,0 +1,135 @@
+"""Rows to show: what the claims want of each, and whether the network gets it wrong."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.listed_rows import check_listed, spelled_out
+from perceptron_spec.claims.requirements import Requirements, expected_on, listed_on, unmet
+from perceptron_spec.engines.layered.evaluator import exact_values
+from perceptron_spec.engines.rows import Rows
+from perceptron_spec.expr import build
+from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Array, Scaled, multiplied
+from perceptron_spec.model.ports import Domain, PortValue, pack_row
+from perceptron_spec.model.table import GIVEN, Table
+from perceptron_spec.render.plane import Plane
+
+MOST_MARKS, _LEAST_WRONG = 1100, 20
+
+
+class Mark(NamedTuple):
+    row: Sequence[Number]
+    wanted: Sequence[Number]
+    """For each output that is shown. Where the claims fix no value, this is the network's."""
+    actual: Sequence[Number]
+    is_wrong: bool
+
+
+class Marks(NamedTuple):
+    drawn: list[Mark]
+    total: int
+    """How many rows there are, of which only MOST_MARKS are drawn."""
+    wrong: int
+    are_claimed: bool = True
+
+
+def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
+    """`shown` holds places among the flat outputs. A small finite plane gives all its points, any other the table's."""
+    table = claims.table and _within(plane, claims.table)
+    goal = Goal(plane.network, claims._replace(table=table))
+    domains = [plane.network.input_domains[place] for place in plane.axes]
+    is_small = not any(domain.is_real for domain in domains) and domains[0].size * domains[1].size <= MOST_MARKS
+    is_data = table is not None and (
+        claims.min_accuracy < 1 or any(port.domain.is_real for port in plane.network.inputs)
+    )
+    if is_small and not is_data:
+        return marks_at(goal, list(_points(plane, domains)), shown)
+    listed = table and spelled_out(table, plane.network.input_domains)
+    return listed_marks(goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
+
+
+def _within(plane: Plane, table: Table) -> Table:
+    """The rows that match the fixed inputs, with those filled in. "Any real value" of an axis is no point to draw."""
+    point, cells = Scaled.of([plane.row]), table.inputs
+    numerators, fixed = multiplied(cells.numerators, point.denominator), multiplied(point.numerators, cells.denominator)
+    is_axis = np.isin(np.arange(len(plane.row)), plane.axes)
+    wild = np.zeros(numerators.shape, dtype=bool) if table.wild is None else table.wild
+    is_real_axis = is_axis & [domain.is_real for domain in plane.network.input_domains]
+    kept = np.flatnonzero((((numerators == fixed) | wild | is_axis) & ~(wild & is_real_axis)).all(axis=1))
+    inputs = Scaled(np.where(is_axis, numerators[kept], fixed), cells.denominator * point.denominator)
+    return table.take(kept)._replace(inputs=inputs, wild=wild[kept] & is_axis).take(slice(None))
+
+
+def _points(plane: Plane, domains: Sequence[Domain]) -> Iterator[list[Number]]:
+    for point in product(*([domain.value(place) for place in range(domain.size)] for domain in domains)):
+        row = list(plane.row)
+        row[plane.axes[0]], row[plane.axes[1]] = point
+        yield row
+
+
+def marks_at(goal: Goal, rows: Sequence[Sequence[Number]], shown: Sequence[int]) -> Marks:
+    """Those of these rows that the claims are about, or all of them where there is no claim."""
+    network = goal.network
+    is_claimed = build.TRUE
+    if goal.table is not None and not goal.checks:
+        is_claimed = build.any_of([goal.table_checks(place) for place in shown])
+    formulas = [build.all_of([goal.allowed, is_claimed]), goal.wrong()]
+    is_drawn, is_wrong = ClaimEvaluator(goal.network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
+    actual = exact_values(network, [network.output_signals[place] for place in shown], Scaled.of(rows))
+    marks = []
+    for place in np.flatnonzero(is_drawn).tolist():
+        wants, values = _wants(goal, Replay(network, rows[place])) if is_wrong[place] else {}, actual.row(place)
+        wanted = [wants[out].value if out in wants else own for out, own in zip(shown, values, strict=True)]
+        marks.append(Mark(rows[place], wanted, values, bool(is_wrong[place])))
+    return Marks(marks, len(marks), sum(mark.is_wrong for mark in marks), goal.claims.about_outputs)
+
+
+def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str, PortValue]:
+    """What the claims want of each output that is wrong on this input."""
+    goal = Goal(definition.network, definition.claims)
+    replay = Replay(goal.network, row)
+    if not replay([goal.allowed])[0]:
+        return {}
+    values = [replay.evaluation.values[signal] for signal in goal.network.output_signals]
+    broken = {output: each.value for output, each in unmet(goal, replay, _wants(goal, replay)).items()}
+    wanted = pack_row(goal.network.outputs, list(map(broken.get, range(len(values)), values)))
+    return {
+        name: wanted[name] for name, value in pack_row(goal.network.outputs, values).items() if value != wanted[name]
+    }
+
+
+def _wants(goal: Goal, replay: Replay) -> Requirements:
+    return expected_on(goal, replay) | listed_on(goal.table, replay.row)
+
+
+def listed_marks(goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
+    """`table` has no wild cells."""
+    found = check_listed(goal.network, table, goal.allowed, goal.tolerances)
+    is_wrong = found.wrong
+    if goal.checks:
+        rows = Rows.of(table.inputs, goal.network.input_domains)
+        is_wrong = is_wrong | (ClaimEvaluator(goal.network, [goal.wrong(with_table=False)])(rows)[0] != 0)
+    wrong, right = np.flatnonzero(is_wrong), np.flatnonzero(found.checked & ~is_wrong)
+    # Wrong rows keep their share, so that a sample looks as good or as bad as the whole.
+    chosen = spread(wrong, max(MOST_MARKS * len(wrong) // (len(wrong) + len(right) or 1), _LEAST_WRONG))
+    chosen = np.concatenate([spread(right, MOST_MARKS - len(chosen)), chosen])
+    actual = exact_values(
+        goal.network, [goal.network.output_signals[place] for place in shown], table.inputs.take(chosen)
+    )
+    marks = []
+    for place, row in enumerate(chosen.tolist()):
+        cells, values = table.outputs.row(row), actual.row(place)
+        wanted = [cells[out] if table.says[row, out] == GIVEN else own for out, own in zip(shown, values, strict=True)]
+        marks.append(Mark(table.inputs.row(row), wanted, values, bool(is_wrong[row])))
+    return Marks(marks, len(wrong) + len(right), len(wrong))
+
+
+def spread(rows: Array, most: int) -> Array:
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]

@@ -1,0 +1,1 @@
+"""Checking many files, holding them to a reference, and the report formats."""

@@ -1,0 +1,172 @@
+"""Giving a submission the ports of its reference."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, counted, error, listing
+from perceptron_spec.model.declarations import declaration
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.legal_names import ascii_name, signal_name
+from perceptron_spec.model.names import port_value
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Port, element_domains, element_names, spans
+from perceptron_spec.model.table import Table
+from perceptron_spec.model.units import FIRST_INPUT
+
+
+class Interface(NamedTuple):
+    """The ports that a reference asks for."""
+
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    inputs_by_position: bool
+    outputs_by_position: bool
+    table: Table | None = None
+    """The reference, if it is a table. Its headers forgive letter case, and its real inputs need only its cells."""
+    free_outputs: Sequence[int] = ()
+    """The flat outputs that the table never fixes."""
+
+
+def aligned(submission: Definition, wanted: Interface) -> tuple[Network, list[Diagnostic]]:
+    """The submission's network with the wanted ports, in their order and on their domains, and notes on that."""
+    network, is_table = submission.runnable(), wanted.table is not None
+    sides = {
+        "inputs": (network.inputs, wanted.inputs, wanted.inputs_by_position),
+        "outputs": (network.output_layout, wanted.outputs, wanted.outputs_by_position),
+    }
+    paired = {side: _paired(*ports, is_table) for side, ports in sides.items()}
+    inputs, outputs = paired.values()
+    if inputs is None or outputs is None:
+        raise SpecError(
+            _ports_differ(side, *sides[side], is_table).at(submission.key_location(side)).diagnostics[0]
+            for side, indices in paired.items()
+            if indices is None
+        )
+    notes = _compare_domains(submission, wanted, inputs)
+    if wanted.table:
+        if wanted.inputs_by_position:
+            wanted = wanted._replace(inputs=_renamed(wanted.inputs, network.inputs))
+        if wanted.outputs_by_position:
+            wanted = wanted._replace(outputs=network.output_layout)
+        names = element_names(wanted.outputs)
+        if free := listing(f"'{names[output]}'" for output in wanted.free_outputs):
+            problem = f"the table leaves {free} free on every row, so that is not checked"
+            notes.append(Diagnostic("free-output", problem, "", submission.key_location("outputs"), "note"))
+    return _rewired(network, wanted, inputs, outputs), notes
+
+
+def _declared(ports: Sequence[Port]) -> str:
+    return listing((declaration(port.name, port.shape) for port in ports), 12)
+
+
+def _renamed(wanted: tuple[Port, ...], own: tuple[Port, ...]) -> tuple[Port, ...]:
+    """The wanted domains under the submission's own names, which mean more to its author, if its buses allow that."""
+    domains = element_domains(wanted)
+    if any(len(set(domains[span])) != 1 for _, span in spans(own)):
+        return wanted
+    return tuple(port._replace(domain=domains[span.start]) for port, span in spans(own))
+
+
+def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forgives_case: bool) -> list[int] | None:
+    """For each wanted element, its index among the submission's. None if they do not pair off."""
+    names, wanted_names = element_names(own), element_names(wanted)
+    if len(names) != len(wanted_names):
+        return None
+    if by_position:
+        return None if any(map(_is_negation, wanted_names, names)) else list(range(len(names)))
+    by_port = {port.name: (port, span) for port, span in spans(own)}
+    indices: list[int | None] = []
+    for port in wanted:
+        namesake, span = by_port.get(port.name, (None, slice(0)))
+        # A bus of one element is its element, and a bus may be indexed from any number.
+        is_same = namesake and (namesake.shape == port.shape or namesake.width == port.width == 1)
+        indices += range(span.start, span.stop) if is_same else [None] * port.width
+    # Other formats cannot spell every name: `fa.sum` comes back from BLIF as `fa_sum`.
+    spellings: list[Callable[[str], str]] = [str, ascii_name]
+    if forgives_case:
+        spellings += [signal_name, lambda name: signal_name(name.casefold())]
+    for spelt in spellings:
+        unpaired = {index: spelt(name) for index, name in enumerate(wanted_names) if indices[index] is None}
+        spare = {index: spelt(names[index]) for index in set(range(len(names))).difference(indices)}
+        counts = Counter([*unpaired.values(), *spare.values()])
+        only = {name: index for index, name in spare.items() if counts[name] == 2}
+        for index, name in unpaired.items():
+            indices[index] = only.get(name)
+    found = [index for index in indices if index is not None]
+    return found if len(found) == len(names) else None
+
+
+def _is_negation(wanted: str, own: str) -> bool:
+    """A file's `~y` is read as `not_y`."""
+    return wanted.casefold() == f"not_{own.casefold()}"
+
+
+def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], by_position: bool, is_table: bool) -> Problem:
+    own_count, wanted_count = len(element_names(own)), len(element_names(wanted))
+    problem = f"the {side} are {_declared(own)}, but the reference's are {_declared(wanted)}"
+    remedy = "declare the same"
+    negated = {name.casefold() for name in element_names(wanted)}
+    opposite = next((name for name in element_names(own) if f"not_{name.casefold()}" in negated), None)
+    if opposite and own_count == wanted_count:
+        return Problem("ports-differ", problem, f"compute the negation of '{opposite}', and call it not_{opposite}")
+    if by_position:
+        problem += f": {counted(own_count, 'signal')} against {wanted_count:,}"
+    elif own_count == wanted_count:
+        remedy = "rename them, or pair them in order with --match position"
+    if is_table and own_count != wanted_count:
+        columns = {port.name: port.width for port in wanted}
+        bus = next((port for port in own if port.shape and columns.get(port.name, port.width) != port.width), None)
+        if bus:
+            remedy += f", or, if the table means that bus, head its column {declaration(bus.name, bus.shape)}"
+        else:
+            remedy += ", or choose the table's columns with --outputs and --ignore"
+    return Problem("ports-differ", problem, remedy)
+
+
+def _compare_domains(submission: Definition, wanted: Interface, indices: list[int]) -> list[Diagnostic]:
+    """Raises SpecError for a domain that is narrower than the reference's, and gives a note on any that is wider."""
+    network, at = submission.network, submission.key_location("domain")
+    owners = [port for port in network.inputs for _ in port.elements]
+    wider: dict[str, None] = {}
+    covered: set[tuple[str, int]] = set()
+    for column, (index, domain) in enumerate(zip(indices, element_domains(wanted.inputs), strict=True)):
+        name, own = owners[index].name, owners[index].domain
+        if own is domain or (name, id(domain)) in covered:
+            continue
+        if domain.is_real and wanted.table:
+            cells = wanted.table.inputs
+            if own.holds_each(cells._replace(numerators=cells.numerators[:, column])).all():
+                continue
+        if not own.covers(domain):
+            theirs = "other values" if domain.is_real and wanted.table else domain
+            problem = f"'{name}' takes only {own}, but the reference gives it {theirs}"
+            raise error("narrower-domain", problem, "declare the reference's domain", at)
+        covered.add((name, id(domain)))
+        if own != domain:
+            wider[name] = None
+    problem = f"only the reference's values of {listing(wider)} are checked, though this spec allows more"
+    return [Diagnostic("wider-domain", problem, "", at, "note")] if wider else []
+
+
+def _rewired(network: Network, wanted: Interface, inputs: list[int], outputs: list[int]) -> Network:
+    moved = np.arange(network.signal_count, dtype=np.int32)
+    moved[FIRST_INPUT + np.array(inputs)] = network.input_signals
+    signal_of = moved[network.names.signal_of]
+    # An input's written number is its signal, so the inputs are named afresh.
+    signal_of[: network.first_unit] = np.arange(network.first_unit)
+    scope = dict(network.names.scope)
+    for port in network.inputs:
+        scope.pop(port.name, None)
+    scope |= {port.name: port_value(port, network.input_signals[span]) for port, span in spans(wanted.inputs)}
+    return replace(
+        network,
+        inputs=wanted.inputs,
+        units=network.units._replace(sources=moved[network.units.sources]),
+        output_layout=wanted.outputs,
+        output_signals=tuple(moved[[network.output_signals[index] for index in outputs]].tolist()),
+        names=network.names._replace(scope=scope, signal_of=signal_of),
+    )

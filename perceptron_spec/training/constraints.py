@@ -1,0 +1,96 @@
+"""What the claims want of the signals that learning affects, on some rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows
+from perceptron_spec.engines.layered.evaluator import exact_values
+from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.argmax import comparisons_of, winning_conditions
+from perceptron_spec.model.exact import Array
+from perceptron_spec.model.network import Network
+from perceptron_spec.training.surrogate_builder import Scale, as_float
+
+
+class Choice(NamedTuple):
+    """Ways to satisfy some properties, of which each row must take one."""
+
+    signals: list[int]
+    patterns: Array
+    """Shape (ways, signals): 1 where a threshold unit must fire, -1 where it must not, else 0."""
+    allowed: Array
+    """Booleans of shape (ways, rows)."""
+
+
+def deciders(network: Network, signal: int) -> tuple[list[int], list[int], Array]:
+    """A discrete signal's values, the threshold units that decide it, and a pattern over those for each value.
+
+    A class index is decided by its comparisons: it is `k` exactly when score `k` wins against each other score.
+    """
+    if not network.is_index(signal):
+        return [network.activation(signal).least or 0, 1], [signal], np.array([[-1], [1]], dtype=np.int8)
+    needs, comparisons = winning_conditions(network, signal), comparisons_of(network, signal)
+    patterns = np.array([[need.get(comparison, 0) for comparison in comparisons] for need in needs], dtype=np.int8)
+    return list(range(len(needs))), comparisons, patterns
+
+
+class Constraints:
+    """Every array has an item for each row. The same signals are listed whatever the rows are."""
+
+    def __init__(self, goal: Goal, affected: set[int], examples: TargetRows) -> None:
+        self.network, self.affected, self.inputs = goal.network, affected, examples.inputs
+        self.row_count = len(examples.cares)
+        self.signs: dict[int, Array] = {}
+        """For a threshold unit: 1 where it must fire, -1 where it must not, else 0."""
+        self.ranges: dict[int, tuple[Array, Array]] = {}
+        """For a ReLU or identity unit, its least and greatest value."""
+        self.choices: list[Choice] = []
+        self.hopeless = np.zeros(self.row_count, dtype=bool)
+        """The rows that are wrong whatever is learned."""
+        outputs = examples.outputs.floats()
+        for place, signal in enumerate(self.network.output_signals):
+            cares, cells, tolerance = examples.cares[:, place], outputs[:, place], as_float(goal.tolerances[place])
+            if signal not in affected:
+                actual = exact_values(self.network, [signal], self.inputs).floats()[:, 0]
+                self.hopeless |= cares & (abs(actual - cells) > tolerance + 1e-14 * abs(cells))
+            elif self.network.is_discrete(signal):
+                self._want_values(signal, cells, cares)
+            else:
+                low, high = np.where(cares, cells - tolerance, -np.inf), np.where(cares, cells + tolerance, np.inf)
+                self.want_range(signal, low, high)
+
+    def _want_values(self, signal: int, cells: Array, cares: Array) -> None:
+        values, units, patterns = deciders(self.network, signal)
+        places = np.searchsorted(values, cells).clip(0, len(values) - 1)
+        is_possible = np.array(values)[places] == cells
+        self.hopeless |= cares & ~is_possible
+        for unit, signs in zip(units, patterns[places].T, strict=True):
+            self.want_signs(unit, signs * (cares & is_possible))
+
+    def want_signs(self, unit: int, signs: Array) -> None:
+        if unit not in self.affected:
+            fires = exact_values(self.network, [unit], self.inputs).numerators[:, 0] > 0
+            self.hopeless |= signs == np.where(fires, -1, 1)
+            return
+        earlier = self.signs.get(unit, signs)
+        self.hopeless |= earlier * signs < 0
+        self.signs[unit] = np.where(earlier != 0, earlier, signs)
+
+    def want_range(self, unit: int, low: Array, high: Array) -> None:
+        earlier_low, earlier_high = self.ranges.get(unit, (low, high))
+        low, high = np.maximum(low, earlier_low), np.minimum(high, earlier_high)
+        self.hopeless |= (low > high + 1e-12 * abs(high)) | (
+            (high < 0) & (self.network.activation(unit) is Activation.RELU)
+        )
+        self.ranges[unit] = low, high
+
+    @property
+    def signals(self) -> list[int]:
+        return [*self.signs, *self.ranges]
+
+    @property
+    def scales(self) -> dict[int, Scale]:
+        bounds = {unit: np.concatenate(pair) for unit, pair in self.ranges.items()}
+        return {unit: Scale.of(each[np.isfinite(each)]) for unit, each in bounds.items()}

@@ -1,0 +1,170 @@
+"""The rows that training learns from: all that the claims cover or, where those are too many, a growing few."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from perceptron_spec.base.deadline import OutOfTime
+from perceptron_spec.base.diagnostics import error
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.targets import TargetRows, every_target, targets_at
+from perceptron_spec.engines.layered.evaluator import exact_values
+from perceptron_spec.engines.rows import Rows, RowSpace
+from perceptron_spec.engines.sampling import Neighbours, random_rows
+from perceptron_spec.expr import build
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.exact import Array, Scaled, multiplied
+from perceptron_spec.model.ports import count_rows
+from perceptron_spec.provers.search import TIMED_OUT, search
+from perceptron_spec.separability.separation import distinct_rows, fingerprints
+from perceptron_spec.training.batch import TrainingBatch
+from perceptron_spec.training.constraints import Constraints
+from perceptron_spec.training.properties import PropertyConstraints
+from perceptron_spec.training.surrogate_builder import SurrogateBuilder, affected_by
+
+_MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
+_FIRST_SAMPLE = 1024
+_HUNT_ROWS, _HUNT_PARENTS, _HUNT_GENERATIONS = 4096, 256, 6
+_LARGEST_VALUE = 1e150
+
+
+class Dataset:
+    def __init__(self, definition: Definition, learns_bias: Mapping[int, bool], random: np.random.Generator) -> None:
+        self._learns_bias, self._random = learns_bias, random
+        self.goal, self._network = Goal(definition.network, definition.claims), definition.network
+        self._affected = affected_by(self._network, learns_bias)
+        self.properties = PropertyConstraints(self.goal, self._affected)
+        self._neighbours: Neighbours | None = None
+        self.examples = self._first_examples()
+        self.constraints = self._constraints(self.examples)
+        if not self.constraints.signals:
+            problem = "no claim says what any signal that depends on the learned weights must be"
+            remedy = "wire them to an output, and give that a truth_table or an expect"
+            raise error("no-guidance", problem, remedy, definition.claims.location)
+        self._staging = SurrogateBuilder(self._network, learns_bias, self._affected, self.constraints.signals)
+        known = self._known(self.examples)
+        self.surrogate = self._staging.surrogate(known, self.constraints.scales)
+        self.batch = TrainingBatch.of(self.surrogate, known, self.constraints)
+
+    @property
+    def is_sampled(self) -> bool:
+        return self._neighbours is not None
+
+    def _first_examples(self) -> TargetRows:
+        domains, total = self._network.input_domains, count_rows(self._network.inputs)
+        most = _MOST_ENUMERATED if self.properties.is_empty else _MOST_WITH_PROPERTIES
+        is_data = total is None or self.goal.claims.min_accuracy < 1
+        examples: TargetRows | None
+        if not is_data and total is not None and total <= most:
+            examples = self._labelled(RowSpace(domains, total).block(0).scaled(domains))
+        else:
+            listed = every_target(self.goal, most)
+            examples = listed if is_data or (listed and not self.goal.checks) else self._first_sample(listed)
+        if examples is None or not len(examples.cares):
+            problem = "the claims give no row to learn from"
+            raise error("no-rows", problem, "list each row on its own in a truth_table", self.goal.claims.location)
+        return examples
+
+    def _first_sample(self, listed: TargetRows | None) -> TargetRows:
+        goal = self.goal
+        self._neighbours = Neighbours(self._network.inputs, self._random)
+        sample = self._labelled(_distinct(self._anywhere(_FIRST_SAMPLE)))
+        if len(sample.cares):
+            return _joined(listed, sample) if listed else sample
+        # The claims cover so few inputs that chance does not find one.
+        tabled = [] if goal.checks else [build.any_of(list(map(goal.table_checks, range(len(goal.output_names)))))]
+        found = search(self._network, [build.all_of([goal.allowed, *tabled])])
+        (covered,) = found.outcomes
+        if obstacle := found.obstacle:
+            raise OutOfTime if obstacle == TIMED_OUT else error(*obstacle, goal.claims.location)
+        return self._labelled(Scaled.of(covered.rows)) if covered.rows else sample
+
+    def _anywhere(self, count: int) -> Scaled:
+        domains = self._network.input_domains
+        return random_rows(domains, count, self._random).scaled(domains)
+
+    def _labelled(self, inputs: Scaled) -> TargetRows:
+        """Those of these rows that some claim is about."""
+        examples = targets_at(self.goal, inputs)
+        if self.properties.is_empty:
+            return examples
+        (allowed,) = ClaimEvaluator(self._network, [self.goal.allowed])(Rows.of(inputs, self._network.input_domains))
+        others = inputs.take((allowed != 0) & _is_new(inputs, examples.inputs))
+        cares = np.zeros((len(others.numerators), examples.cares.shape[1]), dtype=bool)
+        return _joined(examples, TargetRows(others, Scaled(cares.astype(np.int8)), cares))
+
+    def _constraints(self, examples: TargetRows) -> Constraints:
+        constraints = Constraints(self.goal, self._affected, examples)
+        self.properties.add_to(constraints)
+        return constraints
+
+    def _known(self, examples: TargetRows) -> Array:
+        known = exact_values(self._network, self._staging.known, examples.inputs).floats()
+        if max(abs(known).max(initial=0), abs(examples.outputs.floats()).max(initial=0)) > _LARGEST_VALUE:
+            problem = "training works in floats, and these rows hold a value beyond 1e150"
+            raise error("too-large", problem, "scale the data down", self.goal.claims.location)
+        return known
+
+    def _batch(self, examples: TargetRows) -> TrainingBatch:
+        return TrainingBatch.of(self.surrogate, self._known(examples), self._constraints(examples))
+
+    def add(self, rows: Sequence[Sequence[Number]]) -> bool:
+        """Take in the verifier's counterexamples. False if none is new."""
+        if not self.is_sampled or not rows:
+            return False
+        inputs = Scaled.of(rows)
+        new = self._labelled(inputs.take(_is_new(inputs, self.examples.inputs)))
+        self._extend(new)
+        return bool(len(new.cares))
+
+    def _extend(self, new: TargetRows) -> None:
+        self.examples = _joined(self.examples, new)
+        self.constraints = self._constraints(self.examples)
+        self.batch = TrainingBatch.of(self.surrogate, self._known(self.examples), self.constraints)
+
+    def hunt(self, parameters: Array) -> bool:
+        """Take in rows that these parameters get wrong, if a search near the closest calls finds any.
+
+        The verifier gives a few counterexamples at the price of a proof; this gives hundreds in milliseconds.
+        """
+        if self._neighbours is None:
+            return False
+        parents, margins = self.examples.inputs, self.batch.margins(self.batch.sums(parameters[None]))[0]
+        for _ in range(_HUNT_GENERATIONS):
+            closest = np.argsort(margins, kind="stable")[:_HUNT_PARENTS]
+            parents, margins = parents.take(closest), margins[closest]
+            drawn = _stacked(self._neighbours.near(parents, _HUNT_ROWS), self._anywhere(_HUNT_ROWS // 8))
+            found = self._labelled(_distinct(drawn.take(_is_new(drawn, self.examples.inputs))))
+            if not len(found.cares):
+                continue
+            batch = self._batch(found)
+            found_margins = batch.margins(batch.sums(parameters[None]))[0]
+            wrong = self._random.permutation(np.flatnonzero(found_margins < 0))[: max(self.batch.row_count // 8, 128)]
+            if len(wrong):
+                self._extend(TargetRows(found.inputs.take(wrong), found.outputs.take(wrong), found.cares[wrong]))
+                return True
+            parents, margins = _stacked(found.inputs, parents), np.concatenate([found_margins, margins])
+        return False
+
+
+def _stacked(first: Scaled, second: Scaled) -> Scaled:
+    common = math.lcm(first.denominator, second.denominator)
+    parts = [multiplied(each.numerators, common // each.denominator) for each in (first, second)]
+    return Scaled(np.concatenate(parts), common)
+
+
+def _joined(first: TargetRows, second: TargetRows) -> TargetRows:
+    cares = np.concatenate([first.cares, second.cares])
+    return TargetRows(_stacked(first.inputs, second.inputs), _stacked(first.outputs, second.outputs), cares)
+
+
+def _is_new(rows: Scaled, earlier: Scaled) -> Array:
+    prints = fingerprints(_stacked(rows, earlier).numerators)
+    return ~np.isin(prints[: len(rows.numerators)], prints[len(rows.numerators) :])
+
+
+def _distinct(rows: Scaled) -> Scaled:
+    return rows.take(distinct_rows(rows.numerators))

@@ -1,0 +1,58 @@
+"""The perceptron rule's updates as lines of text, set out as in a textbook."""
+
+from collections.abc import Callable, Iterable
+
+from perceptron_spec.base.numbers import Number, format_number
+from perceptron_spec.model.network import Network
+from perceptron_spec.training.perceptron_rule import PerceptronRule, Update
+
+Trace = Callable[[str], object]
+
+
+class RuleTrace:
+    def __init__(self, network: Network, rule: PerceptronRule, write: Trace) -> None:
+        self._network, self._rule, self._write = network, rule, write
+        self._names = [network.name(signal) for signal in rule.signals]
+        self._epoch = 0
+        write("the perceptron rule: on each wrong row, add x to w and 1 to b, or subtract them")
+        write(f"x = ({', '.join(map(network.name, rule.sources))})")
+        for place in range(len(rule.signals)):
+            write(f"start: {self._weights(place)}")
+
+    def update(self, update: Update) -> None:
+        rule, sums = self._rule, update.sums.row(0)
+        if update.epoch != self._epoch:
+            self._epoch = update.epoch
+            self._write(f"epoch {update.epoch}")
+        row, changes = f"  x = {_listed(rule.points.row(update.row))}", update.changes.tolist()
+        if rule.index is not None:
+            name = self._network.name(rule.index)
+            self._write(f"{row}: {name} = argmax{_listed(sums)} = {changes.index(-1)}, expected {changes.index(1)}")
+        for place, change in enumerate(changes):
+            action = f"{'add' if change > 0 else 'subtract'}: {self._weights(place)}" if change else ""
+            if change and rule.index is not None:
+                self._write(f"    {action}")
+            elif change:
+                activation = rule.unit(place).activation
+                found = f"{activation}({format_number(sums[place])}) = {activation.apply(sums[place])}"
+                self._write(f"{row}: {self._names[place]} = {found}, expected {activation.apply(change)}; {action}")
+
+    def end(self, is_met: bool) -> None:
+        epochs, repeats = len(self._rule.errors) - 1, self._rule.repeats
+        if is_met:
+            self._write(f"after epoch {epochs}, {'enough rows are' if self._rule.errors[-1] else 'every row is'} right")
+        elif repeats is not None:
+            earlier = f"after epoch {repeats}" if repeats else "at the start"
+            self._write(f"after epoch {epochs} the weights are as they were {earlier}, so the rule would never end")
+        else:
+            self._write(f"after epoch {epochs} the rule has not settled, so it is stopped")
+
+    def _weights(self, place: int) -> str:
+        unit = self._rule.unit(place)
+        owner = f"{self._names[place]} has " * (len(self._names) > 1)
+        fixed = " (fixed)" * (not self._rule.learns_bias[place])
+        return f"{owner}w = {_listed(unit.weights)}, b = {format_number(unit.bias)}{fixed}"
+
+
+def _listed(numbers: Iterable[Number]) -> str:
+    return f"({', '.join(map(format_number, numbers))})"
