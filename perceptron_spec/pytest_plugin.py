@@ -10,8 +10,6 @@ from typing import Any
 
 import pytest
 
-from perceptron_spec.base.deadline import checked_timeout
-
 _NO_DOCSTRING = SimpleNamespace(__doc__=None)
 """pytest-pspec reads `obj.__doc__` of every item and of its parent."""
 
@@ -34,6 +32,8 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("pspec", False):
         if int(pytest.__version__.partition(".")[0]) < 7:
             raise pytest.UsageError("--pspec needs pytest 7 or later to verify specs: upgrade it, or run pspec verify")
+        from perceptron_spec.base.deadline import checked_timeout
+
         try:
             checked_timeout(config.getoption("pspec_timeout"))
         except ValueError as failure:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
+from perceptron_spec.base.diagnostics import quoted
+
 _OWN_FAMILY = "DejaVu Sans"
 _PREFERRED = ("cjk jp", "sans jp", "hiragino", "yu gothic", "meiryo", "ipa", "ms gothic", "cjk", "noto sans")
 _PLACEHOLDERS = "last resort"

@@ -8,6 +8,7 @@ from typing import Literal
 
 from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, printable, printable_path
 from perceptron_spec.model.result import EXIT_BUG, EXIT_CODES, Result
+from perceptron_spec.model.result_text import result_text
 
 Format = Literal["text", "json", "junit", "github"]
 
@@ -54,7 +55,7 @@ def verdict_text(result: Result, graded: bool = False) -> str:
         for found in result.diagnostics
         if found not in errors
     ]
-    text = str(replace(result, summary=summary, diagnostics=rest))
+    text = result_text(replace(result, summary=summary, diagnostics=rest))
     if used := [path for path in result.files if graded and path != result.path]:
         text += f"\n  uses: {printable(', '.join(used))}"
     return text

@@ -99,7 +99,9 @@ def test_a_name_that_may_be_negated_is_not_the_plain_name(name, tmp_path):
     circuit.write_text(f".inputs x1 x2\n.outputs {name}\n.names x1 x2 {name}\n11 1\n.end\n", encoding="utf-8")
     result = pspec("verify", "std/and", "--against", circuit)
     assert (result.exit_code != 0, "ports-differ" in result.output) == (True, True)
-    assert pspec("verify", "std/and", "--against", circuit, "--match", "position").exit_code == 0
+    renamed = tmp_path / "and.yaml"
+    renamed.write_text("{inputs: [p, q], units: {z: {use: std/and, from: [p, q]}}, outputs: z}")
+    assert pspec("verify", renamed, "--against", circuit, "--match", "position").exit_code == 0
 
 
 def test_marks_are_spelled_and_separators_are_not():
