@@ -253,8 +253,8 @@ def with_a_changed_cube(path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["sin", "voter"])
-def test_the_hard_pairs_agree_or_end_undecided(name, blif):
+def test_the_hard_pairs_are_proved(name, blif):
     plain = shared(f"data/blif/{name}.blif")
     spec = ps.import_spec(shared(f"data/blif/{name}_size_2024.blif"))
-    assert spec.verify(against=plain, match="position", timeout=10).status in ("verified", "undecided")
+    assert spec.verify(against=plain, match="position", timeout=300).status == "verified"
     assert spec.verify(against=blif(with_a_changed_cube(plain)), match="position").status == "refuted"
