@@ -22,7 +22,7 @@ _MOST_KNOWN_ROWS = 256
 
 
 class CompiledNetwork:
-    """It can be pickled, and shared between threads."""
+    """Call it on rows, or use `evaluate` and `trace` by name. It can be pickled, and shared between threads."""
 
     def __init__(self, network: Network, name: str) -> None:
         self.network, self.name = network, name

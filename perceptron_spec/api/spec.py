@@ -100,9 +100,10 @@ class Spec:
         expand: bool = False,
     ) -> "Figure":
         """A matplotlib figure of the network, or of how it splits the plane."""
-        from perceptron_spec.render.plot import plot
+        from perceptron_spec.render.figure import to_figure
+        from perceptron_spec.render.plot import scene_of
 
-        return plot(self.definition, kind, inputs, axes=axes, show=show, expand=expand)
+        return to_figure(scene_of(self.definition, kind, inputs, axes, show, expand))
 
     def export(
         self,

@@ -28,7 +28,7 @@ def line_sample(colour: str, width: float = 1.6, dashes: tuple[float, ...] = ())
     return draw
 
 
-def patch_sample(fill: str, stroke: str | None = None, radius: float = 2) -> Sample:
+def patch_sample(fill: str, stroke: str, radius: float = 2) -> Sample:
     return lambda centre: [Shape([rounded(Box.around(*centre, _SAMPLE_WIDTH - 4, 11), radius)], stroke, 0.8, fill)]
 
 
@@ -56,7 +56,7 @@ def add_key(scene: Scene, rows: Sequence[Sequence[Entry]], left: float, top: flo
             if x > start and x + indent + text_width(text, _SIZE) > left + width:
                 x, y = start, y + _LINE_HEIGHT
             scene.add(*sample((x + _SAMPLE_WIDTH / 2, y)) if sample else ())
-            for place, line in enumerate(wrapped(text, (left + width - x - indent) / _SIZE + 0.01)):
-                y += 12 if place else 0
+            for index, line in enumerate(wrapped(text, (left + width - x - indent) / _SIZE + 0.01)):
+                y += 12 if index else 0
                 scene.add(Text(x + indent, y, line, _SIZE, MUTED, "left"))
             x = start if is_heading else x + indent + text_width(text, _SIZE) + _ENTRY_GAP

@@ -44,6 +44,7 @@ _CORNERS: Sequence[tuple[Sequence[float], float]] = (
     ([1.35] * 3, -math.pi / 2),
     ([1.2] * 5, 0),
 )
+"""The markers that are polygons: the radius of each corner, and the turn."""
 _AROUND = ((0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1))
 _CELLS = 50
 
@@ -86,9 +87,9 @@ def round_values(low: Number, high: Number, least_step: Number = 0) -> list[Numb
 
 def marker(number: int, centre: Point, radius: float) -> Outline:
     """Each class has a shape as well as a colour."""
-    if not (place := number % (len(_CORNERS) + 1)):
+    if (index := number % (len(_CORNERS) + 1)) == 0:
         return circle(centre, radius)
-    radii, turn = _CORNERS[place - 1]
+    radii, turn = _CORNERS[index - 1]
     return polygon(centre, [radius * each for each in radii], turn)
 
 
@@ -108,11 +109,16 @@ def marker_radius(count: int) -> float:
     return min(max(50 / math.sqrt(count + 1), 2), 6.5)
 
 
+def _between(ends: Ends, share: float) -> Point:
+    (x0, y0), (x1, y1) = ends
+    return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+
+
 class Chart:
     def __init__(self, scene: Scene, left: float, top: float, across: Axis, up: Axis, title: str = "") -> None:
         self.scene, self.across, self.up, self.left = scene, across, up, left
         inset = 24 + max((text_width(number_text(tick), _TICK_SIZE) for tick in up.ticks), default=0)
-        top += 16 * bool(title)
+        top += 16 if title else 0
         self.box = Box(left + inset, top, left + inset + SIDE, top + SIDE)
         self.frame = Frame(self.box, across.limits, up.limits)
         self._covers = np.zeros((int(SIDE) + 1, int(SIDE) + 1), dtype=np.int16)
@@ -123,18 +129,18 @@ class Chart:
             scene.add(Text(self.box.left, top - 11, shortened(title, SIDE / 11), 9.5, INK, "left", bold=True))
 
     def add_axes(self) -> None:
-        box, place = self.box, self.frame.place
-        outlines = [polyline(box[:2], (box.right, box.top), box[2:], (box.left, box.bottom), closed=True)]
+        box, locate = self.box, self.frame.locate
+        outlines = [rounded(box, 0)]
         clear_from = -math.inf
         for tick in self.across.ticks:
-            x, _ = place(float(tick), 0)
+            x, _ = locate(float(tick), 0)
             outlines.append(polyline((x, box.bottom), (x, box.bottom + _TICK_LENGTH)))
             text = Text(x, box.bottom + 11, number_text(tick), _TICK_SIZE, MUTED)
             if text.box.left > clear_from:
                 self.scene.add(text)
                 clear_from = text.box.right + 4
         for tick in self.up.ticks:
-            _, y = place(0, float(tick))
+            _, y = locate(0, float(tick))
             outlines.append(polyline((box.left, y), (box.left - _TICK_LENGTH, y)))
             self.scene.add(Text(box.left - 6, y, number_text(tick), _TICK_SIZE, MUTED, "right"))
         x, y = box.centre
@@ -153,7 +159,7 @@ class Chart:
             before, after = a * x0 + b * y0 + c, a * x1 + b * y1 + c
             if (before > 0) != (after > 0):
                 share = Fraction(before) / (before - after)
-                ends[after > 0] = self.frame.place(float(x0 + share * (x1 - x0)), float(y0 + share * (y1 - y0)))
+                ends[after > 0] = self.frame.locate(float(x0 + share * (x1 - x0)), float(y0 + share * (y1 - y0)))
         return (ends[False], ends[True]) if ends and ends[False] != ends[True] else None
 
     def _along(self, ends: Ends) -> tuple[Array, Array]:
@@ -169,17 +175,15 @@ class Chart:
         (x0, y0), (x1, y1) = ends
         self._covers[self._along(ends)] -= 1
         outermost = sorted(np.linspace(0.06, 0.94, 23).tolist(), key=lambda share: -abs(share - 0.5))
-        places = [(x0 + share * (x1 - x0), y0 + share * (y1 - y0)) for share in outermost]
-        if name:
-            self.add_label((Text(x, y, name, 8.5, bold=True) for x, y in places), is_framed=True)
+        self._add_label((Text(*_between(ends, share), name, 8.5, bold=True) for share in outermost), is_framed=True)
         left_x, left_y = (y1 - y0) / math.dist(*ends), (x0 - x1) / math.dist(*ends)
         for shares in ([0.22, 0.28, 0.16, 0.36], [0.78, 0.72, 0.84, 0.64]) if with_arrows else ():
-            for x, y in ((x0 + share * (x1 - x0), y0 + share * (y1 - y0)) for share in shares):
+            for x, y in (_between(ends, share) for share in shares):
                 head = x + 8 * left_x, y + 8 * left_y
                 if self._is_clear(room := Box.around(*head, 9, 9)):
                     tip = polygon(head, [4.4, 3.4, 3.4], math.atan2(left_x, -left_y))
                     self.scene.add(Shape([polyline((x, y), head)], INK, 1), Shape([tip], fill=INK))
-                    self.take(room)
+                    self.reserve(room)
                     break
         self._covers[self._along(ends)] += 1
 
@@ -188,23 +192,26 @@ class Chart:
         rows = slice(max(int(box.top - top), 0), math.ceil(box.bottom - top))
         return rows, slice(max(int(box.left - left), 0), math.ceil(box.right - left))
 
-    def take(self, box: Box) -> None:
+    def reserve(self, box: Box) -> None:
+        """Keep labels out of it."""
         self._covers[self._area(box)] += 1
 
     def _is_clear(self, box: Box) -> bool:
         return self.box.holds(box.grown(1)) and not self._covers[self._area(box)].any()
 
-    def add_label(self, candidates: Iterable[Text], is_framed: bool = False) -> None:
+    def _add_label(self, candidates: Iterable[Text], is_framed: bool = False) -> None:
         """Add the first that covers nothing. What has no room is still in the key."""
         for text in candidates:
             if self._is_clear(box := text.box.grown(2.5 if is_framed else 1)):
-                self.scene.add(*[Shape([rounded(box, 4)], INK, 0.6, PAPER)] * is_framed, text)
-                self.take(box)
+                if is_framed:
+                    self.scene.add(Shape([rounded(box, 4)], INK, 0.6, PAPER))
+                self.scene.add(text)
+                self.reserve(box)
                 return
 
     def label_point(self, centre: Point, distance: float, text: Text) -> None:
         box = text.box
-        self.add_label(
+        self._add_label(
             text._replace(
                 x=centre[0] + across * (box.width / 2 + away * (0.7 if down else 1)),
                 y=centre[1] + down * (box.height / 2 + away * (0.7 if across else 1)),
@@ -219,14 +226,15 @@ class Chart:
         cell = int(SIDE) // _CELLS
         is_covered = self._covers[:-1, :-1].reshape(_CELLS, cell, _CELLS, cell).any(axis=(1, 3))
         is_open = is_inside[np.ix_(picks, picks)] & ~is_covered
+        # Repeated erosion gives each cell its distance from the edge of the open area.
         depth, core = np.zeros(is_open.shape, dtype=int), np.pad(is_open, 1)
         while core.any():
             depth += core[1:-1, 1:-1]
             core[1:-1, 1:-1] = core[1:-1, 1:-1] & core[:-2, 1:-1] & core[2:, 1:-1] & core[1:-1, :-2] & core[1:-1, 2:]
         across, down = (int(size / 2 / cell) + 1 for size in (text.box.width, text.box.height))
         deepest = np.argsort(-depth, axis=None, kind="stable")[: min(int((depth > 1).sum()), 200)]
-        self.add_label(
+        self._add_label(
             text._replace(x=self.box.left + (column + 0.5) * cell, y=self.box.top + (row + 0.5) * cell)
-            for row, column in (divmod(place, _CELLS) for place in deepest.tolist())
+            for row, column in (divmod(index, _CELLS) for index in deepest.tolist())
             if is_open[max(row - down, 0) : row + down + 1, max(column - across, 0) : column + across + 1].all()
         )

@@ -21,5 +21,5 @@ def mixed(first: str, second: str, share: float) -> str:
 
 def class_colour(number: int) -> str:
     """Past the eighth class the colours come round again, darker."""
-    lap, place = divmod(number, len(CLASSES))
-    return mixed(CLASSES[place], INK, 0.3 * (lap % 3))
+    lap, index = divmod(number, len(CLASSES))
+    return mixed(CLASSES[index], INK, 0.3 * (lap % 3))

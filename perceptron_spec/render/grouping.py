@@ -1,6 +1,6 @@
 """Which signals are drawn together: as much detail as stays readable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -17,6 +17,7 @@ MOST_EXPANDED_UNITS, MOST_EXPANDED_WEIGHTS = 300, 1000
 _MOST_PORTS, _MOST_BANDS = 12, 6
 _MOST_NODES, _MOST_LINKS = 44, 90
 _MOST_OPEN_MEMBERS = 10
+"""With a larger layer or repeat than this, every layer and repeat is drawn as a box."""
 
 
 class Terminal(NamedTuple):
@@ -27,6 +28,8 @@ class Terminal(NamedTuple):
 
 
 class NodeGroup(NamedTuple):
+    """The signals that one node stands for. A band is all the units of some consecutive layers."""
+
     kind: Literal["unit", "units", "use", "argmax", "band"]
     signals: Array
     parts: Sequence[Part] = ()
@@ -53,24 +56,26 @@ def grouped(network: Network, expand: bool = False) -> Grouping:
     by_base: dict[str, list[Part]] = {}
     for part in network.names.parts:
         by_base.setdefault(part.base, []).append(part)
-    for grouping, most_columns in _candidates(network, list(filter(_members, by_base.values()))):
+    for grouping, most_layers in _candidates(network, list(filter(_node_count, by_base.values()))):
         if sum(map(len, grouping)) <= _MOST_NODES:
             acyclic = _without_cycles(network, grouping)
-            if _is_readable(network, acyclic, most_columns):
+            if _is_readable(network, acyclic, most_layers):
                 return acyclic
     return _with_terminals(network, _bands(network), 1, _MOST_PORTS)
 
 
 def _candidates(network: Network, entries: list[list[Part]]) -> Iterator[tuple[Grouping, int]]:
-    """Groupings by name, the most detailed first, each with the most columns that it may take."""
+    """Groupings by name, the most detailed first, each with the most layers that it may have."""
     if len(entries) > _MOST_NODES:
         return
-    if all(_members(parts) <= _MOST_OPEN_MEMBERS for parts in entries):
+    if all(_node_count(parts) <= _MOST_OPEN_MEMBERS for parts in entries):
         opened = [group for parts in entries for group in _apart(network, parts)]
         yield _with_terminals(network, opened, _MOST_NODES), 8
-    closed = [_together(network, parts) if _members(parts) > 1 else next(_apart(network, parts)) for parts in entries]
-    yield _with_terminals(network, closed, 1), 12
-    yield _with_terminals(network, closed, 1, _MOST_PORTS), 12
+    closed = [
+        _together(network, parts) if _node_count(parts) > 1 else next(_apart(network, parts)) for parts in entries
+    ]
+    yield _with_terminals(network, closed, 1), 11
+    yield _with_terminals(network, closed, 1, _MOST_PORTS), 11
 
 
 def _every_unit(network: Network) -> Grouping:
@@ -81,15 +86,16 @@ def _every_unit(network: Network) -> Grouping:
     if len(network.units.sources) + len(network.input_names) + len(network.output_signals) > MOST_EXPANDED_WEIGHTS:
         raise limits.too_large("a picture of every unit", MOST_EXPANDED_WEIGHTS, "wires", remedy)
     for signal in network.unit_signals:
-        part, place = network.part(signal)
+        part, index = network.part(signal)
         if part.kind != "argmax":
             groups.append(NodeGroup("unit", np.array([signal])))
-        elif not place:
+        elif index == 0:
             groups.append(_together(network, [part]))
     return _with_terminals(network, groups, MOST_EXPANDED_WEIGHTS)
 
 
 def _with_terminals(network: Network, groups: list[NodeGroup], widest: int, most: int | None = None) -> Grouping:
+    """A bus of more than `widest` elements is one node, and so is a side with more than `most` ports."""
     inputs = _terminals(network.inputs, range(FIRST_INPUT, network.first_unit), widest, most)
     return Grouping(inputs, groups, _terminals(network.outputs, network.output_signals, widest, most))
 
@@ -107,7 +113,8 @@ def _terminals(ports: Sequence[Port], signals: Sequence[int], widest: int, most:
     return found
 
 
-def _members(parts: Sequence[Part]) -> int:
+def _node_count(parts: Sequence[Part]) -> int:
+    """How many nodes these take when drawn apart."""
     return sum(part.size if part.kind == "layer" else 1 for part in parts)
 
 
@@ -159,16 +166,23 @@ def _without_cycles(network: Network, grouping: Grouping) -> Grouping:
             TopologicalSorter(_feeders(network, grouping)).prepare()
             return grouping
         except CycleError as cycle:
-            places = sorted({node - len(grouping.inputs) for node in cycle.args[1]})
-        members = [grouping.groups[place] for place in places]
+            indices = sorted({node - len(grouping.inputs) for node in cycle.args[1]})
+        members = [grouping.groups[index] for index in indices]
         parts = list({part.first: part for member in members for part in member.parts}.values())
-        groups = [group for place, group in enumerate(grouping.groups) if place not in places]
-        groups.insert(places[0], NodeGroup("units", np.concatenate([member.signals for member in members]), parts))
+        groups = [group for index, group in enumerate(grouping.groups) if index not in indices]
+        groups.insert(indices[0], NodeGroup("units", np.concatenate([member.signals for member in members]), parts))
         grouping = grouping._replace(groups=groups)
 
 
-def _is_readable(network: Network, grouping: Grouping, most_columns: int) -> bool:
-    feeders, columns = _feeders(network, grouping), dict[int, int]()
+def _is_readable(network: Network, grouping: Grouping, most_layers: int) -> bool:
+    feeders = _feeders(network, grouping)
+    return sum(map(len, feeders.values())) <= _MOST_LINKS and max(depths(feeders).values(), default=0) <= most_layers
+
+
+def depths(feeders: Mapping[int, set[int]]) -> dict[int, int]:
+    """For each node in `feeders`, the most such nodes on any path to it, itself included."""
+    found: dict[int, int] = {}
     for node in TopologicalSorter(feeders).static_order():
-        columns[node] = 1 + max((columns[source] for source in feeders.get(node, ())), default=0)
-    return sum(map(len, feeders.values())) <= _MOST_LINKS and max(columns.values(), default=0) <= most_columns
+        if node in feeders:
+            found[node] = 1 + max((found.get(source, 0) for source in feeders[node]), default=0)
+    return found

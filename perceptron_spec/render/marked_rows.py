@@ -10,16 +10,18 @@ from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import check_listed, spelled_out
-from perceptron_spec.claims.requirements import Requirements, expected_on, listed_on, unmet
+from perceptron_spec.claims.requirements import Requirements, expected_elements, expected_on, listed_on, unmet
 from perceptron_spec.engines.layered.evaluator import exact_values
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.expr import build
+from perceptron_spec.expr import build, terms
+from perceptron_spec.expr.claims import Check
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
-from perceptron_spec.model.ports import Domain, PortValue, pack_row
+from perceptron_spec.model.ports import Domain, Port, PortValue, pack_row
 from perceptron_spec.model.table import GIVEN, Table
 from perceptron_spec.render.plane import Plane
+from perceptron_spec.verify.counterexample import overflows
 
 MOST_MARKS, _LEAST_WRONG = 1100, 20
 
@@ -41,10 +43,12 @@ class Marks(NamedTuple):
 
 
 def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
-    """`shown` holds places among the flat outputs. A small finite plane gives all its points, any other the table's."""
+    """`shown` holds indices into the flat outputs. A small finite plane gives all its points, any other the table's."""
     table = claims.table and _within(plane, claims.table)
     goal = Goal(plane.network, claims._replace(table=table))
-    domains = [plane.network.input_domains[place] for place in plane.axes]
+    if len(shown) == 1:
+        goal.checks = [_narrowed(goal, check, shown[0]) for check in goal.checks]
+    domains = [plane.network.input_domains[index] for index in plane.axes]
     is_small = not any(domain.is_real for domain in domains) and domains[0].size * domains[1].size <= MOST_MARKS
     is_data = table is not None and (
         claims.min_accuracy < 1 or any(port.domain.is_real for port in plane.network.inputs)
@@ -53,6 +57,15 @@ def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
         return marks_at(goal, list(_points(plane, domains)), shown)
     listed = table and spelled_out(table, plane.network.input_domains)
     return listed_marks(goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
+
+
+def _narrowed(goal: Goal, check: Check, output: int) -> Check:
+    """What is expected of a bus, as a check of this one element. Any other check stays as it is."""
+    if not check.port or check.port.width == 1 or output not in goal.fixed_by(check):
+        return check
+    expected = dict(expected_elements(goal, check))[output]
+    holds = terms.compare("==", goal.output(output), expected)
+    return check._replace(holds=holds, port=Port.declared(goal.output_names[output]), expected=[expected])
 
 
 def _within(plane: Plane, table: Table) -> Table:
@@ -68,7 +81,7 @@ def _within(plane: Plane, table: Table) -> Table:
 
 
 def _points(plane: Plane, domains: Sequence[Domain]) -> Iterator[list[Number]]:
-    for point in product(*([domain.value(place) for place in range(domain.size)] for domain in domains)):
+    for point in product(*([domain.value(index) for index in range(domain.size)] for domain in domains)):
         row = list(plane.row)
         row[plane.axes[0]], row[plane.axes[1]] = point
         yield row
@@ -79,15 +92,16 @@ def marks_at(goal: Goal, rows: Sequence[Sequence[Number]], shown: Sequence[int])
     network = goal.network
     is_claimed = build.TRUE
     if goal.table is not None and not goal.checks:
-        is_claimed = build.any_of([goal.table_checks(place) for place in shown])
+        is_claimed = build.any_of([goal.table_checks(index) for index in shown])
     formulas = [build.all_of([goal.allowed, is_claimed]), goal.wrong()]
-    is_drawn, is_wrong = ClaimEvaluator(goal.network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
-    actual = exact_values(network, [network.output_signals[place] for place in shown], Scaled.of(rows))
+    are_drawn, are_wrong = ClaimEvaluator(goal.network, formulas)(Rows.of(Scaled.of(rows), network.input_domains))
+    actual = exact_values(network, [network.output_signals[index] for index in shown], Scaled.of(rows))
     marks = []
-    for place in np.flatnonzero(is_drawn).tolist():
-        wants, values = _wants(goal, Replay(network, rows[place])) if is_wrong[place] else {}, actual.row(place)
-        wanted = [wants[out].value if out in wants else own for out, own in zip(shown, values, strict=True)]
-        marks.append(Mark(rows[place], wanted, values, bool(is_wrong[place])))
+    for index in np.flatnonzero(are_drawn).tolist():
+        row, values = rows[index], actual.row(index)
+        required = _required(goal, Replay(network, row)) if are_wrong[index] else {}
+        wanted = [required[out].value if out in required else own for out, own in zip(shown, values, strict=True)]
+        marks.append(Mark(row, wanted, values, bool(are_wrong[index])))
     return Marks(marks, len(marks), sum(mark.is_wrong for mark in marks), goal.claims.about_outputs)
 
 
@@ -98,14 +112,16 @@ def expected_outputs(definition: Definition, row: Sequence[Number]) -> dict[str,
     if not replay([goal.allowed])[0]:
         return {}
     values = [replay.evaluation.values[signal] for signal in goal.network.output_signals]
-    broken = {output: each.value for output, each in unmet(goal, replay, _wants(goal, replay)).items()}
-    wanted = pack_row(goal.network.outputs, list(map(broken.get, range(len(values)), values)))
-    return {
-        name: wanted[name] for name, value in pack_row(goal.network.outputs, values).items() if value != wanted[name]
-    }
+    broken = unmet(goal, replay, _required(goal, replay))
+    mended = [broken[output].value if output in broken else value for output, value in enumerate(values)]
+    actual, wanted = pack_row(goal.network.outputs, values), pack_row(goal.network.outputs, mended)
+    for check in goal.expectations:
+        if check.port and check.port.is_word and overflows(check.port, numbers := replay.values(check.expected)):
+            wanted[check.port.name] = numbers[0]
+    return {name: wanted[name] for name in actual if wanted[name] != actual[name]}
 
 
-def _wants(goal: Goal, replay: Replay) -> Requirements:
+def _required(goal: Goal, replay: Replay) -> Requirements:
     return expected_on(goal, replay) | listed_on(goal.table, replay.row)
 
 
@@ -119,17 +135,18 @@ def listed_marks(goal: Goal, table: Table, shown: Sequence[int]) -> Marks:
     wrong, right = np.flatnonzero(is_wrong), np.flatnonzero(found.checked & ~is_wrong)
     # Wrong rows keep their share, so that a sample looks as good or as bad as the whole.
     chosen = spread(wrong, max(MOST_MARKS * len(wrong) // (len(wrong) + len(right) or 1), _LEAST_WRONG))
-    chosen = np.concatenate([spread(right, MOST_MARKS - len(chosen)), chosen])
+    chosen = np.union1d(chosen, spread(right, MOST_MARKS - len(chosen)))
     actual = exact_values(
-        goal.network, [goal.network.output_signals[place] for place in shown], table.inputs.take(chosen)
+        goal.network, [goal.network.output_signals[index] for index in shown], table.inputs.take(chosen)
     )
     marks = []
-    for place, row in enumerate(chosen.tolist()):
-        cells, values = table.outputs.row(row), actual.row(place)
+    for index, row in enumerate(chosen.tolist()):
+        cells, values = table.outputs.row(row), actual.row(index)
         wanted = [cells[out] if table.says[row, out] == GIVEN else own for out, own in zip(shown, values, strict=True)]
         marks.append(Mark(table.inputs.row(row), wanted, values, bool(is_wrong[row])))
     return Marks(marks, len(wrong) + len(right), len(wrong))
 
 
 def spread(rows: Array, most: int) -> Array:
+    """At most so many of the rows, evenly spaced."""
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]

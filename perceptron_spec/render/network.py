@@ -1,4 +1,4 @@
-"""The picture of a network. Each weight has a place of its own in front of its unit, so none can hide another."""
+"""The picture of a network. Each weight has a row of its own in front of its unit, so none can hide another."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from perceptron_spec.render.layout import Link, Slot, arrange, crossings, in_col
 from perceptron_spec.render.node_labels import SIZES, Card, Showing, cards_of, used_outputs
 from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, circle, flowing, polygon, rounded
 from perceptron_spec.render.text import shortened, text_width, value_text
-from perceptron_spec.render.wires import DrawnWire, DrawnWiring
+from perceptron_spec.render.wires import DrawnWiring
 
 _WEIGHT_SIZE, _WEIGHT_LINE = 9.0, 11.5
 _OUTLET_SIZE, _OUTLET_ROOM = 8.0, 15.0
@@ -26,7 +26,7 @@ _DASHES, _DOTS = (5.0, 2.5), (1.2, 2.2)
 
 
 class _Edges(NamedTuple):
-    """Where the parts of a column begin and end, from left to right."""
+    """The x at which each part of a column begins. In the funnel, wires converge from their weights to the card."""
 
     weights: float
     funnel: float
@@ -36,11 +36,11 @@ class _Edges(NamedTuple):
 
 
 def network_scene(network: Network, name: str, showing: Showing, expand: bool = False) -> Scene:
-    return _Drawing(network, showing, expand).scene(name, showing.remark or size_text(network))
+    return _NetworkDrawing(network, showing, expand).scene(name, showing.remark or size_text(network))
 
 
 def size_text(network: Network) -> str:
-    """An argmax is built of units, but nobody who wrote one thinks of it so."""
+    """The counts leave out the units and weights that an argmax is built of."""
     argmaxes = [
         signal for part in network.names.parts if part.kind == "argmax" for signal in network.part_signals(part)
     ]
@@ -50,7 +50,7 @@ def size_text(network: Network) -> str:
     return ", ".join([*counts, "argmax" if argmaxes else f"depth {network.depth:,}"])
 
 
-class _Drawing:
+class _NetworkDrawing:
     def __init__(self, network: Network, showing: Showing, expand: bool) -> None:
         self.network, self.evaluation = network, showing.evaluation
         self.grouping = grouped(network, expand)
@@ -86,11 +86,11 @@ class _Drawing:
 
     def _measure(self, slot: Slot) -> None:
         if slot.node is not None:
-            slot.height = self._card_height(slot.node) + 2 * _STACK_SHIFT * self.cards[slot.node].is_many
+            slot.height = self._card_height(slot.node) + (2 * _STACK_SHIFT if self.cards[slot.node].is_many else 0)
             for link in slot.leaving:
-                link.start_offset = self._outlet_offset(slot.node, link.wire.outlet)
+                link.start_offset = self._outlet_offset(slot.node, link.wires[0].outlet)
             for link in slot.arriving:
-                link.room = len(link.wire.text.splitlines()) * _WEIGHT_LINE + 6
+                link.room = len(link.wires[0].text.splitlines()) * _WEIGHT_LINE + 6
 
     def _edges(self) -> Iterator[_Edges]:
         x = MARGIN
@@ -98,7 +98,7 @@ class _Drawing:
             nodes = [slot.node for slot in column if slot.node is not None]
             links = [link for slot in column for link in slot.arriving]
             x += _gap_before(column) if links else 0
-            lines = [line for link in links if link.end.node is not None for line in link.wire.text.splitlines()]
+            lines = [line for link in links if link.end.node is not None for line in link.wires[0].text.splitlines()]
             funnel = x + max((text_width(line, _WEIGHT_SIZE) + 18 for line in lines), default=0)
             card = funnel + (10 + 0.3 * max(abs(link.end_offset) for link in links) if links else 0)
             outlets = card + max(max(line.width for node in nodes for line in self.cards[node].lines) + 20, 34)
@@ -111,38 +111,32 @@ class _Drawing:
         scene, edges = Scene(f"The network {name}: {subtitle}"), list(self._edges())
         width = max(edges[-1].end - MARGIN, _LEAST_WIDTH)
         top = add_heading(scene, name, subtitle, width)
-        slots = [(slot, place) for place, column in enumerate(self.columns) for slot in column]
+        slots = [(slot, index) for index, column in enumerate(self.columns) for slot in column]
         for slot, _ in slots:
             slot.y += top
-        links = [(link, place) for slot, place in slots for link in slot.arriving]
-        for link, place in sorted(links, key=lambda pair: not self._is_idle(pair[0])):
-            scene.add(*self._link(link, edges[place - 1], edges[place]))
-        for slot, place in slots:
+        links = [(link, index) for slot, index in slots for link in slot.arriving]
+        for link, index in sorted(links, key=lambda pair: not self._is_idle(pair[0])):
+            scene.add(*self._link(link, edges[index - 1], edges[index]))
+        for slot, index in slots:
             if slot.node is not None:
                 for link in slot.arriving:
-                    scene.add(*self._weight(link, edges[place]))
-                scene.add(*self._card(slot.node, slot.y, edges[place]))
+                    scene.add(*self._weight(link, edges[index]))
+                scene.add(*self._card(slot.node, slot.y, edges[index]))
         bottom = max(slot.y + slot.height / 2 for slot, _ in slots)
         scene.include(Box(0, 0, edges[-1].end + _STACK_SHIFT, bottom))
         add_key(scene, self._key(), MARGIN, bottom + 18, width)
         return scene
 
-    def _carried(self, link: Link) -> list[DrawnWire]:
-        """The wires that run along a link: several, where they share a lane."""
-        if link.end.node is not None:
-            return [link.wire]
-        return [wire for onward in link.end.leaving for wire in self._carried(onward)]
-
     def _is_idle(self, link: Link) -> bool:
+        """Whether all that it carries is 0."""
         values = self.evaluation.values if self.evaluation else None
-        return values is not None and not any(values[s] for wire in self._carried(link) for s in wire.signals.tolist())
+        return values is not None and not any(values[s] for wire in link.wires for s in wire.signals.tolist())
 
     def _pen(self, link: Link) -> Shape:
         """A lane that several wires share is plain; each takes its weight's look where it branches off."""
-        wires = self._carried(link)
-        weight = wires[0].weight if len(wires) == 1 else None
+        weight = link.wires[0].weight if len(link.wires) == 1 else None
         if weight is None:
-            pen = Shape([], MUTED, _BUNDLE_WIDTH if any(len(wire.signals) > 1 for wire in wires) else 1.1)
+            pen = Shape([], MUTED, _BUNDLE_WIDTH if any(len(wire.signals) > 1 for wire in link.wires) else 1.1)
         elif weight == 0:
             pen = Shape([], MUTED, 0.9, None, _DOTS)
         else:
@@ -169,7 +163,7 @@ class _Drawing:
             yield Shape([polygon((edges.card - 4.5, y), [4.5] * 3, math.pi / 2)], fill=pen.stroke)
 
     def _weight(self, link: Link, edges: _Edges) -> Iterator[Shape | Text]:
-        lines, weight = link.wire.text.splitlines(), link.wire.weight
+        lines, weight = link.wires[0].text.splitlines(), link.wires[0].weight
         if not lines:
             return
         x = (edges.weights + edges.funnel) / 2 + 3
@@ -178,8 +172,8 @@ class _Drawing:
         # The tint keeps a dash of the wire from being read as a minus sign.
         tint, colour = colours.mixed(hue, PAPER, 0.88), colours.mixed(hue, INK, 0.4)
         yield Shape([rounded(Box.around(x, link.end_y, width, link.room - 4), 4)], fill=tint)
-        for place, line in enumerate(lines):
-            yield Text(x, link.end_y + (place - (len(lines) - 1) / 2) * _WEIGHT_LINE, line, _WEIGHT_SIZE, colour)
+        for index, line in enumerate(lines):
+            yield Text(x, link.end_y + (index - (len(lines) - 1) / 2) * _WEIGHT_LINE, line, _WEIGHT_SIZE, colour)
 
     def _card(self, node: int, y: float, edges: _Edges) -> Iterator[Shape | Text]:
         card, height = self.cards[node], self._card_height(node)

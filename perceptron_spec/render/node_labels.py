@@ -8,7 +8,7 @@ import numpy as np
 
 from perceptron_spec.base.diagnostics import counted, listing
 from perceptron_spec.engines.reference import Evaluation
-from perceptron_spec.model.activations import ACTIVATIONS, Activation
+from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, pack_row
@@ -40,6 +40,8 @@ class LabelLine(NamedTuple):
 
 
 class Card(NamedTuple):
+    """A node as it is drawn. One that stands for many signals looks like a stack."""
+
     kind: Literal["input", "unit", "box", "output"]
     lines: Sequence[LabelLine]
     is_many: bool = False
@@ -72,12 +74,12 @@ def cards_of(network: Network, grouping: Grouping, wiring: DrawnWiring, showing:
 
 
 def _by_element(network: Network, showing: Showing) -> dict[str, PortValue]:
-    """The expected values, with those of a bus's elements."""
+    """The expected values, with those of a bus's elements. What does not fit a bus is asked of its top bit."""
     found = dict(showing.expected)
     for port in network.outputs:
         wanted = found.get(port.name)
         if port.is_word and isinstance(wanted, int):
-            wanted = [wanted >> place & 1 for place in range(port.width)]
+            wanted = [*(wanted >> bit & 1 for bit in range(port.width - 1)), wanted >> port.width - 1]
         if port.shape and isinstance(wanted, list):
             found |= zip(port.elements, wanted, strict=False)
     return found
@@ -89,7 +91,9 @@ def _terminal_card(kind: Literal["input", "output"], terminal: Terminal, showing
         names = f"{shortened(port.name, 8)} … {shortened(terminal.ports[-1].name, 8)}"
         lines = [LabelLine(counted(count, kind), "name"), LabelLine(names)]
         wrong = [each.name for each in terminal.ports if each.name in showing.expected]
-        return Card(kind, lines + [LabelLine(shortened(f"wrong: {listing(wrong, 3)}"), "wrong")] * bool(wrong), True)
+        if wrong:
+            lines.append(LabelLine(shortened(f"wrong: {listing(wrong, 3)}"), "wrong"))
+        return Card(kind, lines, is_many=True)
     label = showing.labels.get(port.name)
     lines = [LabelLine(shortened(port.name), "name"), *map(LabelLine, wrapped(label.text if label else "", _LABEL_EMS))]
     if port.shape:
@@ -116,7 +120,7 @@ def _unit_card(network: Network, signal: int, evaluation: Evaluation | None) -> 
         return Card("unit", [*lines, LabelLine(str(activation))])
     total, value = evaluation.sums[signal], evaluation.values[signal]
     lines.append(LabelLine(f"{activation}({number_text(total)}) = {number_text(value)}", "value"))
-    return Card("unit", lines, fires=value > 0 and activation is not Activation.IDENTITY)
+    return Card("unit", lines, fires=value > 0 and activation.least is not None)
 
 
 def _asides(wiring: DrawnWiring, node: int, group: NodeGroup) -> list[str]:
@@ -134,21 +138,23 @@ def _box_card(network: Network, group: NodeGroup, asides: list[str], evaluation:
     units, parts = group.signals - network.first_unit, group.parts
     names = list(dict.fromkeys(part.base for part in parts))
     title = parts[0].name if len(parts) == 1 else listing(names, 3)
+    copies = f"{len(parts):,} × " if len(parts) > 1 else ""
     if group.kind == "argmax":
-        details = ["argmax" if len(parts) == 1 else f"{len(parts):,} × argmax"]
+        details = [copies + "argmax"]
     elif group.kind == "use":
         files = dict.fromkeys(part.used.origin.path for part in parts if part.used)
         used = listing((PurePath(path).stem if path != network.origin.path else "used spec" for path in files), 2)
-        details = [f"{len(parts):,} × " * (len(parts) > 1) + shortened(used), counted(len(units), "unit")]
+        details = [copies + shortened(used), counted(len(units), "unit")]
     else:
         activations = [str(ACTIVATIONS[code]) for code in np.unique(network.units.activations[units])]
         kinds = f"{activations[0]} unit" if len(activations) == 1 else "unit"
         biases = extremes(network.units.biases[units], network.units.denominators[units])
         details = [counted(len(units), kinds), f"bias {range_text(*biases)}"]
-        details += [", ".join(activations)] * (len(activations) > 1)
+        if len(activations) > 1:
+            details.append(", ".join(activations))
     if group.kind == "band":
         levels = network.levels[group.signals]
-        title = f"layer{'s' * bool(np.ptp(levels))} {range_text(int(levels.min()), int(levels.max()))}"
+        title = f"{'layers' if np.ptp(levels) else 'layer'} {range_text(int(levels.min()), int(levels.max()))}"
         details.insert(0, "".join(f"{shortened(network.name(int(first)), 8)}, " for first in group.signals[:2]) + "…")
     lines = [LabelLine(shortened(title), "name"), *map(LabelLine, details + asides)]
     if evaluation and len(units):
@@ -168,7 +174,7 @@ def _activity(network: Network, group: NodeGroup, evaluation: Evaluation) -> str
             return f"= {value_text(Port.declared('', (len(bits),)).pack(bits))}"
     if group.kind == "argmax" and len(group.parts) == 1:
         return f"= {number_text(values[-1])}"
-    if (network.units.activations[group.signals - network.first_unit] == Activation.IDENTITY).any():
+    if network.units.where(lambda each: each.least is None)[group.signals - network.first_unit].any():
         return f"values {range_text(min(values), max(values))}"
     return f"{sum(value > 0 for value in values):,} of {len(values):,} fire"
 

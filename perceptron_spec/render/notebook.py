@@ -59,7 +59,7 @@ def description_html(definition: Definition) -> Html:
     pieces = cut(definition.description, 2000).split("`")
     if not len(pieces) % 2:
         pieces = ["`".join(pieces)]
-    text = joined(tag("code", piece) if place % 2 else piece for place, piece in enumerate(pieces))
+    text = joined(tag("code", piece) if index % 2 else piece for index, piece in enumerate(pieces))
     return tag("p", text) if text else Html()
 
 

@@ -25,7 +25,7 @@ Key = tuple[Number, ...]
 class Regions(NamedTuple):
     keys: list[Key]
     pixels: Array
-    """For each pixel, its place in `keys`."""
+    """For each pixel, its index in `keys`."""
 
 
 class Classes:
@@ -114,15 +114,15 @@ def out_of_range() -> Problem:
 class TooManyClasses(Problem):
     def __init__(self) -> None:
         problem = f"the outputs take more than {_MOST_CLASSES} different values in this plane"
-        super().__init__("too-many-classes", problem, "choose one output with --show")
+        super().__init__("too-many-classes", problem, "choose one output, or one element of one, with --show")
 
 
 def _distinct(columns: Array, side: int, most: int = _MOST_CLASSES) -> Regions:
     """Each column is a pixel's. Only those that differ from the pixel before are looked at."""
     starts = np.flatnonzero(np.concatenate([[True], (columns[:, 1:] != columns[:, :-1]).any(axis=0)]))
-    places: dict[Key, int] = {}
-    runs = [places.setdefault(tuple(key), len(places)) for key in columns[:, starts].T.tolist()]
-    if len(places) > most:
+    indices: dict[Key, int] = {}
+    runs = [indices.setdefault(tuple(key), len(indices)) for key in columns[:, starts].T.tolist()]
+    if len(indices) > most:
         raise TooManyClasses
     pixels = np.repeat(np.array(runs, dtype=np.uint8), np.diff(starts, append=side * side))
-    return Regions(list(places), pixels.reshape(side, side))
+    return Regions(list(indices), pixels.reshape(side, side))

@@ -65,7 +65,7 @@ def _text(axes: Axes, text: Text, fonts: Fonts, order: int) -> None:
         color=text.colour,
         horizontalalignment=text.align,
         verticalalignment="baseline",
-        rotation=90 * text.upright,
+        rotation=90 if text.upright else 0,
         rotation_mode="anchor",
         parse_math=False,
         usetex=False,
@@ -76,9 +76,11 @@ def _text(axes: Axes, text: Text, fonts: Fonts, order: int) -> None:
 def _shape(axes: Axes, shape: Shape, order: int) -> None:
     points, codes = [], []
     for start, steps, closed in shape.outlines:
-        points += [start, *(point for step in steps for point in step), *[start] * closed]
+        points += [start, *(point for step in steps for point in step)]
         codes += [Path.MOVETO, *(Path.LINETO if len(step) == 1 else Path.CURVE4 for step in steps for _ in step)]
-        codes += [Path.CLOSEPOLY] * closed
+        if closed:
+            points.append(start)
+            codes.append(Path.CLOSEPOLY)
     if points:
         patch = PathPatch(
             Path(points, codes),
@@ -103,5 +105,5 @@ def _raster(axes: Axes, raster: Raster, order: int) -> None:
 
 def _overlay(figure: Figure, scene: Scene, frame: Frame) -> None:
     box, width, height = frame.box, scene.width, scene.height
-    place = box.left / width, 1 - box.bottom / height, box.width / width, box.height / height
-    figure.add_axes(place, xlim=frame.across, ylim=frame.up).set_axis_off()
+    area = box.left / width, 1 - box.bottom / height, box.width / width, box.height / height
+    figure.add_axes(area, xlim=frame.across, ylim=frame.up).set_axis_off()

@@ -40,8 +40,8 @@ class Grid(NamedTuple):
         step = max(_PIECE_CELLS // len(self.columns), 1)
         for start in range(0, self.side**2, step):
             values = np.empty((len(self.columns), min(step, self.side**2 - start)), dtype=dtype)
-            for place, column in enumerate(self.columns):
-                values[place] = column[start : start + step] if len(column) > 1 else column
+            for index, column in enumerate(self.columns):
+                values[index] = column[start : start + step] if len(column) > 1 else column
             yield Rows(values.T)
 
 
@@ -49,51 +49,50 @@ class Grid(NamedTuple):
 class Plane:
     network: Network
     axes: tuple[int, int]
-    """The places of the two inputs among the flat inputs."""
+    """The indices of the two inputs among the flat inputs."""
     row: Sequence[Number]
     """The fixed value of every other input, and 0 for those two."""
 
     @property
     def signals(self) -> list[int]:
-        return [FIRST_INPUT + place for place in self.axes]
+        return [FIRST_INPUT + index for index in self.axes]
 
     @cached_property
-    def moves(self) -> Array:
+    def varies(self) -> Array:
         """For each signal, whether the two inputs can reach it."""
         network = self.network
-        moves = np.zeros(network.signal_count, dtype=bool)
-        moves[self.signals] = True
+        varies = np.zeros(network.signal_count, dtype=bool)
+        varies[self.signals] = True
         sources, starts = network.units.sources, network.units.starts.tolist()
         for unit, signal in enumerate(network.unit_signals):
-            moves[signal] = moves[sources[starts[unit] : starts[unit + 1]]].any()
-        return moves
+            varies[signal] = varies[sources[starts[unit] : starts[unit + 1]]].any()
+        return varies
 
     @cached_property
     def is_continuous(self) -> Array:
         """For each signal, whether it can take any real value here, and not only a few."""
-        return self.moves & self.network.with_domains([REAL] * len(self.network.inputs)).integers.real
+        return self.varies & self.network.with_domains([REAL] * len(self.network.inputs)).integers.real
 
-    def moving_sources(self, signal: int) -> set[int]:
+    def varying_sources(self, signal: int) -> set[int]:
         units, unit = self.network.units, signal - self.network.first_unit
         sources = units.sources[units.starts[unit] : units.starts[unit + 1]]
-        return set(sources[self.moves[sources]].tolist())
+        return set(sources[self.varies[sources]].tolist())
 
     @cached_property
     def _linear(self) -> list[int]:
         """The units whose sums are linear in the two inputs."""
         network, passed_on, found = self.network, set(self.signals), []
-        for signal in (np.flatnonzero(self.moves[network.first_unit :]) + network.first_unit).tolist():
-            if self.moving_sources(signal) <= passed_on and not network.is_inside_argmax(signal):
+        for signal in (np.flatnonzero(self.varies[network.first_unit :]) + network.first_unit).tolist():
+            if self.varying_sources(signal) <= passed_on and not network.is_inside_argmax(signal):
                 found.append(signal)
-                if network.units.activations[signal - network.first_unit] == Activation.IDENTITY:
+                if network.activation(signal).least is None:
                     passed_on.add(signal)
         return found
 
     @cached_property
     def cutting_units(self) -> list[int]:
         """The units that each cut the plane along a straight line: the first layer."""
-        activations, first_unit = self.network.units.activations, self.network.first_unit
-        return [signal for signal in self._linear if activations[signal - first_unit] != Activation.IDENTITY]
+        return [signal for signal in self._linear if self.network.activation(signal).least is not None]
 
     @cached_property
     def forms(self) -> dict[int, Form]:
@@ -107,14 +106,14 @@ class Plane:
     def hidden_pair(self, shown: Sequence[int]) -> list[int] | None:
         """The two units that the two inputs reach first, if there are just two and neither is shown itself."""
         needed = set(self.network.cone(shown))
-        first = [s for s in self._linear if s in needed and self.moving_sources(s) <= set(self.signals)]
+        first = [s for s in self._linear if s in needed and self.varying_sources(s) <= set(self.signals)]
         return first if len(first) == 2 and set(first).isdisjoint(shown) else None
 
     def over_units(self, pair: Sequence[int], shown: Sequence[int]) -> "Plane | None":
         """The plane of these two units' values; None if the inputs also reach the outputs some other way."""
         network = self.network
         later = (s for s in network.cone(shown) if s >= network.first_unit and s not in pair)
-        if not set(self.signals).isdisjoint(set(shown).union(*map(self.moving_sources, later))):
+        if not set(self.signals).isdisjoint(set(shown).union(*map(self.varying_sources, later))):
             return None
         copies = (Unit([signal], [1], 0, Activation.IDENTITY) for signal in self.signals)
         return Plane(network.with_units(dict(zip(pair, copies, strict=True))), self.axes, self.row)
@@ -125,8 +124,8 @@ class Plane:
         cost = 2.5 * Layered(self.network, signals).schedule.cost + 4 * width
         side = min(most_pixels, max(math.isqrt(int(min(_NANOSECONDS / cost, _MOST_CELLS / width))), _LEAST_PIXELS))
         domains = [Domain(range(value.numerator, value.numerator + 1), value.denominator) for value in self.row]
-        for place, axis in zip(self.axes, (across, up), strict=True):
-            domains[place] = _centres(axis, side)
+        for index, axis in zip(self.axes, (across, up), strict=True):
+            domains[index] = _centres(axis, side)
         columns = [integer_array(domain.members) for domain in domains]
         columns[self.axes[0]] = np.tile(columns[self.axes[0]], side)
         columns[self.axes[1]] = np.repeat(columns[self.axes[1]][::-1], side)

@@ -1,22 +1,20 @@
 """From what a user asks for to a picture."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from perceptron_spec.base.diagnostics import Problem, did_you_mean, quoted
-from perceptron_spec.base.numbers import Number, normal_name, plain_text
+from perceptron_spec.base.numbers import Number, normal_name, plain_text, ratio
 from perceptron_spec.engines import reference
 from perceptron_spec.engines.inputs import as_matrix, bad_input, one_row
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_names, spans
 from perceptron_spec.model.table import SILENT
-from perceptron_spec.render.figure import to_figure
 from perceptron_spec.render.marked_rows import expected_outputs
 from perceptron_spec.render.network import network_scene
 from perceptron_spec.render.node_labels import Showing
@@ -24,23 +22,7 @@ from perceptron_spec.render.plane import Plane
 from perceptron_spec.render.regions import FINE, View, regions_scene
 from perceptron_spec.render.scene import Scene
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 Kind = Literal["network", "regions"]
-
-
-def plot(
-    definition: Definition,
-    kind: Kind = "network",
-    inputs: Mapping[str, Any] | ArrayLike | None = None,
-    *,
-    axes: str | Sequence[str] | None = None,
-    show: str | None = None,
-    expand: bool = False,
-) -> "Figure":
-    """A matplotlib figure that pyplot knows nothing of. A wrong argument is a ValueError."""
-    return to_figure(scene_of(definition, kind, _by_name(definition.network, inputs), axes, show, expand))
 
 
 def _by_name(network: Network, inputs: Any) -> Mapping[str, Any]:
@@ -56,12 +38,14 @@ def _by_name(network: Network, inputs: Any) -> Mapping[str, Any]:
 def scene_of(
     definition: Definition,
     kind: Kind,
-    inputs: Mapping[str, Any],
+    given: Mapping[str, Any] | ArrayLike | None,
     axes: str | Sequence[str] | None = None,
     show: str | None = None,
     expand: bool = False,
 ) -> Scene:
+    """A wrong argument is a ValueError."""
     network = definition.runnable()
+    inputs = _by_name(network, given)
     if kind not in get_args(Kind):
         raise _bad_option(f"{kind!r} is not a kind of picture", did_you_mean(str(kind), get_args(Kind)))
     if kind == "regions":
@@ -96,7 +80,8 @@ def _bad_option(problem: str, remedy: str) -> Problem:
     return Problem("bad-option", problem, remedy)
 
 
-def _name(text: str) -> str:
+def _name(given: object) -> str:
+    text = str(given)
     return normal_name(text.strip()) or plain_text(text).replace(" ", "")
 
 
@@ -115,24 +100,25 @@ def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequen
     if len(network.input_names) < 2:
         raise Problem("cannot-plot", "regions need two inputs, and this spec has one", "draw the network instead")
     chosen = [_name(name) for name in (axes.split(",") if isinstance(axes, str) else axes)] if axes else list(free)[:2]
-    for name in (name for name in chosen if name not in free):
+    for name in chosen:
         if name in given:
             raise _bad_option(f"'{name}' is an axis, and is also given a value", "leave out one or the other")
-        raise _bad_option(f"{quoted(name)} is not a single input", did_you_mean(name, network.input_names))
+        if name not in free:
+            raise _bad_option(f"{quoted(name)} is not a single input", did_you_mean(name, network.input_names))
     if len(chosen) != 2 or chosen[0] == chosen[1]:
         remedy = f"name two, as in --axes {','.join(network.input_names[:2])}, and give values only to others"
         raise _bad_option("regions need two different inputs as their axes", remedy)
-    row = list(_row(network, {**{name: _resting(definition, index) for name, index in free.items()}, **inputs}))
+    row = list(_row(network, {**{name: _default_value(definition, index) for name, index in free.items()}, **inputs}))
     row[free[chosen[0]]] = row[free[chosen[1]]] = 0
     return Plane(network, (free[chosen[0]], free[chosen[1]]), row)
 
 
-def _resting(definition: Definition, index: int) -> Number:
+def _default_value(definition: Definition, index: int) -> Number:
     """For an input that is not given: 0 or its least value, or for a real input the median of its column."""
     domain, table = definition.network.input_domains[index], definition.claims.table
     if domain.is_real and table is not None and table.row_count:
         column = np.sort(table.inputs.numerators[:, index])
-        return Scaled(column[:, None], table.inputs.denominator).row(len(column) // 2)[0]
+        return ratio(int(column[len(column) // 2]), table.inputs.denominator)
     return 0 if domain.holds(0) else domain.value(0)
 
 
@@ -158,4 +144,5 @@ def _about(claims: Claims, view: View) -> Claims:
         table = table._replace(has_column=table.has_column & is_shown, says=says)
     names |= {port.name for port in outputs if not names.isdisjoint(port.elements)}
     expect = {name: expression for name, expression in claims.expect.items() if name in names}
-    return claims._replace(table=table, expect=expect, properties=())
+    domains = {name: domain for name, domain in claims.output_domains.items() if name in names}
+    return claims._replace(table=table, expect=expect, properties=(), output_domains=domains)

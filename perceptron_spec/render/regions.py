@@ -37,7 +37,7 @@ class View(NamedTuple):
     plane: Plane
     ports: Sequence[Port]
     shown: Sequence[int]
-    """The places of those ports' elements among the flat outputs."""
+    """The indices of those ports' elements among the flat outputs."""
 
 
 class _Panel(NamedTuple):
@@ -59,7 +59,7 @@ class _Line(NamedTuple):
 def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Scene:
     plane, labels = view.plane, definition.labels
     marks = marks_in(plane, definition.claims, view.shown)
-    signals = [plane.network.output_signals[place] for place in view.shown]
+    signals = [plane.network.output_signals[index] for index in view.shown]
     points = [(mark.row[plane.axes[0]], mark.row[plane.axes[1]]) for mark in marks.drawn]
     panels = [_panel("", plane, plane, plane.signals, points, labels)]
     if marks.drawn and (pair := plane.hidden_pair(signals)):
@@ -77,7 +77,7 @@ def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Sce
             raise
         classes = Bands(view.ports, labels)
         regions = [classes.regions(grid) if grid else None for grid in grids]
-    return _Drawing(plane, classes, marks, regions).scene(definition.name, panels)
+    return _RegionsDrawing(plane, classes, marks, regions).scene(definition.name, panels)
 
 
 def _panel(
@@ -89,20 +89,20 @@ def _panel(
     labels: Mapping[str, Label],
 ) -> _Panel:
     network, axes = whole.network, []
-    for place, signal in enumerate(coordinates):
+    for index, signal in enumerate(coordinates):
         name = network.name(signal)
         text = "".join(wrapped(labels.get(name, Label()).text, 25 - text_width(shortened(name, 12), 1), 1))
         is_linear = signal >= network.first_unit and not network.activation(signal).is_threshold
         domain = Domain(None) if is_linear else network.domain(signal)
-        values = [point[place] for point in points] or _near_lines(whole, place)
+        values = [point[index] for point in points] or _near_lines(whole, index)
         axes.append(_axis(f"{shortened(name, 12)}: {text}" if text else name, domain, values))
     return _Panel(title, plane, coordinates, points, *axes)
 
 
-def _near_lines(plane: Plane, place: int) -> list[Number]:
+def _near_lines(plane: Plane, index: int) -> list[Number]:
     """With no rows to go by, a stretch that holds the origin and the nearest point of each line."""
     forms = plane.forms.values() if len(plane.cutting_units) <= _MOST_LINES else ()
-    nearest = [Fraction(-c * (a, b)[place]) / (a * a + b * b) for a, b, c in forms if a or b]
+    nearest = [Fraction(-c * (a, b)[index]) / (a * a + b * b) for a, b, c in forms if a or b]
     reach = 2 * max(map(abs, nearest), default=0) or 2
     return [-reach, reach]
 
@@ -111,7 +111,7 @@ def _axis(title: str, domain: Domain, values: Sequence[Number]) -> Axis:
     if domain.is_real:
         axis = Axis.spanning(title, min(values), max(values))
     else:
-        ticks = [domain.value(place) for place in range(domain.size)] if domain.size <= _MOST_TICKS else []
+        ticks = [domain.value(index) for index in range(domain.size)] if domain.size <= _MOST_TICKS else []
         axis = Axis.spanning(title, domain.value(0), domain.value(-1), ticks)
     size = max(-axis.low, axis.high)
     if not (Fraction(1, 10**290) < size < 10**290 and (axis.high - axis.low) * 10**12 > size):
@@ -119,7 +119,7 @@ def _axis(title: str, domain: Domain, values: Sequence[Number]) -> Axis:
     return axis
 
 
-class _Drawing:
+class _RegionsDrawing:
     def __init__(self, plane: Plane, classes: Classes, marks: Marks, regions: Sequence[Regions | None]) -> None:
         self.plane, self.classes, self.marks, self.regions = plane, classes, marks, regions
         self.wanted = [classes.key(mark.wanted) for mark in marks.drawn]
@@ -144,8 +144,8 @@ class _Drawing:
                 if line.ends:
                     chart.annotate_line(line.ends, line.name)
             if regions:
-                for place, key in enumerate(regions.keys):
-                    chart.label_area(regions.pixels == place, Text(0, 0, self.classes.text(key), 10, MUTED))
+                for index, key in enumerate(regions.keys):
+                    chart.label_area(regions.pixels == index, Text(0, 0, self.classes.text(key), 10, MUTED))
             chart.add_axes()
             key_rows = [[line.entry] for line in lines]
             add_key(scene, key_rows, left, chart.box.bottom + KEY_DROP, chart.box.right - left)
@@ -156,13 +156,15 @@ class _Drawing:
     def _subtitle(self) -> str:
         plane, (drawn, count, wrong, are_claimed) = self.plane, self.marks
         names = plane.network.input_names
-        fixed = {names[place]: value for place, value in enumerate(plane.row) if place not in plane.axes}
+        fixed = {names[index]: value for index, value in enumerate(plane.row) if index not in plane.axes}
         values = [f"{shortened(name)} = {number_text(value)}" for name, value in fixed.items()]
         if len(fixed) > _MOST_FIXED_LISTED and len(distinct := set(fixed.values())) == 1:
             values = [f"the other {len(fixed):,} inputs at {number_text(distinct.pop())}"]
         text = f"With {listing(values, _MOST_FIXED_LISTED)}. " if fixed else ""
         if count:
-            text += counted(count, "row") + f", {f'{wrong:,}' if wrong else 'none'} wrong" * are_claimed
+            text += counted(count, "row")
+            if are_claimed:
+                text += f", {wrong:,} wrong" if wrong else ", none wrong"
             text += f"; {len(drawn):,} are drawn." if len(drawn) < count else "."
         return text or "No rows to mark."
 
@@ -203,32 +205,33 @@ class _Drawing:
         return lines
 
     def _add_marks(self, chart: Chart, panel: _Panel) -> None:
-        centres = [chart.frame.place(float(x), float(y)) for x, y in panel.points]
+        centres = [chart.frame.locate(float(x), float(y)) for x, y in panel.points]
         rows_at: dict[Point, list[int]] = {}
-        for place, centre in enumerate(centres):
-            rows_at.setdefault(centre, []).append(place)
+        for index, centre in enumerate(centres):
+            rows_at.setdefault(centre, []).append(index)
         radius, drawn = charts.marker_radius(len(rows_at)), self.marks.drawn
         groups: dict[tuple[int, int], list[Point]] = {}
-        for centre, places in rows_at.items():
+        for centre, indices in rows_at.items():
             # Rows of different classes at one point lie one inside another.
-            for depth, number in enumerate(sorted({self.numbers[self.wanted[place]] for place in places})):
+            for depth, number in enumerate(sorted({self.numbers[self.wanted[index]] for index in indices})):
                 groups.setdefault((depth, number), []).append(centre)
         for (depth, number), group in sorted(groups.items()):
             chart.scene.add(charts.markers(number, group, radius * 0.55**depth))
         wrong = {centre for centre, mark in zip(centres, drawn, strict=True) if mark.is_wrong}
-        chart.scene.add(*[charts.rings(sorted(wrong), 1.9 * radius)] * bool(wrong))
+        if wrong:
+            chart.scene.add(charts.rings(sorted(wrong), 1.9 * radius))
         reach = {centre: radius * (2.1 if centre in wrong else 1.3) for centre in rows_at}
         for centre in rows_at:
-            chart.take(Box.around(*centre, 1.8 * reach[centre], 1.8 * reach[centre]))
-        for centre, places in rows_at.items() if len(drawn) <= _MOST_LABELLED_ROWS else ():
-            if text := self._mark_text(panel, places):
+            chart.reserve(Box.around(*centre, 1.8 * reach[centre], 1.8 * reach[centre]))
+        for centre, indices in rows_at.items() if len(drawn) <= _MOST_LABELLED_ROWS else ():
+            if text := self._mark_text(panel, indices):
                 chart.label_point(centre, reach[centre], Text(0, 0, text, 8.5, WRONG if centre in wrong else INK))
 
-    def _mark_text(self, panel: _Panel, places: Sequence[int]) -> str:
-        marks = [self.marks.drawn[place] for place in places]
+    def _mark_text(self, panel: _Panel, indices: Sequence[int]) -> str:
+        marks = [self.marks.drawn[index] for index in indices]
         if panel.plane is not self.plane:
             return listing((f"({', '.join(number_text(m.row[axis]) for axis in self.plane.axes)})" for m in marks), 3)
-        for mark in (mark for mark in marks if mark.is_wrong):
+        if mark := next((mark for mark in marks if mark.is_wrong), None):
             got = self.classes.key(mark.actual)
             return "wrong" if got == self.classes.key(mark.wanted) else shortened(f"gives {self.classes.text(got)}")
         return ""
@@ -237,9 +240,10 @@ class _Drawing:
         text = self.classes.text
         areas = [Entry(text(key), patch_sample(self._fill(key), MUTED)) for key in self.numbers if key in self.filled]
         rows = [Entry(text(key), charts.marker_sample(self.numbers[key])) for key in sorted(set(self.wanted))][:24]
-        rows += [Entry("wrong", lambda centre: [charts.rings([centre], 5.5)])] * bool(self.marks.wrong)
+        if self.marks.wrong:
+            rows.append(Entry("wrong", lambda centre: [charts.rings([centre], 5.5)]))
         has_arrows = 0 < len(self.plane.cutting_units) <= _MOST_NAMED_LINES
-        notes = [self.classes.note, "Arrows point to where a unit's sum is positive." * has_arrows]
+        notes = [self.classes.note, "Arrows point to where a unit's sum is positive." if has_arrows else ""]
         return [
             [Entry("Network gives", is_heading=True), *areas],
             [Entry("Row should be" if self.marks.are_claimed else "Row gives", is_heading=True), *rows] if rows else [],

@@ -35,8 +35,8 @@ _SECONDS_FOR_A_PART = 10.0
 class Section(NamedTuple):
     result: Result
     details: Html
-    findings: int | None = None
-    """How many things lint found; None where it did not run."""
+    warnings: int | None = None
+    """How many warnings lint gave; None where it did not run."""
 
 
 def section_of(result: Result, options: CheckOptions, spec_count: int) -> Section:
@@ -122,7 +122,7 @@ def _summary(sections: Sequence[Section], against: str | None, passed_over: Sequ
 
 def _overview(number: int, section: Section) -> Html:
     result = section.result
-    counts = (result.units, result.depth, section.findings)
+    counts = (result.units, result.depth, section.warnings)
     link = tag("a", result.path, href=f"#spec-{number}")
     return row([link, badge(result.status), cut(result.summary, 160), *("" if n is None else f"{n:,}" for n in counts)])
 

@@ -1,7 +1,6 @@
 """The table that a network computes, as HTML: whole where it is short, and with the wrong rows marked."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from perceptron_spec.base.numbers import format_count
 from perceptron_spec.claims.goal import Goal
@@ -25,7 +24,7 @@ def row_table(network: Network, claims: Claims) -> Html:
     if not marks:
         return Html()
     headings = [*(shortened(port.name) for port in (*network.inputs, *network.outputs)), ""]
-    rows = [row(_cells(network, mark), "wrong" * mark.is_wrong) for mark in marks]
+    rows = [row(_cells(network, mark), "wrong" if mark.is_wrong else "") for mark in marks]
     return joined([table(headings, rows, "values"), tag("p.quiet", note) if note else ""])
 
 
@@ -38,15 +37,15 @@ def _marks(network: Network, claims: Claims) -> tuple[list[Mark], str]:
         if first is None or not first.row_count:
             return [], ""
         marks = listed_marks(Goal(network, claims), first.take(slice(_WHOLE_ROWS)), outputs).drawn
-        return marks, f"The first {count} of {listed.row_count:,} listed rows." * (count < listed.row_count)
+        if first.row_count > _WHOLE_ROWS:
+            return marks, f"The first {_WHOLE_ROWS} of the rows that the table covers."
+        return marks, f"The first {count} of {listed.row_count:,} listed rows." if count < listed.row_count else ""
     if total is None:
         return [], ""
-    space = RowSpace(network.input_domains, _WHOLE_ROWS, counting_order(network.inputs))
-    blocks = (space.block(number).scaled(network.input_domains) for number in range(space.block_count))
-    every = (block.row(place) for block in blocks for place in range(len(block.numerators)))
-    rows = list(islice(every, total if is_short else _FIRST_ROWS))
+    block = RowSpace(network.input_domains, _WHOLE_ROWS, counting_order(network.inputs)).block(0)
+    rows = [block.row(index, network.input_domains) for index in range(total if is_short else _FIRST_ROWS)]
     note = f"From the first {len(rows)} of {format_count(total)} rows; pspec table lists them all."
-    return marks_at(Goal(network, claims), rows, outputs).drawn, note * (not is_short)
+    return marks_at(Goal(network, claims), rows, outputs).drawn, "" if is_short else note
 
 
 def _cells(network: Network, mark: Mark) -> Iterator[str]:
@@ -54,4 +53,5 @@ def _cells(network: Network, mark: Mark) -> Iterator[str]:
     yield from map(value_text, pack_row(network.inputs, mark.row).values())
     yield from (tag("b", value_text(value)) for value in actual.values())
     differences = [f"{shortened(name)} = {value_text(wanted[name])}" for name in wanted if wanted[name] != actual[name]]
-    yield (f"✗ expected {', '.join(differences)}" if differences else "✗ a claim is false") * mark.is_wrong
+    fault = f"✗ expected {', '.join(differences)}" if differences else "✗ a claim is false"
+    yield fault if mark.is_wrong else ""

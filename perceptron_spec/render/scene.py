@@ -91,7 +91,7 @@ class Shape(NamedTuple):
 class Raster(NamedTuple):
     box: Box
     pixels: Array
-    """Places in the palette, as uint8, the top row first."""
+    """Indices into the palette, as uint8, the top row first."""
     palette: Sequence[str]
 
 
@@ -102,7 +102,8 @@ class Frame(NamedTuple):
     across: tuple[float, float]
     up: tuple[float, float]
 
-    def place(self, x: float, y: float) -> Point:
+    def locate(self, x: float, y: float) -> Point:
+        """The point in the scene that has these coordinates."""
         (left, right), (low, high) = self.across, self.up
         return (
             self.box.left + (x - left) / (right - left) * self.box.width,
@@ -175,7 +176,7 @@ def circle(centre: Point, radius: float) -> Outline:
 
 def polygon(centre: Point, radii: Sequence[float], turn: float = 0) -> Outline:
     """Corners at these distances, evenly spread from the top, and then turned clockwise by `turn` radians."""
-    angles = (turn + 2 * math.pi * place / len(radii) for place in range(len(radii)))
+    angles = (turn + 2 * math.pi * index / len(radii) for index in range(len(radii)))
     corners = (
         (centre[0] + radius * math.sin(angle), centre[1] - radius * math.cos(angle))
         for radius, angle in zip(radii, angles, strict=True)

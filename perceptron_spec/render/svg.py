@@ -34,15 +34,16 @@ def _short(value: float) -> str:
 
 def _text(text: Text) -> str:
     x, y = _short(text.x), _short(text.y + BASELINE * text.size)
-    extras = _ANCHORS[text.align] + ' font-weight="bold"' * text.bold
-    extras += f' transform="rotate(-90 {x} {_short(text.y)})"' * text.upright
+    extras = _ANCHORS[text.align] + (' font-weight="bold"' if text.bold else "")
+    if text.upright:
+        extras += f' transform="rotate(-90 {x} {_short(text.y)})"'
     return f'<text x="{x}" y="{y}" font-size="{text.size:g}" fill="{text.colour}"{extras}>{escape(text.text)}</text>'
 
 
 def _path(outline: Outline) -> str:
     steps = [("M", (outline.start,)), *(("L" if len(step) == 1 else "C", step) for step in outline.steps)]
     moves = (letter + " ".join(f"{_short(x)} {_short(y)}" for x, y in points) for letter, points in steps)
-    return "".join(moves) + "Z" * outline.closed
+    return "".join(moves) + ("Z" if outline.closed else "")
 
 
 def _shape(shape: Shape) -> str:
@@ -56,10 +57,8 @@ def _shape(shape: Shape) -> str:
 
 def _raster(raster: Raster) -> str:
     box = raster.box
-    place = f'x="{_short(box.left)}" y="{_short(box.top)}" width="{_short(box.width)}" height="{_short(box.height)}"'
-    return (
-        f'<image {place} preserveAspectRatio="none" href="data:image/png;base64,{b64encode(_png(raster)).decode()}"/>'
-    )
+    area = f'x="{_short(box.left)}" y="{_short(box.top)}" width="{_short(box.width)}" height="{_short(box.height)}"'
+    return f'<image {area} preserveAspectRatio="none" href="data:image/png;base64,{b64encode(_png(raster)).decode()}"/>'
 
 
 def _png(raster: Raster) -> bytes:

@@ -58,15 +58,15 @@ def _add_errors(scene: Scene, history: History, top: float) -> float:
     errors = history.errors
     across, up = _counting("epoch", len(errors) - 1), _counting("wrong rows", max(errors))
     chart = Chart(scene, MARGIN, top, across, up, "Errors")
-    box, place = chart.box, chart.frame.place
-    levels = (place(0, float(tick))[1] for tick in up.ticks)
+    box, locate = chart.box, chart.frame.locate
+    levels = (locate(0, float(tick))[1] for tick in up.ticks)
     scene.add(Shape([polyline((box.left, y), (box.right, y)) for y in levels], FAINT, 0.4))
     if history.restarts:
-        starts = (place(epoch, 0)[0] for epoch in history.restarts)
+        starts = (locate(epoch, 0)[0] for epoch in history.restarts)
         scene.add(Shape([polyline((x, box.top), (x, box.bottom)) for x in starts], MUTED, 0.8, None, _RESTART_DASHES))
         entry = Entry("a fresh start from new weights", line_sample(MUTED, 0.8, _RESTART_DASHES))
         add_key(scene, [[entry]], MARGIN, box.bottom + KEY_DROP, SIDE)
-    points = [place(epoch, errors[epoch]) for epoch in _outline(np.array(errors))]
+    points = [locate(epoch, errors[epoch]) for epoch in _outline(np.array(errors))]
     dots = points if len(points) <= _MOST_DOTS else points[-1:]
     scene.add(Shape([polyline(*points)], POSITIVE, 1.2), Shape([circle(dot, 2.4) for dot in dots], fill=POSITIVE))
     chart.add_axes()
@@ -95,10 +95,10 @@ def _add_plane(scene: Scene, plane: BoundaryHistory, left: float, top: float) ->
         )
     kinds, radius = [], charts.marker_radius(len(points))
     for number, name in enumerate(plane.class_names):
-        centres = [chart.frame.place(x, y) for x, y in points[classes == number].tolist()]
+        centres = [chart.frame.locate(x, y) for x, y in points[classes == number].tolist()]
         scene.add(charts.markers(number, centres, radius))
         for centre in centres:
-            chart.take(Box.around(*centre, 2.4 * radius, 2.4 * radius))
+            chart.reserve(Box.around(*centre, 2.4 * radius, 2.4 * radius))
         kinds.append(Entry(shortened(name), charts.marker_sample(number)))
     entries = []
     if plane.lines:
@@ -106,7 +106,8 @@ def _add_plane(scene: Scene, plane: BoundaryHistory, left: float, top: float) ->
         is_seen = bool(visible) and visible[-1][0] is last
         text = f"epoch {last.epoch:,}: {'the unit fires where the arrows point' if is_seen else 'no line in view'}"
         entries = [Entry(text, line_sample(INK, 2))]
-        entries += [Entry("earlier lines, numbered by epoch", line_sample(FAINT, 0.8))] * (len(visible) > is_seen)
+        if any(line is not last for line, _ in visible):
+            entries.append(Entry("earlier lines, numbered by epoch", line_sample(FAINT, 0.8)))
     for line, ends in visible[::-1][:_MOST_NAMED_LINES]:
         chart.annotate_line(ends, f"{line.epoch:,}", with_arrows=line is plane.lines[-1])
     chart.add_axes()

@@ -30,7 +30,7 @@ def headline(result: Result) -> str:
 
 def explanation(result: Result) -> Html:
     """What stands under the verdict."""
-    items = [_counterexample(each, result.path, not place) for place, each in enumerate(result.counterexamples)]
+    items = [_counterexample(each, result.path, index == 0) for index, each in enumerate(result.counterexamples)]
     unshown = (result.rows_wrong or 0) - len(items)
     if items and unshown > 0:
         items.append(tag("li.quiet", f"and {format_count(unshown)} more wrong {'row' if unshown == 1 else 'rows'}"))
@@ -44,7 +44,7 @@ def diagnostics(found: list[Diagnostic], path: str) -> Html:
     return tag("ul", *items) if items else Html()
 
 
-def _place(location: Location, path: str) -> Html:
+def _location(location: Location, path: str) -> Html:
     return tag("small", f" line {location.line}" if location.path == path else f" {location.path}:{location.line}")
 
 
@@ -53,12 +53,12 @@ def _diagnostic(found: Diagnostic, path: str) -> Iterator[str]:
     yield tag("b", f"{found.severity}: " if is_aside else f"{found.severity}[{found.code}]: ")
     yield cut(found.message)
     if found.severity != "note":
-        yield tag("div", tag("code.quiet", source_line(found.location)), _place(found.location, path))
+        yield tag("div", tag("code.quiet", source_line(found.location)), _location(found.location, path))
 
 
 def _counterexample(example: Counterexample, path: str, is_first: bool) -> Html:
     def lines(remarks: Iterable[tuple[str, Location]], element: str) -> list[Html]:
-        return [tag("div", tag(element, cut(text)), _place(location, path)) for text, location in remarks]
+        return [tag("div", tag(element, cut(text)), _location(location, path)) for text, location in remarks]
 
     sums = example.sums if is_first else example.sums[:_LATER_SUMS]
     heading = tag("code", tag("b", cut(format_row(example.inputs))))

@@ -30,10 +30,15 @@ class DrawnWire(NamedTuple):
 
 
 class DrawnWiring:
+    """One wire from each outlet to each node that reads it. A node that reads itself has a loop, which is not drawn."""
+
     def __init__(self, network: Network, grouping: Grouping) -> None:
         self.network = network
-        self.outlets: list[tuple[int, str]] = [(node, "") for node in range(sum(map(len, grouping[:2])))]
+        self.outlets: list[tuple[int, str]] = [
+            (node, "") for node in range(len(grouping.inputs) + len(grouping.groups))
+        ]
         self.outlet_of = grouping.node_of(network)
+        """For each signal, its index in `outlets`, or -1 for a constant."""
         self.constants: dict[int, list[str]] = {}
         """For a node, those of its inputs that are tied to 0 or 1."""
         numbered = list(enumerate(grouping.groups, len(grouping.inputs)))
@@ -60,7 +65,7 @@ class DrawnWiring:
                 self.outlets.append((node, name))
 
     def _by_outlet(self, signals: Array) -> Iterator[tuple[int, str, Array]]:
-        """Each outlet that carries some of the signals, with their places."""
+        """Each outlet that carries some of the signals, with their indices in `signals`."""
         outlets = self.outlet_of[signals]
         for outlet in np.flatnonzero(np.bincount(outlets + 1)[1:]).tolist():
             yield *self.outlets[outlet], np.flatnonzero(outlets == outlet)
@@ -83,21 +88,21 @@ class DrawnWiring:
             yield from self._unweighted(node, {"": units.sources})
             return
         denominators = np.repeat(units.denominators, units.fan_ins)
-        for source, outlet, places in self._by_outlet(units.sources):
-            low, high = extremes(units.numerators[places], denominators[places])
+        for source, outlet, indices in self._by_outlet(units.sources):
+            low, high = extremes(units.numerators[indices], denominators[indices])
             text = number_text(low)
-            if len(places) > 1:
-                text = f"{len(places):,} weights\n{'all ' * (low == high)}{range_text(low, high)}"
-            yield DrawnWire(source, outlet, node, np.unique(units.sources[places]), text, low if low == high else None)
+            if len(indices) > 1:
+                text = f"{len(indices):,} weights\n{'all ' if low == high else ''}{range_text(low, high)}"
+            yield DrawnWire(source, outlet, node, np.unique(units.sources[indices]), text, low if low == high else None)
 
     def _unweighted(self, node: int, fed: Mapping[str, Array], ports: Sequence[Port] = ()) -> Iterator[DrawnWire]:
         """One wire from each outlet, named for the inputs that it feeds."""
         found: dict[tuple[int, str], dict[str, Array]] = {}
         elements = {port.name: port.elements for port in ports}
         for name, signals in fed.items():
-            for source, outlet, places in self._by_outlet(signals):
-                text = elements[name][places[0]] if name in elements and len(places) == 1 else name
-                found.setdefault((source, outlet), {})[text] = signals[places]
+            for source, outlet, indices in self._by_outlet(signals):
+                text = elements[name][indices[0]] if name in elements and len(indices) == 1 else name
+                found.setdefault((source, outlet), {})[text] = signals[indices]
             for constant in (ZERO, ONE):
                 if len(signals) and (signals == constant).all():
                     self.constants.setdefault(node, []).append(f"{name} = {constant}" if name else f"always {constant}")

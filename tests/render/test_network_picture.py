@@ -186,3 +186,23 @@ def test_a_graph_that_needs_no_crossing_gets_none():
 )
 def test_a_number_is_exact_or_says_that_it_is_cut(value, text):
     assert number_text(value) == text
+
+
+@pytest.mark.parametrize(("layers", "is_open"), [(8, True), (9, False)])
+def test_up_to_eight_layers_show_every_unit(layers, is_open):
+    units = {"u1": {"from": "a, b", "weights_by_unit": [[1, 1], [1, 2]]}}
+    units |= {f"u{depth}": {"from": f"u{depth - 1}", "weights": 1} for depth in range(2, layers + 1)}
+    assert ("u1[0]" in texts(drawn({"inputs": "a, b", "units": units, "outputs": f"u{layers}"}))) == is_open
+
+
+def test_an_expected_number_that_does_not_fit_its_bus_is_shown_as_wrong():
+    units = {"y": {"from": "a, b", "weights_by_unit": [[1, 0], [0, 1]]}}
+    spec = {"inputs": "a, b", "units": units, "outputs": "y", "expect": {"y": "5 * a"}}
+    scene = drawn(spec, inputs={"a": 1, "b": 0})
+    assert [text.text for text in scene.texts if text.colour == WRONG] == ["expected 2"]
+
+
+def test_an_output_outside_its_domain_still_says_what_was_expected():
+    units = {"y": {"from": "a, b", "weights": 1, "activation": "relu"}}
+    spec = {"inputs": "a, b", "domain": {"y": [0, 1]}, "units": units, "outputs": "y", "expect": {"y": "a or b"}}
+    assert "expected 1" in texts(drawn(spec, inputs={"a": 1, "b": 1}))

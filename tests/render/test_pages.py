@@ -186,3 +186,28 @@ def test_displays_stay_small_for_a_huge_network():
 def test_a_spec_with_no_network_still_displays():
     html = notebook.definition_html(definition_of("inputs: [a, b]\noutputs: [y]\nexpect: {y: a ^ b}\n"))
     assert "a, b → y" in Page(html).text and "y = a ^ b" in Page(html).text
+
+
+def reported_text(tmp_path, spec):
+    path = tmp_path / "spec.yaml"
+    path.write_text(json.dumps(spec))
+    return reported(path)[1].text
+
+
+def test_listed_rows_keep_their_order(tmp_path):
+    spec = {"inputs": "a", "domain": "real", "units": {"y": {"weights": {"a": 1}}}, "outputs": "y"}
+    text = reported_text(tmp_path, spec | {"truth_table": [[5, 0], [6, 1], [7, 1]]})
+    assert "a y 5 1 ✗ expected y = 0 6 1 7 1" in text
+
+
+def test_a_table_that_wild_cells_make_long_says_that_it_is_cut(tmp_path):
+    spec = {"inputs": "a, b, c, d", "domain": "real", "units": {"y": {"weights": {"a": 1}}}, "outputs": "y"}
+    assert "The first 32 of the rows" in reported_text(tmp_path, spec | {"truth_table": [[1, "-", "-", "-", 1]]})
+
+
+def test_a_note_names_no_option_of_plot(tmp_path):
+    layer = {"from": "a, b", "weights_by_unit": [[k, 5 - k] for k in range(-6, 7)], "bias": [k * k for k in range(13)]}
+    spec = {"inputs": "a, b", "domain": [-50, 50], "units": {"z": layer}, "outputs": "z", "properties": ["z > 0"]}
+    text = reported_text(tmp_path, spec)
+    assert "No regions: the outputs take more than 24 different values in this plane." in text
+    assert "--show" not in text and "--expand" not in text

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 
+import perceptron_spec as ps
 from perceptron_spec.base import extras
 from perceptron_spec.render import fonts
 from perceptron_spec.render.figure import to_figure
-from perceptron_spec.render.plot import plot
 from perceptron_spec.render.training import plot_training, training_scene
 from perceptron_spec.training.history import Boundary, BoundaryHistory, History
 from tests.command import pspec
 from tests.needs import unavailable
-from tests.render.helpers import definition_of, drawn, points_of, shapes, text_faults, texts
+from tests.render.helpers import drawn, points_of, shapes, text_faults, texts
 
 AWKWARD = r"""
 name: "costs $5 and $\\frac{ <b>& \x07"
@@ -100,10 +100,9 @@ def test_without_a_japanese_font_one_line_says_what_to_install(awkward, tmp_path
 def test_a_figure_shows_in_a_notebook_and_leaves_pyplot_alone():
     program = """
 import sys, matplotlib
-from perceptron_spec.loader.load import load_file
-from perceptron_spec.render.plot import plot
+import perceptron_spec as ps
 settings = [*dict.items(matplotlib.rcParams)]
-figure = plot(load_file("std/xor"), "regions")
+figure = ps.load("std/xor").plot("regions")
 print(figure._repr_png_()[0][1:4], "matplotlib.pyplot" in sys.modules, settings == [*dict.items(matplotlib.rcParams)])
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "b'PNG' False True\n"
@@ -111,7 +110,9 @@ print(figure._repr_png_()[0][1:4], "matplotlib.pyplot" in sys.modules, settings 
 
 def test_a_wrong_argument_in_python_is_a_value_error():
     with pytest.raises(ValueError, match="did you mean 'regions'"):
-        plot(definition_of("std/xor"), "region")
+        ps.load("std/xor").plot("region")
+    with pytest.raises(ValueError, match="is not a single input"):
+        ps.load("std/xor").plot("regions", axes=[0, 1])
 
 
 def test_training_shows_each_error_and_each_line(tmp_path):
@@ -123,9 +124,9 @@ def test_training_shows_each_error_and_each_line(tmp_path):
     scene = training_scene(history)
     errors, rows = scene.frames
     paths = [points_of(shape.outlines[0]).tolist() for shape in shapes(scene)]
-    assert [list(errors.place(*point)) for point in enumerate(history.errors)] in paths
+    assert [list(errors.locate(*point)) for point in enumerate(history.errors)] in paths
     for ends in ([(0.25, 1.5), (0.25, -0.5)], [(0, 1.5), (1.5, 0)]):
-        assert [list(rows.place(*end)) for end in ends] in paths
+        assert [list(rows.locate(*end)) for end in ends] in paths
     assert text_faults(scene) == []
     plot_training(history, tmp_path / "run.png")
     assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")
@@ -137,5 +138,5 @@ def test_a_long_run_keeps_its_worst_epoch_and_stays_small():
     scene = training_scene(History("long", "backpropagation", 100, tuple(errors), restarts=(31_337,)))
     curve = max((points_of(shape.outlines[0]) for shape in shapes(scene)), key=len)
     assert len(curve) < 1100
-    assert list(scene.frames[0].place(31_337, 90)) in curve.tolist()
+    assert list(scene.frames[0].locate(31_337, 90)) in curve.tolist()
     assert "Backpropagation: 5 of 100 rows wrong after 49,999 epochs." in texts(scene)

@@ -31,12 +31,12 @@ def meanings(scene, panel=0):
     )
     (left, right), (low, high) = ([Fraction(limit).limit_denominator(10**4) for limit in each] for each in frame[1:])
     side = len(raster.pixels)
-    for (row, column), place in np.ndenumerate(raster.pixels):
+    for (row, column), index in np.ndenumerate(raster.pixels):
         x, y = Fraction(2 * column + 1, 2 * side), Fraction(2 * row + 1, 2 * side)
         yield (
             left + x * (right - left),
             high - y * (high - low),
-            key[raster.palette[place % (len(raster.palette) // 2)]],
+            key[raster.palette[index % (len(raster.palette) // 2)]],
         )
 
 
@@ -85,9 +85,9 @@ def test_the_painted_figure_has_each_colour_where_its_coordinates_say():
 def test_xor_has_both_lines_and_is_separable_in_its_hidden_space():
     scene = plane_scene(definition_of("std/xor"), {}, pixels=30)
     lines = [shape.outlines[0] for shape in shapes(scene) if shape.stroke == INK and shape.width == 1.4]
-    place = scene.frames[0].place
-    assert np.allclose(points_of(lines[0]), [place(1.5, -0.1), place(-0.1, 1.5)])
-    assert np.allclose(points_of(lines[1]), [place(-0.5, 0.9), place(0.9, -0.5)])
+    locate = scene.frames[0].locate
+    assert np.allclose(points_of(lines[0]), [locate(1.5, -0.1), locate(-0.1, 1.5)])
+    assert np.allclose(points_of(lines[1]), [locate(-0.5, 0.9), locate(0.9, -0.5)])
     assert {"nand: −0.5·x1 − 0.5·x2 + 0.7 = 0", "y: 0.5·nand + 0.5·or − 0.7 = 0", "(0, 1), (1, 0)"} <= set(texts(scene))
     for nand, either, meaning in meanings(scene, 1):
         assert meaning == f"y = {int(nand + either > Fraction(7, 5))}"
@@ -100,7 +100,7 @@ def test_just_the_wrong_rows_are_ringed(seed):
     for row in spoiled:
         row[-1] = 1 - row[-1]
     scene = drawn(spec, "regions")
-    assert np.allclose(ringed(scene), sorted(scene.frames[0].place(*row[:2]) for row in spoiled))
+    assert np.allclose(ringed(scene), sorted(scene.frames[0].locate(*row[:2]) for row in spoiled))
     assert f"{len(all_rows(spec))} rows, {len(spoiled)} wrong." in texts(scene)
     assert ringed(drawn(spec, "regions", show="u1")) == []
 
@@ -115,7 +115,7 @@ def test_rows_of_real_data_are_marked_and_only_those_in_the_plane():
     }
     scene = drawn(spec, "regions")
     assert "With c = 1. 3 rows, 1 wrong." in texts(scene)
-    assert np.allclose(ringed(scene), [scene.frames[0].place(3, 1)])
+    assert np.allclose(ringed(scene), [scene.frames[0].locate(3, 1)])
 
 
 def test_a_long_table_is_counted_whole_and_sampled_in_proportion():
@@ -159,3 +159,32 @@ def test_no_text_overlaps(seed):
     spec = with_table(random_spec(seed, list(WEIGHTS)[seed % 7], domains=DOMAINS, inputs=2, units=3 + seed % 4))
     spec["outputs"], spec["truth_table"] = spec["outputs"][-1:], [[*row[:2], row[-1]] for row in spec["truth_table"]]
     assert text_faults(drawn(spec, "regions")) == []
+
+
+HALF_RIGHT = """
+inputs: [a, b]
+units:
+  y[0]: {from: [a, b], weights: 1, threshold: 0.5}
+  y[1]: {from: [a, b], weights: 1, threshold: 5}
+outputs: [y]
+expect: {y: (a or b) + 2 * (a and b)}
+"""
+
+
+def test_a_shown_element_is_judged_without_the_rest_of_its_bus():
+    right, wrong = (drawn(HALF_RIGHT, "regions", show=name) for name in ("y[0]", "y[1]"))
+    assert "4 rows, none wrong." in texts(right)
+    assert np.allclose(ringed(wrong), [wrong.frames[0].locate(1, 1)])
+    assert "gives y[1] = 0" in texts(wrong)
+
+
+def test_a_shown_output_is_not_judged_by_the_domain_of_another():
+    spec = {
+        "inputs": "a, b",
+        "domain": {"total": [0, 1]},
+        "units": {"y": {"weights": {"a": 1}}, "total": {"weights": {"a": 1, "b": 1}, "activation": "identity"}},
+        "outputs": "y, total",
+        "expect": {"y": "a"},
+    }
+    assert "4 rows, 1 wrong." in texts(drawn(spec, "regions"))
+    assert "4 rows, none wrong." in texts(drawn(spec, "regions", show="y"))
