@@ -47,7 +47,8 @@ class NotSeparable(Exception):
     def __str__(self) -> str:
         labels, rows = [""], []
         for title, side in (("must fire", self.must_fire), ("must not fire", self.must_not_fire)):
-            labels += [*(title + f", {times} times" * (times > 1) for _, times in side), f"  total of {self.count}"]
+            labels += [f"{title}, {times} times" if times > 1 else title for _, times in side]
+            labels.append(f"  total of {self.count}")
             rows += [*(row.inputs for row in side), self.totals]
         # An input that is 0 on every row adds nothing, and in a wide table it would bury the others.
         is_wide = len(self.inputs) > _MANY_INPUTS and any(map(any, rows))
@@ -59,7 +60,8 @@ class NotSeparable(Exception):
         lines, second = [f"no single unit computes '{self.output}'", ""], len(self.must_fire) + 2
         for panel in _panels(labels, columns):
             lines += [*panel[:second], "", *panel[second:], ""]
-        lines += ["Every other input is 0 on these rows."] * (len(columns) < len(self.inputs))
+        if len(columns) < len(self.inputs):
+            lines.append("Every other input is 0 on these rows.")
         return "\n".join([*lines, _ARGUMENT])
 
 

@@ -7,6 +7,7 @@ from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.separability.unate import separating_weights
 
 _MOST_TABLE_INPUTS = 16
+_ZEROS_AS_ONES = str.maketrans("01-", "100")
 
 Cube = tuple[int, int]
 """The variables that must be 1 and those that must be 0, as masks."""
@@ -14,10 +15,10 @@ Cube = tuple[int, int]
 
 def parse_cube(text: str) -> Cube:
     bits = text[::-1]
-    return int("0" + bits.replace("-", "0"), 2), int("0" + bits.translate({48: "1", 49: "0", 45: "0"}), 2)
+    return int("0" + bits.replace("-", "0"), 2), int("0" + bits.translate(_ZEROS_AS_ONES), 2)
 
 
-def indices(mask: int) -> Iterator[int]:
+def _set_bits(mask: int) -> Iterator[int]:
     while mask:
         yield (mask & -mask).bit_length() - 1
         mask &= mask - 1
@@ -25,7 +26,9 @@ def indices(mask: int) -> Iterator[int]:
 
 def product_gate(cube: Cube) -> LinearForm:
     ones, zeros = cube
-    return LinearForm({index: 1 if ones >> index & 1 else -1 for index in indices(ones | zeros)}, 1 - ones.bit_count())
+    return LinearForm(
+        {index: 1 if ones >> index & 1 else -1 for index in _set_bits(ones | zeros)}, 1 - ones.bit_count()
+    )
 
 
 def simplified(cubes: Sequence[Cube], width: int) -> LinearForm | list[Cube]:
@@ -43,7 +46,7 @@ def simplified(cubes: Sequence[Cube], width: int) -> LinearForm | list[Cube]:
     alone = {cube for cube in cubes if (cube[0] | cube[1]).bit_count() <= 1}
     if not cubes or any(cube[::-1] in alone for cube in alone):  # Never true, or always: `x or not x`.
         return LinearForm({}, int(bool(cubes)))
-    found = None if negated is None else separating_weights([list(indices(ones | zeros)) for ones, zeros in cubes])
+    found = None if negated is None else separating_weights([list(_set_bits(ones | zeros)) for ones, zeros in cubes])
     if found is None or negated is None:
         return cubes
     weights, least = found

@@ -16,7 +16,7 @@ from perceptron_spec.model.exact import INT64_SAFE, Array, integer_array, magnit
 
 _PAIRED_ROWS = 300
 """How many rows of each side the search for a two-against-two proof looks at."""
-_ODD = 0xBF58476D1CE4E5B9
+_MODULUS = 0xBF58476D1CE4E5B9
 """Any number of 64 bits that is far from round in binary and in decimal."""
 
 
@@ -50,24 +50,24 @@ def separate(points: Array, fires: Array) -> Halfspace | Balance:
     """`points` is an integer matrix with a row for each of the booleans `fires`. Raises OutOfTime."""
     if fires.all() or not fires.any():
         return Halfspace([0] * points.shape[1], int(fires.any()))
-    found: Halfspace | Balance | None = _pulled_both_ways(points, fires) if len(points) > _PAIRED_ROWS else None
-    found = found or _two_against_two(points, fires) or _simplex(points, fires)
-    if isinstance(found, Balance):
-        checked: Halfspace | Balance | None = found if found.holds(points, fires) else None
-    else:
-        checked = rounded(points, fires, found.weights)
-    if checked is None:
-        raise InternalError("the test of whether one unit is enough gave an answer that does not check")
-    return checked
+    if len(points) > _PAIRED_ROWS and (balance := _binate_input(points, fires)):
+        return balance
+    found = _two_against_two(points, fires) or _simplex(points, fires)
+    if isinstance(found, Balance) and found.holds(points, fires):
+        return found
+    if isinstance(found, Halfspace) and (unit := rounded(points, fires, found.weights)):
+        return unit
+    raise InternalError("the test of whether one unit is enough gave an answer that does not check")
 
 
 def weighted_sums(points: Array, weights: list[int]) -> Array:
     """`points @ weights`, exactly."""
-    used = [place for place, weight in enumerate(weights) if weight]
+    used = [index for index, weight in enumerate(weights) if weight]
     columns = points if len(used) == len(weights) else points[:, used]
     bound = max(magnitude(columns), 1) * sum(map(abs, weights))
+    # float32 is exact below 2^24, and twice as fast.
     dtype = np.float32 if bound < 2**24 else np.int64 if bound < INT64_SAFE else object
-    sums: Array = np.einsum("ij,j->i", columns.astype(dtype), np.array([weights[place] for place in used], dtype))
+    sums: Array = np.einsum("ij,j->i", columns.astype(dtype), np.array([weights[index] for index in used], dtype))
     return sums.astype(np.int64) if dtype is np.float32 else sums
 
 
@@ -101,30 +101,30 @@ def hash_factors(count: int) -> Array:
 def fingerprints(points: Array, factors: Array | None = None) -> Array:
     """A hash of each row, which is the sum of a share for each column."""
     if points.dtype.itemsize < 8:
-        return _linear_prints(points, factors)
+        return _linear_hashes(points, factors)
     # A large common denominator leaves the low bits 0, so the high ones must count too.
-    words = (points % _ODD if points.dtype == object else points).astype(np.uint64)
-    return _linear_prints(words ^ words >> np.uint64(32), factors)
+    words = (points % _MODULUS if points.dtype == object else points).astype(np.uint64)
+    return _linear_hashes(words ^ words >> np.uint64(32), factors)
 
 
 def distinct_rows(points: Array) -> Array:
-    """The place of the first of each set of equal rows, ascending."""
+    """The index of the first of each set of equal rows, ascending."""
     return np.sort(np.unique(fingerprints(points), return_index=True)[1])
 
 
-def _linear_prints(points: Array, factors: Array | None = None) -> Array:
+def _linear_hashes(points: Array, factors: Array | None = None) -> Array:
     """A linear hash of each row: rows that add up alike have hashes that do, modulo 2^64."""
     factors = hash_factors(points.shape[1]) if factors is None else factors
     wrapped = points % 2**64 if points.dtype == object else points
-    prints: Array = np.einsum("ij,j->i", wrapped, factors, dtype=np.uint64, casting="unsafe")
-    return prints
+    hashes: Array = np.einsum("ij,j->i", wrapped, factors, dtype=np.uint64, casting="unsafe")
+    return hashes
 
 
-def _pulled_both_ways(points: Array, fires: Array) -> Balance | None:
-    """Two against two, where raising one input turns the output on in one place and off in another."""
-    prints = _linear_prints(points)
-    order = np.argsort(prints)
-    ordered, ordered_fires = prints[order], fires[order]
+def _binate_input(points: Array, fires: Array) -> Balance | None:
+    """Two against two, where raising one input turns the output on from one row and off from another."""
+    hashes = _linear_hashes(points)
+    order = np.argsort(hashes)
+    ordered, ordered_fires = hashes[order], fires[order]
     for column, factor in zip(points.T, hash_factors(points.shape[1]).tolist(), strict=True):
         check_deadline()
         raised = ordered + np.uint64((int(column.max()) - int(column.min())) * factor % 2**64)
@@ -141,23 +141,21 @@ def _pulled_both_ways(points: Array, fires: Array) -> Balance | None:
 
 
 def _two_against_two(points: Array, fires: Array) -> Balance | None:
-    """The shortest kind of proof, if a quick look finds one."""
+    """Two firing rows that add up to the same as two resting ones, if hashing a sample's pairs finds them."""
     sides = []
     for rows in (np.flatnonzero(fires), np.flatnonzero(~fires)):
         if len(rows) > _PAIRED_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, _PAIRED_ROWS, replace=False))
-        prints = _linear_prints(points[rows])
-        sides.append((rows, (prints[:, None] + prints).ravel()))
+        hashes = _linear_hashes(points[rows])
+        sides.append((rows, (hashes[:, None] + hashes).ravel()))
     ordered = np.sort(sides[1][1])
-    if not len(ordered):
-        return None
     nearest = ordered[np.minimum(np.searchsorted(ordered, sides[0][1]), len(ordered) - 1)]
-    for total in nearest[nearest == sides[0][1]][:1]:
-        pairs = [rows[list(divmod(int((sums == total).argmax()), len(rows)))].tolist() for rows, sums in sides]
-        balance = _reduced(*map(Counter, pairs))
-        if balance.holds(points, fires):
-            return balance
-    return None
+    shared = nearest[nearest == sides[0][1]]
+    if not len(shared):
+        return None
+    pairs = [rows[list(divmod(int((sums == shared[0]).argmax()), len(rows)))].tolist() for rows, sums in sides]
+    balance = _reduced(*map(Counter, pairs))
+    return balance if balance.holds(points, fires) else None
 
 
 def _reduced(firing: dict[int, int], resting: dict[int, int]) -> Balance:
@@ -166,7 +164,7 @@ def _reduced(firing: dict[int, int], resting: dict[int, int]) -> Balance:
 
 
 def _simplex(points: Array, fires: Array) -> Halfspace | Balance:
-    """Look for shares of the rows, 1 in all, under which the two sides cancel. The dual of a failure is the weights.
+    """Look for a convex combination of the rows in which the two sides cancel. If none exists, the dual gives weights.
 
     This is the first phase of the revised simplex method, with integer pivots and the lexicographic ratio test.
     """
