@@ -12,7 +12,8 @@ _LONGEST_NAME = 200
 
 
 def dot_graph(network: Network, name: str) -> str:
-    return "".join(f"{line}\n" for line in _lines(network, name))
+    # GitHub's runner obeys `##[` anywhere in a log. DOT joins the two strings again.
+    return "".join(f"{line}\n" for line in _lines(network, name)).replace("##[", '##" + "[')
 
 
 def _lines(network: Network, name: str) -> Iterator[str]:
@@ -20,9 +21,8 @@ def _lines(network: Network, name: str) -> Iterator[str]:
     yield "  rankdir=LR;"
     yield "  { rank=source; node [shape=box];"
     constants = sorted({signal for signal in network.output_signals if signal <= ONE})
-    yield from (
-        f"    s{signal} [label={_quoted(network.name(signal))}];" for signal in (*constants, *network.input_signals)
-    )
+    for signal in (*constants, *network.input_signals):
+        yield f"    s{signal} [label={_quoted(network.name(signal))}];"
     yield "  }"
     for signal in network.unit_signals:
         unit = network.unit(signal)
@@ -30,11 +30,10 @@ def _lines(network: Network, name: str) -> Iterator[str]:
         for source, weight in zip(unit.sources, unit.weights, strict=True):
             yield f'  s{source} -> s{signal} [label="{_number(weight)}"{", style=dashed" if weight < 0 else ""}];'
     yield "  { rank=sink; node [shape=box, style=bold];"
-    yield from (
-        f"    o{place} [label={_quoted(output)}];" for place, output in enumerate(element_names(network.output_layout))
-    )
+    for index, output in enumerate(element_names(network.output_layout)):
+        yield f"    o{index} [label={_quoted(output)}];"
     yield "  }"
-    yield from (f"  s{signal} -> o{place};" for place, signal in enumerate(network.output_signals))
+    yield from (f"  s{signal} -> o{index};" for index, signal in enumerate(network.output_signals))
     yield "}"
 
 

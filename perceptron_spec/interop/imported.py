@@ -32,20 +32,16 @@ class Imported(NamedTuple):
     def definition(self) -> Definition:
         """The spec, with every location in the file that it came from."""
         with placed(Location(self.path)):
-            return self._elaborated(_Tree(self))
-
-    def _elaborated(self, tree: "_Tree") -> Definition:
-        document = Entries(self.path, 1, 1)
-        for key, value in self.data.items():
-            tree.add(document, key, value, self.lines.get(f".{key}", 1))
-        fields = Fields(Steps(), [])
-        network = elaborate(document, set(), {}, fields, tree).network
-        fields.stop_if_errors()
-        labels = read_labels(document, fields, network.output_layout)
+            tree, document = _Tree(self), Entries(self.path, 1, 1)
+            for key, value in self.data.items():
+                tree.add(document, key, value, self.lines.get(f".{key}", 1))
+            fields = Fields(Steps(), [])
+            network = elaborate(document, set(), {}, fields, tree).network
+            fields.stop_if_errors()
+            labels = read_labels(document, fields, network.output_layout)
         name, description, claims = self.data["name"], self.data["description"], Claims(document.location)
-        return Definition(
-            self.path, name, description, network, claims, labels, document, tree.attachments, (self.path,)
-        )
+        files = (self.path,)
+        return Definition(self.path, name, description, network, claims, labels, document, tree.attachments, files)
 
 
 def heading(path: str) -> dict[str, Any]:

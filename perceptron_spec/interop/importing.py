@@ -94,7 +94,7 @@ def save_imported(imported: Imported, path: PathLike, force: bool = False) -> li
         np.savez(packed, **arrays)
         contents[weights_path] = packed.getvalue()
     outputs = {OutputFile(target, None, force): data for target, data in contents.items()}
-    # Neither file takes its place until both are on the disk.
+    # Neither file is renamed into position until both are on the disk.
     with ExitStack() as stack:
         for output, data in outputs.items():
             stream = stack.enter_context(output.open())

@@ -1,24 +1,22 @@
 """A network as a Python module that needs only numpy."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from perceptron_spec.base.diagnostics import Diagnostic, listing
 from perceptron_spec.interop.matrix_form import (
-    Numbers,
-    blocks,
-    rounded_numbers,
+    Parameters,
+    integer_parameters,
+    matrix_steps,
+    rounded_parameters,
     rounding_warnings,
-    whole_numbers,
     why_inexact,
 )
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.model.exact import INT64_SAFE
 from perceptron_spec.model.legal_names import ascii_name
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import element_names, spans
-from perceptron_spec.model.units import ONE, ZERO
 
 _WIDTH = 116
 _MOST_LISTED_VALUES = 16
@@ -59,7 +57,7 @@ def run(inputs):
     """From an array of shape (..., {inputs}) to one of shape (..., {outputs}). Buses are flat, element 0 first."""
     inputs = np.asarray(inputs, dtype={given})
     if inputs.shape[-1:] != (len(INPUTS),):
-        raise ValueError(f"the last axis must have {{len(INPUTS)}} values, but the shape is {{inputs.shape}}")
+        raise ValueError(f"the bias_text axis must have {{len(INPUTS)}} values, but the shape is {{inputs.shape}}")
     rows = inputs.reshape(-1, len(INPUTS)).T
     signals = np.zeros(({signals}, rows.shape[1]), dtype={dtype})
 {check}
@@ -77,11 +75,11 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
     """The module is exact. Where floats are not, that takes Python's own numbers, unless `inexact` allows rounding."""
     reason = why_inexact(network, "float64")
     is_rounded = reason is not None and inexact
-    numbers = rounded_numbers(network, "float64") if is_rounded else whole_numbers(network)
+    parameters = rounded_parameters(network, "float64") if is_rounded else integer_parameters(network)
     dtype = "object" if reason and not inexact else "np.float64"
     remark = _ROUNDED if is_rounded else _EXACT_IN_PYTHON if reason else _EXACT_IN_FLOATS
     shared_values = _shared_values(network)
-    layers, slots, activations = _layers(network, numbers)
+    layers, slots, activations = _layers(network, parameters)
     lines = [f'"""{ascii_name(name)}, exported by pspec. Call `run`.\n\n{remark}\n"""', ""]
     lines += [] if shared_values else ["from fractions import Fraction", ""]
     lines += ["import numpy as np", ""]
@@ -93,16 +91,14 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
     lines += ["# A layer is its activation, the signals that it reads, a row of weights for each unit, and the biases."]
     lines += ["LAYERS = [", *layers, "]"]
     lines += _assigned("OUTPUT_SIGNALS", [slots[signal] for signal in network.output_signals])
-    scales = [numbers.scales[signal] for signal in network.output_signals]
+    scales = [parameters.scales[signal] for signal in network.output_signals]
     is_scaled = set(scales) != {1}
-    lines += [*(_assigned("OUTPUT_SCALES", scales) if is_scaled else ()), ""]
-    text = "\n".join(lines)
+    lines += _assigned("OUTPUT_SCALES", scales) if is_scaled else []
+    text = "\n".join(lines) + "\n\n"
     if not shared_values:
         real = "np.vectorize(exact, [object])(values)" if dtype == "object" else "np.asarray_chkfinite(values, float)"
         finite = "np.array([whole / scale for whole in wholes])" if is_rounded else f"np.array(wholes, dtype={dtype})"
-        text += "\n" + _CHECKED.format(real=real, finite=finite)
-    else:
-        text += "\n"
+        text += _CHECKED.format(real=real, finite=finite)
     text += _RUN.format(
         inputs=len(network.input_names),
         outputs=len(scales),
@@ -112,9 +108,7 @@ def numpy_module(network: Network, name: str, inexact: bool) -> tuple[str, list[
         signals=len(slots),
         check=_CHECK_ALL.format(values=shared_values) if shared_values else _CHECK_EACH,
         divided=f" / np.array(OUTPUT_SCALES, dtype={dtype})" if is_scaled else "",
-        result="np.int64"
-        if all(_is_whole(network, signal, is_rounded) for signal in network.output_signals)
-        else "np.float64",
+        result=_result_type(network, is_rounded),
     )
     return text, rounding_warnings(reason) if inexact else []
 
@@ -127,21 +121,18 @@ def _shared_values(network: Network) -> list[int] | None:
     return list(domain.members) if max(map(abs, domain.members)) < 2**24 else None
 
 
-def _is_whole(network: Network, signal: int, is_rounded: bool) -> bool:
-    form = network.integers
-    if signal >= network.first_unit and network.activation(signal).is_threshold:
-        return True
-    fits = max(-form.lows[signal], form.highs[signal]) < INT64_SAFE
-    return fits and form.scales[signal] == 1 and not (form.real[signal] or is_rounded)
+def _result_type(network: Network, is_rounded: bool) -> str:
+    form, outputs = network.integers, network.output_signals
+    numeric = [signal for signal in outputs if signal < network.first_unit or not network.is_discrete(signal)]
+    if any(is_rounded or form.real[signal] or form.scales[signal] != 1 for signal in numeric):
+        return "np.float64"
+    return "np.int64" if all(max(-form.lows[signal], form.highs[signal]) < 2**63 for signal in numeric) else "object"
 
 
 def _ports(network: Network) -> list[str]:
     lines = ["# Each input's name, its columns, the values that it takes once multiplied by its scale, and that scale."]
-    entries = (
-        (port.name, span.start, span.stop, port.domain.numerators, port.domain.scale)
-        for port, span in spans(network.inputs)
-    )
-    return [*lines, "PORTS = [", *(f"    {entry!r}," for entry in entries), "]"]
+    entries = (_text((port.name, span.start, span.stop, *port.domain)) for port, span in spans(network.inputs))
+    return [*lines, "PORTS = [", *(f"    {entry}," for entry in entries), "]"]
 
 
 def _activation_code(activation: Activation) -> str:
@@ -150,35 +141,35 @@ def _activation_code(activation: Activation) -> str:
     return "sums" if activation.least is None else f"np.maximum(sums, {activation.least})"
 
 
-def _layers(network: Network, numbers: Numbers) -> tuple[list[str], dict[int, int], set[Activation]]:
+def _layers(network: Network, parameters: Parameters) -> tuple[list[str], dict[int, int], set[Activation]]:
     """The lines of `LAYERS`, each signal's number in the module, and the activations used."""
     slots = {signal: slot for slot, signal in enumerate(network.input_signals)}
     lines: list[str] = []
-    steps = [
-        (step.signals, step.activation, step.sources, step.weights.tolist(), step.biases.tolist())
-        for step in blocks(network, numbers)
-    ]
-    if min(network.output_signals) <= ONE:
-        steps.append(([ZERO, ONE], Activation.IDENTITY, [], [[], []], [0, 1]))
+    steps = list(matrix_steps(network, parameters))
     for signals, activation, sources, weights, biases in steps:
         reads = [slots[source] for source in sources]
         first = len(slots)
         slots.update((signal, slot) for slot, signal in enumerate(signals, first))
         numbered = str(first) if len(signals) == 1 else f"{first} to {len(slots) - 1}"
         lines.append(f"    # {numbered}: {listing(map(network.name, signals))}")
-        line = f"    ({activation}, {_text(reads)}, {_text(weights)}, {_text(biases)})," if len(reads) < 40 else None
-        if line and len(line) <= _WIDTH:
+        rows, bias_text = [f"{_text(row)}," for row in weights.tolist()], _text(biases.tolist())
+        line = f"    ({activation}, {_text(reads)}, [{' '.join(rows)[:-1]}], {bias_text}),"
+        if len(line) <= _WIDTH:
             lines.append(line)
         else:
-            rows = (line for row in weights for line in _wrapped(f"{_text(row)},", 12))
-            lines += ["    (", f"        {activation},", *_wrapped(f"{_text(reads)},", 8)]
-            lines += ["        [", *rows, "        ],", *_wrapped(f"{_text(biases)},", 8), "    ),"]
-    return lines, slots, {step[1] for step in steps}
+            lines += ["    (", f"        {activation},", *_wrapped(f"{_text(reads)},", 8), "        ["]
+            lines += [line for row in rows for line in _wrapped(row, 12)]
+            lines += ["        ],", *_wrapped(f"{bias_text},", 8), "    ),"]
+    return lines, slots, {step.activation for step in steps}
 
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_text, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_text, value))})"
+    if isinstance(value, range):
+        return f"range{_text((value.start, value.stop, value.step))}"
     # Python refuses a decimal literal of more than 4,300 digits.
     return hex(value) if isinstance(value, int) and value.bit_length() > 14_000 else repr(value)
 
@@ -188,8 +179,8 @@ def _assigned(name: str, values: Sequence[Any]) -> list[str]:
     return [line] if len(line) <= _WIDTH else [f"{name} = [", *_wrapped(_text(values)[1:-1] + ",", 4), "]"]
 
 
-def _wrapped(text: str, indent: int) -> Iterator[str]:
+def _wrapped(text: str, indent: int) -> list[str]:
     margin = " " * indent
-    yield from textwrap.wrap(
+    return textwrap.wrap(
         text, _WIDTH, initial_indent=margin, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from perceptron_spec.base.diagnostics import error
+from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BIPOLAR, Domain, Port, spans
 
@@ -33,7 +34,7 @@ class Coding(NamedTuple):
             return "1 is +1 and 0 is -1"
         kind = "two's complement" if self.is_signed else "unsigned"
         notes = [f"{self.width}-bit {kind}"] if self.width > 1 or self.is_signed else []
-        return ", ".join(notes + ([f"the value times {self.scale}"] if self.scale != 1 else []))
+        return ", ".join(notes + ([f"the value times {format_number(self.scale)}"] if self.scale != 1 else []))
 
 
 ONE_WIRE_BIPOLAR = Coding(1, is_bipolar=True)
@@ -76,9 +77,9 @@ def _input_coding(port: Port, network: Network) -> Coding:
     if domain.is_real:
         remedy = "give it a finite domain, such as range(0, 256), or export to .py"
         raise error("real-inputs", f"'{port.name}' is real, which no number of wires can carry", remedy, network.origin)
-    return (
-        ONE_WIRE_BIPOLAR if domain == BIPOLAR else Coding.between(domain.members[0], domain.members[-1], domain.scale)
-    )
+    if domain == BIPOLAR:
+        return ONE_WIRE_BIPOLAR
+    return Coding.between(domain.members[0], domain.members[-1], domain.scale)
 
 
 def coding_of(network: Network, signals: Sequence[int]) -> Coding:
@@ -90,3 +91,11 @@ def coding_of(network: Network, signals: Sequence[int]) -> Coding:
     low = min(form.lows[signal] * (scale // form.scales[signal]) for signal in signals)
     high = max(form.highs[signal] * (scale // form.scales[signal]) for signal in signals)
     return Coding.between(low, high, scale)
+
+
+def integer_sum(network: Network, signal: int) -> tuple[dict[int, int], int]:
+    """A unit's weight for each source that counts, and its bias. A threshold unit fires where this sum is above 0."""
+    form, unit = network.integers, signal - network.first_unit
+    span = slice(*network.units.starts[unit : unit + 2].tolist())
+    pairs = zip(network.units.sources[span].tolist(), form.weights[span].tolist(), strict=True)
+    return {source: weight for source, weight in pairs if weight}, int(form.biases[unit])

@@ -1,7 +1,7 @@
 """A network as a BLIF circuit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from perceptron_spec.circuit.graph import TRUE
 from perceptron_spec.interop.blif.netlist import netlist
@@ -20,28 +20,37 @@ def blif_circuit(network: Network, name: str) -> str:
     return "".join(f"{line}\n" for line in _lines(wired(network), ascii_name(name)))
 
 
-def _legal(name: str) -> str:
-    """Dots and brackets may stand in a BLIF name."""
-    return (
-        name if name.isascii() else _WORD.sub(lambda word: word[0] if word[0].isascii() else ascii_name(word[0]), name)
-    )
+def _speller(circuit: Circuit) -> Callable[[str], str]:
+    """Writes a name in ASCII, word by word, since dots and brackets may stand in it. Ports' words stay distinct."""
+    ports = (*circuit.inputs, *circuit.outputs)
+    words = list({word for port in ports for word in _WORD.findall(port.port.name)})
+    spelt = dict(zip(words, Namer(_ascii_word).names(words), strict=True))
+
+    def spell(name: str) -> str:
+        return name if name.isascii() else _WORD.sub(lambda word: spelt.get(word[0]) or _ascii_word(word[0]), name)
+
+    return spell
 
 
-def _wire_names(ports: Sequence[WiredPort], namer: Namer) -> list[str]:
+def _ascii_word(word: str) -> str:
+    return word if word.isascii() else ascii_name(word)
+
+
+def _wire_names(ports: Sequence[WiredPort]) -> list[str]:
     """A value on several wires gets one more index, 0 being its lowest bit."""
-    wanted = [
+    return [
         element if port.coding.width == 1 else f"{element}[{bit}]"
         for port in ports
         for element in port.port.elements
         for bit in range(port.coding.width)
     ]
-    return namer.names(wanted)
 
 
 def _lines(circuit: Circuit, name: str) -> Iterator[str]:
     negated_inputs, covers, literals = netlist(circuit)
-    namer = Namer(_legal)
-    inputs, outputs = _wire_names(circuit.inputs, namer), _wire_names(circuit.outputs, Namer(_legal))
+    spell = _speller(circuit)
+    namer = Namer(spell)
+    inputs, outputs = namer.names(_wire_names(circuit.inputs)), Namer(spell).names(_wire_names(circuit.outputs))
     # Each node's net, and whether that net carries its negation.
     nets: dict[int, tuple[str, int]] = dict(enumerate(zip(inputs, negated_inputs, strict=True), 1))
     for index, literal in enumerate(literals):
@@ -52,7 +61,7 @@ def _lines(circuit: Circuit, name: str) -> Iterator[str]:
     yield f"# {name}, exported by pspec."
     for port in (*circuit.inputs, *circuit.outputs):
         if str(port.coding):
-            yield f"# {_legal(port.port.name)}: {port.coding}"
+            yield f"# {spell(port.port.name)}: {port.coding}"
     yield f".model {name}"
     yield _declared(".inputs", inputs)
     yield _declared(".outputs", outputs)

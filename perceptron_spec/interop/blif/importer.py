@@ -6,14 +6,14 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Diagnostic, Location, did_you_mean, error, quoted
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.interop.blif.reader import Cover, Model, read_blif
-from perceptron_spec.interop.blif.wide_covers import joined
+from perceptron_spec.interop.blif.wide_covers import joined, without_repeats
 from perceptron_spec.interop.imported import Imported, heading
 from perceptron_spec.loader.unit_entries import unit_entry
 from perceptron_spec.model.declarations import declaration, grouped
 from perceptron_spec.model.legal_names import Namer, legal_name
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Port, element_names
-from perceptron_spec.separability.covers import Cube, parse_cube, product_gate, simplified
+from perceptron_spec.separability.covers import parse_cube, product_gate, simplified
 
 
 def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
@@ -31,14 +31,15 @@ def import_blif(data: bytes, path: str, keep_order: bool) -> Imported:
     inner = [cover.net for cover in covers if cover.net not in names]
     names.update(zip(inner, namer.names(inner), strict=True))
 
-    units = _Units(namer)
-    for cover in covers:
+    buses = {names[port.elements[0]].removesuffix("[0]"): port.width for port in inputs if len(port.shape) == 1}
+    units = _Units(namer, buses)
+    for cover in map(without_repeats, covers):
         units.add(names[cover.net], [names[source] for source in cover.sources], cover)
     lines = units.lines | {".inputs": min(model.inputs.values()), ".outputs": min(model.outputs.values())}
     for kind, ports, declared in (("inputs", inputs, model.inputs), ("outputs", outputs, model.outputs)):
         if element_names(ports) != list(declared):
             problem = f"as buses, the {kind} stand in another order than in this file"
-            remedy = "to match them by position, import with --keep-order"
+            remedy = "to match them by position, use `pspec import --keep-order`"
             warnings.append(Diagnostic("ports-reordered", problem, remedy, Location(path, lines[f".{kind}"]), "note"))
     spec = heading(path) | {
         "inputs": ", ".join(declarations),
@@ -88,21 +89,19 @@ def _name_ports(inputs: list[Port], outputs: list[Port], namer: Namer) -> tuple[
 class _Units:
     """One unit for a cover that needs no more; else one for each cube, shared between covers, and their OR."""
 
-    def __init__(self, namer: Namer) -> None:
+    def __init__(self, namer: Namer, buses: dict[str, int]) -> None:
         self.entries: dict[str, dict[str, Any]] = {}
         self.lines: dict[str, int] = {}
-        self._namer = namer
+        self._namer, self._buses = namer, buses
         self._simplified: dict[tuple[str, ...], LinearForm | list[LinearForm]] = {}
         self._products: dict[frozenset[tuple[str, Number]], str] = {}
 
     def add(self, name: str, sources: list[str], cover: Cover) -> None:
         rows = tuple(cover.cubes)
-        if len(set(sources)) < len(sources):
-            sources, rows = _without_repeats(sources, rows)
         found = self._simplified.get(rows)
         if found is None:
             check_deadline()
-            cubes: LinearForm | list[Cube] = simplified(list(map(parse_cube, rows)), len(sources))
+            cubes = simplified(list(map(parse_cube, rows)), len(sources))
             found = self._simplified[rows] = cubes if isinstance(cubes, LinearForm) else list(map(product_gate, cubes))
         if not isinstance(found, LinearForm):
             terms = dict(self._term(name, product, sources, cover.line) for product in found)
@@ -111,7 +110,7 @@ class _Units:
         self._write(name, found if cover.value == "1" else 1 - found, sources, cover.line)
 
     def _term(self, owner: str, product: LinearForm, sources: list[str], line: int) -> tuple[str, Number]:
-        """The signal that a cube is, with 1; or that it is the negation of, with -1."""
+        """The signal that computes a cube, and the weight 1; or the one that computes its negation, and -1."""
         literals = [(sources[index], weight) for index, weight in product.weights.items()]
         if len(literals) == 1:
             return literals[0]
@@ -123,17 +122,5 @@ class _Units:
 
     def _write(self, name: str, gate: LinearForm, sources: list[str], line: int) -> None:
         weights = {sources[index]: weight for index, weight in gate.weights.items()}
-        self.entries[name] = unit_entry(weights, gate.bias)
+        self.entries[name] = unit_entry(weights, gate.bias, buses=self._buses)
         self.lines[name] = line
-
-
-def _without_repeats(sources: list[str], rows: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
-    """The same cover with a column for each source. A cube that wants one both 0 and 1 never matches."""
-    kept = []
-    for row in rows:
-        wanted: dict[str, set[str]] = {source: set() for source in sources}
-        for source, cell in zip(sources, row, strict=True):
-            wanted[source] |= {cell} - {"-"}
-        if all(len(cells) < 2 for cells in wanted.values()):
-            kept.append("".join("".join(cells) or "-" for cells in wanted.values()))
-    return list(dict.fromkeys(sources)), tuple(kept)

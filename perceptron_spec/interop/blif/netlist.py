@@ -8,7 +8,7 @@ from perceptron_spec.base import limits
 from perceptron_spec.circuit import words
 from perceptron_spec.circuit.graph import MOST_NODES, GraphTooLarge
 from perceptron_spec.circuit.lowering import Lowering, estimated_gates
-from perceptron_spec.interop.wire_coding import Circuit, WiredPort, coding_of
+from perceptron_spec.interop.wire_coding import Circuit, WiredPort, coding_of, integer_sum
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE
 
@@ -38,7 +38,7 @@ def netlist(circuit: Circuit) -> CoverNetlist:
 
 
 def _of_units(circuit: Circuit) -> CoverNetlist | None:
-    """A circuit written this way is imported again as the same units."""
+    """A cover for each unit, which is imported again as that unit; None if that takes too many wires or cubes."""
     network = circuit.network
     units = [signal for signal in network.cone(network.output_signals) if signal >= network.first_unit]
     is_one_wire_each = (
@@ -61,23 +61,19 @@ def _of_units(circuit: Circuit) -> CoverNetlist | None:
 
 
 def _prime_cubes(network: Network, signal: int) -> tuple[list[int], Iterator[str]]:
-    """A threshold unit's sources, and each least set of them that makes it fire."""
-    form, unit = network.integers, signal - network.first_unit
-    span = slice(*network.units.starts[unit : unit + 2].tolist())
-    needed, sources, gains = 1 - int(form.biases[unit]), [], []
-    for source, weight in zip(network.units.sources[span].tolist(), form.weights[span].tolist(), strict=True):
-        if weight:
-            low, high = weight * form.lows[source], weight * form.highs[source]
-            needed -= min(low, high)
-            sources.append(source)
-            gains.append(high - low)
+    """A threshold unit's sources, and its prime cubes: each minimal set of sources that makes it fire."""
+    lows, highs = network.integers.lows, network.integers.highs
+    weights, bias = integer_sum(network, signal)
+    # How far the sum must rise from its least, and what each source adds by turning on.
+    needed = 1 - bias - sum(min(weight * lows[source], weight * highs[source]) for source, weight in weights.items())
+    gains = [weight * (highs[source] - lows[source]) for source, weight in weights.items()]
     order = sorted(range(len(gains)), key=lambda index: -abs(gains[index]))
     rest = list(accumulate((abs(gains[index]) for index in reversed(order)), initial=0))[::-1]
     if not 0 < needed <= rest[0]:
         return [], iter([""] if needed <= 0 else [])
 
     def cubes() -> Iterator[str]:
-        # Heaviest first, so the set is least as soon as it is enough. `chosen` holds ranks in `order`.
+        # Heaviest first, so the set is minimal as soon as it is enough. `chosen` holds ranks in `order`.
         chosen: list[int] = []
         cube, rank, short = ["-"] * len(gains), 0, needed
         while chosen or short <= rest[rank]:
@@ -93,7 +89,7 @@ def _prime_cubes(network: Network, signal: int) -> tuple[list[int], Iterator[str
                 short += abs(gains[order[rank]])
             rank += 1
 
-    return sources, cubes()
+    return list(weights), cubes()
 
 
 def _of_graph(circuit: Circuit) -> CoverNetlist:

@@ -52,22 +52,22 @@ class Model:
 
 
 def read_blif(data: bytes, path: str) -> tuple[Model, list[Diagnostic]]:
-    """The top model, with every `.subckt` written out in place, and any warnings."""
-    reader = _Reader(path)
+    """The top model, with every `.subckt` flattened, and any warnings."""
+    parser = _BlifParser(path)
     # Bytes that are not UTF-8 are harmless in a comment, and in a name they stay distinct.
-    reader.read(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="surrogateescape"))
-    if not reader.models:
+    parser.read(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="surrogateescape"))
+    if not parser.models:
         raise error("blif-syntax", "this file holds no circuit", "a BLIF file starts with .model", Location(path))
     # The top is the first model that no other uses, as in ABC. If there is none, `size` reports the loop.
-    models = list(reader.models.values())
+    models = list(parser.models.values())
     used = {instance.model for model in models for instance in model.instances if instance.model != model.name}
     top = next((model for model in models if model.name not in used), models[0])
-    reader.size(top, ())
-    top.covers = list(reader.flattened(top))
-    return top, reader.warnings
+    parser.size(top, ())
+    top.covers = list(parser.flattened(top))
+    return top, parser.warnings
 
 
-class _Reader:
+class _BlifParser:
     def __init__(self, path: str) -> None:
         self.path, self.line = path, 1
         self.models: dict[str, Model] = {}

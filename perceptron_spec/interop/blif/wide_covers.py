@@ -47,6 +47,7 @@ def joined(covers: Sequence[Cover], outputs: Iterable[str]) -> Sequence[Cover]:
     if not any(_PIECE.fullmatch(cover.net) for cover in covers):
         return covers
     reads = Counter(chain(outputs, (net for cover in covers for term in _terms(cover) for net, _ in term)))
+    readers = Counter(net for cover in covers for net in cover.sources)
     found: dict[str, Cover] = {}
     pieces: dict[str, list[_Term]] = {}
     for cover in covers:
@@ -63,11 +64,16 @@ def joined(covers: Sequence[Cover], outputs: Iterable[str]) -> Sequence[Cover]:
             terms += expanded
         found[cover.net] = cover
         if not pieces.keys().isdisjoint(cover.sources):
-            possible = [term for term in terms if len(set(term)) == len(dict(term))]
-            found[cover.net] = _cover(cover.net, possible, cover.line, cover.value)
-        if _PIECE.fullmatch(cover.net) and cover.value == "1" and reads[cover.net] == 1:
+            found[cover.net] = _cover(cover.net, terms, cover.line, cover.value)
+        if _PIECE.fullmatch(cover.net) and cover.value == "1" and reads[cover.net] == readers[cover.net] == 1:
             pieces[cover.net] = terms
     return list(found.values())
+
+
+def without_repeats(cover: Cover) -> Cover:
+    """The same cover, with no source in two columns."""
+    is_repeated = len(set(cover.sources)) < len(cover.sources)
+    return _cover(cover.net, _terms(cover), cover.line, cover.value) if is_repeated else cover
 
 
 def _terms(cover: Cover) -> list[_Term]:
@@ -79,6 +85,8 @@ def _nets(terms: Iterable[_Term]) -> list[str]:
 
 
 def _cover(net: str, terms: Sequence[_Term], line: int, value: str) -> Cover:
+    # A term that wants one net both 0 and 1 never matches.
+    terms = [term for term in terms if len(set(term)) == len(dict(term))]
     sources = _nets(terms)
     cubes = ["".join(wanted.get(source, "-") for source in sources) for wanted in map(dict, terms)]
     return Cover(net, sources, line, cubes, value)

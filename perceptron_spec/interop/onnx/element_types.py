@@ -48,7 +48,7 @@ def in_type(call: NodeCall, result: Array, dtype: ElementType) -> Array:
         held = np.iinfo(dtype.name)
         for bounds in map(call.layers.bounds, sums_of(result)):
             if not bounds.lies_within(held.min, held.max):
-                remedy = "if the inputs take fewer values, give them with --domain"
+                remedy = "if the inputs take fewer values, give them with `pspec import --domain`"
                 raise call.refusal(f"computes in {dtype}, which may wrap", remedy=remedy)
     return result
 

@@ -10,19 +10,19 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from perceptron_spec.base.diagnostics import Diagnostic, SpecError
 from perceptron_spec.interop.matrix_form import (
     MatrixStep,
-    Numbers,
-    blocks,
+    Parameters,
+    integer_parameters,
     is_power_of_two,
-    rounded_numbers,
+    matrix_steps,
+    rounded_parameters,
     rounding_warnings,
-    whole_numbers,
     why_inexact,
 )
 from perceptron_spec.interop.onnx import port_metadata
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.legal_names import ascii_name
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.units import FIRST_INPUT, ONE, ZERO
+from perceptron_spec.model.units import FIRST_INPUT
 
 # The newest that onnx writes by default is ahead of what runtimes load.
 _OPSET, _IR_VERSION = 17, 8
@@ -37,7 +37,8 @@ def onnx_model(network: Network, name: str, inexact: bool, dtype: str | None) ->
     reason = why_inexact(network, dtype)
     if reason and not inexact:
         raise SpecError([reason._replace(remedy="accept rounding with --inexact, or export to .py, which is exact")])
-    builder = _Builder(network, rounded_numbers(network, dtype) if reason else whole_numbers(network), dtype)
+    parameters = rounded_parameters(network, dtype) if reason else integer_parameters(network)
+    builder = _GraphBuilder(network, parameters, dtype)
     element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
     inputs, outputs = (
         [helper.make_tensor_value_info(port, element, ["batch", width])]
@@ -53,39 +54,37 @@ def onnx_model(network: Network, name: str, inexact: bool, dtype: str | None) ->
     return model.SerializeToString(), rounding_warnings(reason)
 
 
-class _Builder:
-    """A plain stack of layers keeps a row for each sample. Any other network is turned to a row for each signal,
-    so that picking the signals which a level reads copies whole rows.
+class _GraphBuilder:
+    """Makes the graph's nodes. A plain stack of layers keeps a row for each sample. Any other network is transposed
+    to a row for each signal, so that gathering the signals which a level reads copies whole rows.
     """
 
-    def __init__(self, network: Network, numbers: Numbers, dtype: str) -> None:
+    def __init__(self, network: Network, parameters: Parameters, dtype: str) -> None:
         self.dtype = dtype
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self._constant_names: dict[tuple[object, ...], str] = {}
-        self._homes: dict[int, tuple[str, int]] = {}
+        self._locations: dict[int, tuple[str, int]] = {}
         """The tensor that holds each signal, and its index there."""
         self._widths: dict[str, int] = {}
         outputs, inputs = list(network.output_signals), list(network.input_signals)
-        steps = list(blocks(network, numbers))
-        if min(outputs) <= ONE:
-            steps.append(MatrixStep([ZERO, ONE], Activation.IDENTITY, [], np.zeros((2, 0)), np.arange(2)))
-        # With no source, a block still needs one to tell it the size of the batch.
+        # A step with no source still needs one, to tell it the size of the batch.
         steps = [
             step if step.sources else step._replace(sources=[FIRST_INPUT], weights=np.zeros((len(step.signals), 1)))
-            for step in steps
+            for step in matrix_steps(network, parameters)
         ]
         reads, written = [*(step.sources for step in steps), outputs], [inputs, *(step.signals for step in steps)]
-        self._is_turned = reads != written
+        self._is_transposed = reads != written
 
-        tensor = self._scaled("Mul", "inputs", [numbers.scales[signal] for signal in inputs])
-        if not all(is_power_of_two(numbers.scales[signal]) for signal in inputs):
+        tensor = self._scaled("Mul", "inputs", [parameters.scales[signal] for signal in inputs])
+        if not all(is_power_of_two(parameters.scales[signal]) for signal in inputs):
             tensor = self._node("Round", tensor)
-        self._keep(inputs, self._turned(tensor))
+        self._keep(inputs, self._transposed(tensor))
         for step in steps:
             self._keep(step.signals, self._activated(self._sums(step), step.activation))
-        tensor = self._turned(self._in_order(outputs))
-        if self._scaled("Div", tensor, [numbers.scales[signal] for signal in outputs]) == "inputs":
+        tensor, order = self._joined(outputs)
+        tensor = self._transposed(self._gathered(tensor, np.argsort(order).tolist(), len(outputs)))
+        if self._scaled("Div", tensor, [parameters.scales[signal] for signal in outputs]) == "inputs":
             self._node("Identity", "inputs")
         self.nodes[-1].output[0] = "outputs"
 
@@ -103,51 +102,45 @@ class _Builder:
         return self._constant_names[key]
 
     def _keep(self, signals: Sequence[int], tensor: str) -> None:
-        self._homes.update((signal, (tensor, index)) for index, signal in enumerate(signals))
+        self._locations.update((signal, (tensor, index)) for index, signal in enumerate(signals))
         self._widths[tensor] = len(signals)
 
-    def _turned(self, tensor: str) -> str:
-        return self._node("Transpose", tensor, perm=[1, 0]) if self._is_turned else tensor
+    def _transposed(self, tensor: str) -> str:
+        return self._node("Transpose", tensor, perm=[1, 0]) if self._is_transposed else tensor
 
     def _scaled(self, kind: str, tensor: str, scales: list[int]) -> str:
         return tensor if set(scales) == {1} else self._node(kind, tensor, self._constant(scales))
 
-    def _picked(self, tensor: str, indices: list[int], width: int) -> str:
+    def _gathered(self, tensor: str, indices: list[int], width: int) -> str:
         if indices == list(range(width)):
             return tensor
         return self._node("Gather", tensor, self._constant(indices, "int64"))
 
-    def _joined(self, signals: Sequence[int]) -> str:
+    def _joined(self, signals: Sequence[int]) -> tuple[str, list[int]]:
+        """One tensor of these signals, and their order in it. Each tensor that holds some is read only once."""
+        locations = [self._locations[signal] for signal in signals]
         pieces = [
-            self._picked(tensor, [index for _, index in homes], self._widths[tensor])
-            for tensor, homes in groupby(map(self._homes.__getitem__, signals), key=lambda home: home[0])
+            self._gathered(tensor, [index for _, index in run], self._widths[tensor])
+            for tensor, run in groupby(sorted(locations), key=lambda location: location[0])
         ]
-        return pieces[0] if len(pieces) == 1 else self._node("Concat", *pieces, axis=0)
-
-    def _in_order(self, signals: Sequence[int]) -> str:
-        """One tensor of these signals, with each tensor that holds some of them read only once."""
-        first_seen: dict[str, int] = {}
-        order = np.argsort(
-            [first_seen.setdefault(self._homes[signal][0], len(first_seen)) for signal in signals], stable=True
-        )
-        return self._picked(self._joined([signals[index] for index in order]), np.argsort(order).tolist(), len(signals))
+        order = sorted(range(len(signals)), key=locations.__getitem__)
+        return pieces[0] if len(pieces) == 1 else self._node("Concat", *pieces, axis=0), order
 
     def _sums(self, step: MatrixStep) -> str:
-        order = sorted(range(len(step.sources)), key=lambda column: self._homes[step.sources[column]])
-        sources, weights = self._joined([step.sources[column] for column in order]), step.weights[:, order]
-        bias = [self._constant(step.biases[:, None] if self._is_turned else step.biases)] if step.biases.any() else []
-        if self._is_turned:
+        sources, order = self._joined(step.sources)
+        weights, biases = step.weights[:, order], step.biases[:, None] if self._is_transposed else step.biases
+        bias = [self._constant(biases)] if biases.any() else []
+        if self._is_transposed:
             return self._node("Gemm", self._constant(weights), sources, *bias)
         return self._node("Gemm", sources, self._constant(weights), *bias, transB=1)
 
     def _activated(self, sums: str, activation: Activation) -> str:
         match activation:
-            case Activation.STEP | Activation.STEP_GE:
+            case Activation.STEP | Activation.STEP_GE | Activation.SIGN:
                 fires = self._node("GreaterOrEqual" if activation.fires_at_zero else "Greater", sums, self._constant(0))
+                if activation.least:
+                    return self._node("Where", fires, self._constant(1), self._constant(activation.least))
                 return self._node("Cast", fires, to=helper.np_dtype_to_tensor_dtype(np.dtype(self.dtype)))
-            case Activation.SIGN:
-                fires = self._node("GreaterOrEqual", sums, self._constant(0))
-                return self._node("Where", fires, self._constant(1), self._constant(-1))
             case Activation.RELU:
                 return self._node("Relu", sums)
             case Activation.IDENTITY:

@@ -31,10 +31,12 @@ from perceptron_spec.model.ports import Port, element_domains, element_names, sp
 
 _Shapes = Mapping[str, tuple[int, ...]]
 _ROWS_TRIED = 5
-"""For a batch of no fixed size."""
+"""The size at which a batch of no fixed size is checked."""
 
 
-class _Run(NamedTuple):
+class _Trace(NamedTuple):
+    """What running the graph on unknown inputs gave."""
+
     layers: Layers
     inputs: tuple[Port, ...]
     outputs: dict[str, Array]
@@ -59,7 +61,7 @@ def import_onnx(data: bytes, path: str, domain: object, until: Sequence[str]) ->
         # A tensor is suggested only if it can be typed as it is shown, and has been seen to import.
         for name in refusal.tensors:
             if quoted(name, 200) == f"'{name}'" and _imports_until(model, path, domain, name):
-                remedy = f"{refusal.remedy}; `--until '{name}'` takes the model up to this node"
+                remedy = f"{refusal.remedy}; `pspec import --until '{name}'` takes the model up to this node"
                 raise Problem(refusal.code, refusal.problem, remedy) from None
         raise
 
@@ -99,7 +101,7 @@ class _Importer:
             return recorded  # It makes inputs such as 0.1 whole, which has a meaning only on their own domain.
         if recorded != "real":
             problem = f"the inputs are now real, though the model was exported for the domain {quoted(recorded)}"
-            self._warn("domain-widened", problem, "keep that with --domain exported", "note")
+            self._warn("domain-widened", problem, "keep that with `pspec import --domain exported`", "note")
         return "real"
 
     def imported(self) -> Imported:
@@ -119,7 +121,7 @@ class _Importer:
             spec["labels"] = labels
         return Imported(self.path, spec, {}, self.warnings)
 
-    def _on_one_row(self, shapes: _Shapes) -> _Run:
+    def _on_one_row(self, shapes: _Shapes) -> _Trace:
         """A first axis is a batch if the model treats each row alone and alike. Then one row is enough."""
         leading = {shape[0] if len(shape) > 1 else 1 for shape in shapes.values()}
         declared = (output.type.tensor_type.shape.dim for output in self.model.graph.output)
@@ -133,12 +135,12 @@ class _Importer:
                 if all(axes.get(name) == 0 and len(tensor) == 1 for name, tensor in run.outputs.items()):
                     return run
         run = self._run(shapes, 1)
-        first_axes = {entry.name: entry.type.tensor_type.shape.dim[:1] for entry in self.inputs}
-        if free := [name for name, dims in first_axes.items() if dims and dims[0].dim_value < 1]:
+        axes_of = {entry.name: entry.type.tensor_type.shape.dim for entry in self.inputs}
+        if free := [name for name, dims in axes_of.items() if dims and dims[0].dim_value < 1]:
             batch_axes(run.steps, free, _ROWS_TRIED)  # Refuses a model whose rows mix.
         return run
 
-    def _run(self, shapes: _Shapes, batch: int) -> _Run:
+    def _run(self, shapes: _Shapes, batch: int) -> _Trace:
         namer = Namer(_tensor_name)
         ports = self._input_ports({name: math.prod(shape) for name, shape in shapes.items()}, namer)
         domains, tensors = element_domains(ports), {}
@@ -150,7 +152,7 @@ class _Importer:
             bounds += [of_type if domains[signal].is_real else domains[signal].interval for signal in signals]
         layers = Layers(domains, bounds)
         graph = GraphRun(self.model, tensors, layers, os.path.dirname(os.path.abspath(self.path)), batch)
-        run = _Run(layers, ports, {}, {}, namer, graph.steps)
+        run = _Trace(layers, ports, {}, {}, namer, graph.steps)
         for name, tensor in zip(self.outputs, graph.tensors(self.outputs), strict=True):
             try:
                 if isinstance(tensor, Problem):
@@ -183,13 +185,13 @@ class _Importer:
         if isinstance(domain, Mapping):
             domain = dict.fromkeys(names, "real") | {_tensor_name(str(name)): each for name, each in domain.items()}
         declared = [declaration(name, port.shape) for name, port in zip(names, ports, strict=True)]
-        stand_in = {"inputs": declared, "domain": domain, "outputs": "_".join([max(names, key=len), "y"])}
+        inputs_only = {"inputs": declared, "domain": domain, "outputs": "_".join([max(names, key=len), "y"])}
         try:
-            return load_data(stand_in).network.inputs
+            return load_data(inputs_only).network.inputs
         except SpecError as failure:
             raise _bad_domain(failure.diagnostics[0].problem) from None
 
-    def _output_ports(self, run: _Run) -> dict[Port, list[LinearForm]]:
+    def _output_ports(self, run: _Trace) -> dict[Port, list[LinearForm]]:
         values = [value for tensor in run.outputs.values() for value in _numbers_of(tensor)]
         values = run.layers.held(values, [value.signal is None and not _is_constant_bit(value) for value in values])
         recorded = recorded_ports(self.metadata, "outputs", len(values)) if self.is_whole_model else None

@@ -63,7 +63,7 @@ class GraphRun:
             if entry.name in inputs
         }
         opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS), default=17)
-        self._blank = NodeCall("", "", (), (), (), {}, opset, layers, folder, batch)
+        self._template = NodeCall("", "", (), (), (), {}, opset, layers, folder, batch)
 
     def tensors(self, outputs: Sequence[str]) -> list[Array | Problem]:
         """Each output's tensor, or the refusal of the first node on the way to it that cannot be imported."""
@@ -71,7 +71,7 @@ class GraphRun:
         for tensor in self._model.graph.initializer:
             if tensor.name in wanted:
                 try:
-                    self._values[tensor.name] = array_of(tensor, self._blank.folder)
+                    self._values[tensor.name] = array_of(tensor, self._template.folder)
                     self._types[tensor.name] = element_type(tensor.data_type)
                 except Problem:
                     raise
@@ -97,7 +97,7 @@ class GraphRun:
             tensors.append(value)
         kind = node.op_type if node.domain in (*_STANDARD_DOMAINS, "ai.onnx.ml") else ""
         types = [self._types[source] for source in sources if source]
-        call = self._blank._replace(kind=kind, title=title, input_names=sources, inputs=tensors, types=types)
+        call = self._template._replace(kind=kind, title=title, input_names=sources, inputs=tensors, types=types)
         try:
             with np.errstate(all="ignore"):
                 return self._computed(node, call)

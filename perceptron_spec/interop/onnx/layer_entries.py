@@ -14,7 +14,7 @@ from perceptron_spec.model.legal_names import Namer
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Port, element_names
 
-_MOST_CHARACTERS_IN_PLACE = 2000
+_MOST_INLINE_CHARACTERS = 2000
 _FEW_SOURCES = 8
 
 
@@ -113,8 +113,8 @@ def _matrix(sums: Sequence[LinearForm], sources: Sequence[int]) -> Scaled:
 def _numbers(values: Scaled) -> Array | list[list[Number]]:
     """An array, which goes to a file, if there is much to read and floats hold it exactly; else rows to write out."""
     numerators, denominator = values
-    # Each binary place takes a decimal place to write exactly.
-    if numerators.size * (3 + denominator.bit_length()) > _MOST_CHARACTERS_IN_PLACE and denominator.bit_count() == 1:
+    # Each bit of the denominator takes one more decimal digit to write exactly.
+    if numerators.size * (3 + denominator.bit_length()) > _MOST_INLINE_CHARACTERS and denominator.bit_count() == 1:
         try:
             wholes = numerators.astype(np.float64)
         except OverflowError:

@@ -34,7 +34,7 @@ class Layers:
         self.layers: list[UnitLayer] = []
         self.layer_of: list[UnitLayer | None] = [None] * len(domains)
         self._bounds = list(bounds)
-        """For the signals so far as they have been asked for."""
+        """Of each signal. Those of units are worked out only when `bounds` is called."""
         self._scales = [None if domain.is_real else domain.scale for domain in domains]
         """For each signal, what makes it whole, if anything is known to."""
         self._held: dict[LinearForm, LinearForm] = {}
@@ -120,14 +120,12 @@ class Layers:
         return len(layer.sums) if layer.kind == "argmax" else 2
 
     def looked_up(self, index: LinearForm, table: Sequence[Number]) -> LinearForm:
+        """`table[index]`, as a sum of steps."""
         rises = [after - before for before, after in pairwise(table)]
         if len(set(rises)) == 1:
             return index.times(rises[0]) + table[0]
-        total = LinearForm({}, table[0])
         past = self.add(Activation.STEP, [index - position for position in range(len(rises))])
-        for is_past, rise in zip(past, rises, strict=True):
-            total += is_past.times(rise)
-        return total
+        return sum(map(LinearForm.times, past, rises), LinearForm({}, table[0]))
 
     def signs(self, bits: Sequence[LinearForm]) -> list[LinearForm] | None:
         """1 for 1 and -1 for 0, as `sign` units, if the bits are all `step_ge` units."""

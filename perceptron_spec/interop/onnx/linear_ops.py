@@ -65,7 +65,7 @@ def multiplied(call: NodeCall, left: Array, right: Array) -> Array:
 
 def _div(call: NodeCall) -> Array:
     left, right = operands(call)
-    sums_of(left if varies(left) else right)
+    sums_of(left if varies(left) else right)  # An earlier sigmoid is the cause to name.
     if varies(right):
         raise call.refusal("divides by a computed value")
     if not right.all():
@@ -85,7 +85,7 @@ def _div(call: NodeCall) -> Array:
 
 def matrix_product(call: NodeCall, left: Array, right: Array) -> Array:
     if varies(left) and varies(right):
-        sums_of(left)
+        sums_of(left)  # An earlier sigmoid is the cause to name.
         raise call.refusal("multiplies two computed values")
     if varies(right):
         if right.ndim == 1 or left.ndim == 1:

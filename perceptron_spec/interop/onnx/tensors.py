@@ -1,6 +1,6 @@
 """What flows along a model's edges while it is imported, and one node as its handler sees it.
 
-A tensor that is fixed is an ordinary numpy array. One that depends on the inputs is an array of objects, each an
+A tensor that is fixed is an ordinary numpy array. One that depends on the inputs is an array of objects, each a
 `LinearForm`, a `Squashed` or a `ClassName`, so that numpy does the reshaping and broadcasting of both.
 """
 
