@@ -7,6 +7,7 @@ from typing import assert_never
 import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.circuit import words
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
@@ -57,7 +58,7 @@ class Lowering:
 
     def row(self, bits: Sequence[int]) -> tuple[Number, ...]:
         """The flat inputs that these values of the graph's inputs stand for."""
-        positions = (sum(bits[bit] << place for place, bit in enumerate(code)) for code in self.code_bits)
+        positions = (sum(bits[bit] << index for index, bit in enumerate(code)) for code in self.code_bits)
         return tuple(domain.value(at) for domain, at in zip(self.network.input_domains, positions, strict=True))
 
     def positive(self, value: Linear) -> int:
@@ -104,31 +105,37 @@ class Lowering:
 
     def _lowered(self, formula: Formula, arguments: list[Linear]) -> Linear:
         op, arithmetic, graph = formula.op, self.arithmetic, self.graph
-        if op is Op.SIGNAL:
-            return self._signals[formula.detail]
-        if op is Op.SUM:
-            return words.combined(formula.detail[0], arguments, formula.detail[1])
-        if op is Op.LISTED:
-            return words.of_bit(self._listed(arithmetic.word(arguments[0]), formula.detail))
-        left, right = arguments[-2:]
-        if op is Op.SELECT:
-            return arithmetic.select(arithmetic.word(arguments[0])[0], left, right)
-        if op is Op.MUL:
-            return arithmetic.multiply(left, right)
-        if op in (Op.DIV, Op.MOD):
-            return arithmetic.divide(left, right)[op is Op.MOD]
-        if op is Op.EQUAL:
-            return words.of_bit(arithmetic.equal(left, right))
-        if op is Op.LESS:
-            return words.of_bit(self.positive(words.combined([1, -1], [right, left])))
-        return arithmetic.bitwise({Op.AND: graph.and_, Op.OR: graph.or_, Op.XOR: graph.xor}[op], left, right)
+        match op:
+            case Op.SIGNAL:
+                return self._signals[formula.detail]
+            case Op.SUM:
+                return words.combined(formula.detail[0], arguments, formula.detail[1])
+            case Op.LISTED:
+                return words.of_bit(self._listed(arithmetic.word(arguments[0]), formula.detail))
+            case Op.SELECT:
+                return arithmetic.select(arithmetic.word(arguments[0])[0], *arguments[1:])
+            case Op.MUL:
+                return arithmetic.multiply(*arguments)
+            case Op.DIV | Op.MOD:
+                quotient, remainder = arithmetic.divide(*arguments)
+                return quotient if op is Op.DIV else remainder
+            case Op.EQUAL:
+                return words.of_bit(arithmetic.equal(*arguments))
+            case Op.LESS:
+                return words.of_bit(self.positive(words.combined([1, -1], arguments[::-1])))
+            case Op.AND | Op.OR | Op.XOR:
+                return arithmetic.bitwise({Op.AND: graph.and_, Op.OR: graph.or_, Op.XOR: graph.xor}[op], *arguments)
+            case Op.REAL_UNIT:
+                raise InternalError("a real number cannot be lowered to gates")
+            case _:
+                assert_never(op)
 
     def _listed(self, key: Word, patterns: Patterns) -> int:
         """A cube is built as a unit that ANDs the same literals would be, so a network made from a table shares it."""
         graph, bits = self.graph, tuple(key[:-1])
         terms = [self._point(bits, point) for point in patterns.points.tolist() if not point >> len(bits)]
         for mask, value in patterns.cubes:
-            literals = (bit ^ 1 ^ value >> place & 1 for place, bit in enumerate(bits) if mask >> place & 1)
+            literals = (bit ^ 1 ^ (value >> index & 1) for index, bit in enumerate(bits) if mask >> index & 1)
             terms.append(FALSE if value >> len(bits) else graph.all_of(sorted(literals)))
         return graph.any_of(sorted(terms))
 

@@ -6,7 +6,7 @@ from functools import cache
 
 
 def random_patterns(inputs: int, rows: int, chance: random.Random) -> list[int]:
-    """Row 0 is all zeros and row 1 all ones. A quarter of the rest lean to 0 and a quarter to 1, to wake wide gates."""
+    """Row 0 is all zeros and row 1 all ones. A quarter are mostly 0 and a quarter mostly 1, to switch wide gates."""
     quarter = rows // 4
     lean_low, lean_high = ((1 << quarter) - 1) << 2 * quarter, ((1 << quarter) - 1) << 3 * quarter
     patterns = []
@@ -21,8 +21,8 @@ def random_patterns(inputs: int, rows: int, chance: random.Random) -> list[int]:
 def near_patterns(row: Sequence[int], rows: int, chance: random.Random) -> list[int]:
     """The row itself, then copies of it with one input flipped."""
     patterns = [((1 << rows) - 1) * bit for bit in row]
-    for place, flipped in enumerate(chance.sample(range(len(row)), min(len(row), rows - 1)), 1):
-        patterns[flipped] ^= 1 << place
+    for copy, flipped in enumerate(chance.sample(range(len(row)), min(len(row), rows - 1)), 1):
+        patterns[flipped] ^= 1 << copy
     return patterns
 
 
@@ -34,4 +34,4 @@ def row_of(patterns: Sequence[int], row: int) -> list[int]:
 def variable_tables(count: int) -> list[int]:
     """The truth table of each of `count` variables: bit `row` of a table is its value on that row."""
     every = (1 << (1 << count)) - 1
-    return [every // ((1 << (1 << place)) + 1) << (1 << place) for place in range(count)]
+    return [every // ((1 << (1 << index)) + 1) << (1 << index) for index in range(count)]

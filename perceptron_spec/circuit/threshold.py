@@ -42,6 +42,7 @@ def is_positive(arithmetic: Arithmetic, value: Linear) -> int:
 
 
 def _at_least(arithmetic: Arithmetic, terms: _Weighted, needed: int) -> int:
+    """No literal is enough alone and none is indispensable, so three literals are a majority gate."""
     if len(terms) == 3:
         return arithmetic.graph.full_adder(*(literal for _, literal in terms))[1]
     divisor = math.gcd(*(weight for weight, _ in terms))
@@ -61,11 +62,11 @@ def through_diagram(graph: Graph, terms: _Weighted, needed: int) -> int:
     remaining = list(accumulate((weight for weight, _ in reversed(terms)), initial=0))[::-1]
 
     @cache
-    def reaches(place: int, needed: int) -> int:
-        if needed <= 0 or needed > remaining[place]:
+    def reaches(index: int, needed: int) -> int:
+        if needed <= 0 or needed > remaining[index]:
             return int(needed <= 0)
-        weight, literal = terms[place]
-        without, with_it = reaches(place + 1, needed), reaches(place + 1, needed - weight)
+        weight, literal = terms[index]
+        without, with_it = reaches(index + 1, needed), reaches(index + 1, needed - weight)
         return without if without == with_it else graph.or_(without, graph.and_(literal, with_it))
 
     return reaches(0, needed)
@@ -87,7 +88,7 @@ def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
 
 
 def _tables_over(graph: Graph, leaves: list[int], literals: list[int]) -> tuple[int, ...] | None:
-    """Each literal's truth table over the leaves, if they all lie just below."""
+    """Each literal's truth table over the leaves, or None if one is not a function of them within a few gates."""
     ones = (1 << (1 << len(leaves))) - 1
     known = dict(zip(leaves, variable_tables(len(leaves)), strict=True))
 

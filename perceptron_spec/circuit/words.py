@@ -47,7 +47,7 @@ def of_bit(literal: int) -> Linear:
 
 def of_word(word: Word) -> Linear:
     top = len(word) - 1
-    return of_literals((literal, -(1 << top) if place == top else 1 << place) for place, literal in enumerate(word))
+    return of_literals((literal, -(1 << top) if bit == top else 1 << bit) for bit, literal in enumerate(word))
 
 
 def combined(factors: Sequence[int], values: Sequence[Linear], constant: int = 0) -> Linear:
@@ -78,8 +78,8 @@ class Arithmetic:
         # The constant goes in last, so that sums which differ only in it share the rest. Two words need no tree.
         if constant and any(len(column) > 2 for column in columns):
             columns = [[literal] for literal in self._added(columns)]
-        for place in _set_bits(constant % (1 << width)):
-            columns[place].append(TRUE)
+        for bit in _set_bits(constant % (1 << width)):
+            columns[bit].append(TRUE)
         return self._added(columns) + ([] if low < 0 else [FALSE])
 
     def _columns(self, value: Linear, width: int) -> tuple[list[list[int]], int]:
@@ -91,14 +91,14 @@ class Arithmetic:
         constant = value.constant
         for weight, literals in by_weight.items():
             is_counted = len(literals) >= _COUNTED_FIRST
-            places = _set_bits(abs(weight))
+            bits = _set_bits(abs(weight))
             for index, literal in enumerate(self._count(tuple(literals)) if is_counted else literals):
                 shift = index if is_counted else 0
                 if weight < 0:
                     literal, constant = literal ^ 1, constant + (weight << shift)
-                for place in places:
-                    if place + shift < width:
-                        columns[place + shift].append(literal)
+                for bit in bits:
+                    if bit + shift < width:
+                        columns[bit + shift].append(literal)
         return columns, constant
 
     def _count(self, literals: tuple[int, ...]) -> Word:
@@ -151,10 +151,10 @@ class Arithmetic:
     def divide(self, left: Linear, right: Linear) -> tuple[Linear, Linear]:
         """The quotient and remainder as Python gives them, for a divisor that is not 0."""
         if not right.weights and right.constant > 0 and right.constant.bit_count() == 1:
-            places = right.constant.bit_length() - 1
+            shift = right.constant.bit_length() - 1
             word = self.word(left)
-            word += word[-1:] * (places + 1 - len(word))
-            return of_word(word[places:]), of_word([*word[:places], FALSE])
+            word += word[-1:] * (shift + 1 - len(word))
+            return of_word(word[shift:]), of_word([*word[:shift], FALSE])
         # With the divisor made positive, a negative dividend n is ~m, and n // d is ~(m // d).
         is_negative = self.word(right)[-1]
         divisor, dividend = self._negated_if(is_negative, right), self.word(self._negated_if(is_negative, left))
@@ -185,4 +185,4 @@ class Arithmetic:
 def _set_bits(value: int) -> list[int]:
     if value.bit_count() == 1:
         return [value.bit_length() - 1]
-    return [place for place, digit in enumerate(reversed(bin(value))) if digit == "1"]
+    return [bit for bit, digit in enumerate(reversed(bin(value))) if digit == "1"]
