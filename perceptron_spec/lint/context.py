@@ -1,9 +1,8 @@
 """The network being linted: which units are the user's, which matter, and which inputs count."""
 
-from functools import cached_property, reduce
+from collections.abc import Iterable
+from functools import cache, cached_property, reduce
 from operator import or_
-
-import numpy as np
 
 from perceptron_spec.base import files
 from perceptron_spec.base.deadline import check_deadline
@@ -25,7 +24,8 @@ class LintContext:
     def __init__(self, network: Network, claims: Claims) -> None:
         self.network, self.claims = network, claims
         self.goal = Goal(network, claims)
-        self.total = count_rows(network.inputs)
+        self.rows_total = count_rows(network.inputs)
+        """None if some input is real."""
         self.sums = UnitSums(network)
         self.own = {
             signal
@@ -34,21 +34,22 @@ class LintContext:
             for signal in network.part_signals(part)
         }
         """The units written in this file. Those of a used spec or inside an argmax are not."""
+        self.is_inside_argmax = cache(network.is_inside_argmax)
+        self.observed = {*network.output_signals, *(signal for check in self.goal.checks for signal in check.signals)}
+        """The outputs, and the signals that a property reads."""
         self.constants: dict[int, Number] = {}
         """The units proved so far to have one value."""
         self.idle_inputs: set[int] = set()
         self.allowed_row: Row | None = None
         self.is_assumed = self.goal.allowed.constant != 1
-        self.wherever = " that 'assume' allows" * self.is_assumed
-        """To follow "on every input"."""
+        self.on_every_input = "on every input that 'assume' allows" if self.is_assumed else "on every input"
 
     @cached_property
     def live(self) -> list[int]:
         """The units that an output or a property depends on, ascending."""
-        read = [*self.network.output_signals, *(signal for check in self.goal.checks for signal in check.signals)]
-        return [signal for signal in sorted(self.reaching(read)) if signal >= self.network.first_unit]
+        return [signal for signal in sorted(self.reaching(self.observed)) if signal >= self.network.first_unit]
 
-    def reaching(self, signals: list[int], stops: frozenset[int] = frozenset()) -> set[int]:
+    def reaching(self, signals: Iterable[int], stops: frozenset[int] = frozenset()) -> set[int]:
         """These signals and all that feed them by weights other than 0, not going back through `stops`."""
         found = set(signals)
         for signal in reversed(self.network.unit_signals):
@@ -58,16 +59,12 @@ class LintContext:
                 found.update(source for source, weight in zip(sources, weights, strict=True) if weight)
         return found
 
-    @cached_property
-    def inside_argmax(self) -> set[int]:
-        return set(np.flatnonzero(_argmax_marks(self.network, {})).tolist())
-
     @property
     def has_constant_outputs(self) -> bool:
         """If every output is constant, that is the finding, and not that each input is idle."""
         return all(signal < FIRST_INPUT or signal in self.constants for signal in self.network.output_signals)
 
-    def place(self, signal: int) -> Location:
+    def location(self, signal: int) -> Location:
         """Where a unit is written or, if that is in the library, the entry that uses it."""
         network = self.network
         while True:
@@ -82,15 +79,15 @@ class LintContext:
     def row_text(self, row: Row, signal: int) -> str:
         """The inputs in the row that this unit depends on."""
         ports = enumerate(pack_row(self.network.inputs, row).items())
-        text = format_row({name: value for place, (name, value) in ports if self._ports_behind[signal] >> place & 1})
+        text = format_row({name: value for index, (name, value) in ports if self._ports_behind[signal] >> index & 1})
         return (text if len(text) <= _LONGEST_ROW else f"{text[: _LONGEST_ROW // 2]}...") or "every input"
 
     @cached_property
     def _ports_behind(self) -> list[int]:
         """For each signal, a bit for each input port that feeds it."""
         masks = [0] * FIRST_INPUT
-        for place, port in enumerate(self.network.inputs):
-            masks += [1 << place] * port.width
+        for index, port in enumerate(self.network.inputs):
+            masks += [1 << index] * port.width
         for signal in self.network.unit_signals:
             masks.append(reduce(or_, (masks[source] for source in self.sums.whole(signal).sources), 0))
         return masks
@@ -98,16 +95,3 @@ class LintContext:
 
 def is_library(network: Network) -> bool:
     return network.origin.path.startswith(files.LIBRARY_PREFIX)
-
-
-def _argmax_marks(network: Network, known: dict[Network, list[bool]]) -> list[bool]:
-    """`Network.is_inside_argmax` for every signal, looking into each used spec only once."""
-    if network not in known:
-        marks = np.zeros(network.signal_count, dtype=bool)
-        for part in network.names.parts:
-            if part.kind == "argmax":
-                marks[network.part_signals(part)] = True
-            elif part.used and any(inner := _argmax_marks(part.used, known)):
-                marks[np.array(network.part_signals(part))[inner]] = True
-        known[network] = marks.tolist()
-    return known[network]

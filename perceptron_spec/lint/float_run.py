@@ -69,7 +69,7 @@ class FloatRun:
         """Rounding can flip the unit only where its whole sum is within this of 0: -1 for never, None for anywhere."""
         sources, _, _, scale = self.context.sums.whole(signal)
         error = self._sum_errors[signal]
-        if not error or (signal in self.context.inside_argmax and not any(self._errors[s] for s in sources)):
+        if not error or (self.context.is_inside_argmax(signal) and not any(self._errors[s] for s in sources)):
             return -1
         return math.floor(Fraction(error) * scale) if math.isfinite(error) else None
 
@@ -87,28 +87,24 @@ class FloatRun:
         return total
 
     def activated(self, signal: int, total: Array) -> Array:
-        activation = self.network.activation(signal)
-        return activated(activation, total).astype(self.dtype)
+        return activated(self.network.activation(signal), total).astype(self.dtype)
 
     def sums(self, signals: Sequence[int], exact: Array) -> dict[int, Array]:
         """The rounded sums of these units, given every signal's true value with shape (signals, rows)."""
-        context, needed = self.context, set(signals)
-        queue, carried = list(signals), set()
+        context, queue, carried = self.context, list(signals), set()
         for signal in queue:
             for source in context.sums.whole(signal).sources:
-                if source in self._sum_errors and self._is_carried(source):
+                if source in self._sum_errors and source not in carried and not self.is_decision(source):
                     carried.add(source)
-                    queue += [source] * (source not in needed)
-                    needed.add(source)
+                    queue.append(source)
         values, sums = exact.astype(self.dtype), {}
-        for signal in sorted(needed):
+        for signal in sorted(set(queue)):
             check_deadline()
             sums[signal] = self.sum_of(signal, values[context.sums.whole(signal).sources])
             if signal in carried:
                 values[signal] = self.activated(signal, sums[signal])
         return sums
 
-    def _is_carried(self, signal: int) -> bool:
-        """Whether readers get the rounded value. An argmax counts as one threshold unit, whose value is its index."""
-        is_threshold = self.network.activation(signal).is_threshold
-        return is_threshold == (signal in self.context.inside_argmax)
+    def is_decision(self, signal: int) -> bool:
+        """Whether it is a threshold unit or the index of an argmax. Readers get its true value, not a rounded one."""
+        return self.network.activation(signal).is_threshold != self.context.is_inside_argmax(signal)

@@ -10,16 +10,18 @@ from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left
 from perceptron_spec.base.diagnostics import Diagnostic, Problem, counted, listing
 from perceptron_spec.lint.context import LintContext, is_library
 from perceptron_spec.lint.findings import UNFINISHED, Finding, grouped
+from perceptron_spec.lint.first_witness import FirstWitnessRule
 from perceptron_spec.lint.rule import LintRule
 from perceptron_spec.lint.rule_runner import OUT_OF_TIME, RuleRunner
+from perceptron_spec.lint.rules.collapsible_layers import collapsible_layers
 from perceptron_spec.lint.rules.constant_units import ConstantUnits
 from perceptron_spec.lint.rules.duplicate_units import DuplicateUnits
-from perceptron_spec.lint.rules.first_witness import FirstWitnessRule
+from perceptron_spec.lint.rules.duplicate_uses import duplicate_uses
 from perceptron_spec.lint.rules.float_flips import FloatFlips
 from perceptron_spec.lint.rules.idle_inputs import IdleInputs
 from perceptron_spec.lint.rules.idle_weights import IdleWeights
 from perceptron_spec.lint.rules.ties import Ties
-from perceptron_spec.lint.rules.wiring import wiring_findings
+from perceptron_spec.lint.rules.unread_units import unread_units
 from perceptron_spec.lint.simulation import Simulation
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
@@ -33,9 +35,9 @@ def lint(definition: Definition, timeout: float | None = DEFAULT_TIMEOUT) -> lis
     network, report = definition.runnable(), _Report()
     with time_limit(timeout):
         try:
-            report.check(network, definition.claims, with_edges=True)
+            report.check(LintContext(network, definition.claims), is_used=False)
             for used in _used_specs(network):
-                report.check(used, Claims(used.origin), with_edges=False)
+                report.check(LintContext(used, Claims(used.origin)), is_used=True)
         except OutOfTime:
             reason, remedy = OUT_OF_TIME
             problem = f"{reason} before every check had run"
@@ -61,26 +63,25 @@ class _Report:
         self.findings: list[Finding] = []
         self.caveats: list[Diagnostic] = []
 
-    def check(self, network: Network, claims: Claims, with_edges: bool) -> None:
-        """Ties and rounding depend on what a used spec is fed, so they are looked for in the whole network only."""
-        context = LintContext(network, claims)
-        self.findings += wiring_findings(context)
+    def check(self, context: LintContext, is_used: bool) -> None:
+        for wiring_rule in unread_units, collapsible_layers, duplicate_uses:
+            self.findings += wiring_rule(context)
         simulation = Simulation(context)
-        edges: list[FirstWitnessRule] = []
-        if with_edges:
-            edges = [
-                Ties(context, simulation),
-                *(FloatFlips(context, simulation, each) for each in (np.float32, np.float64)),
-            ]
+        # Ties and rounding depend on what a used spec is fed, so they are looked for in the whole network only.
+        threshold_rules: list[FirstWitnessRule] = []
+        if not is_used:
+            flips = (FloatFlips(context, simulation, dtype) for dtype in (np.float32, np.float64))
+            threshold_rules = [Ties(context, simulation), *flips]
         kinds = ConstantUnits, IdleInputs, IdleWeights, DuplicateUnits
-        rules: list[LintRule[Any]] = [*(kind(context, simulation) for kind in kinds), *edges]
+        rules: list[LintRule[Any]] = [*(kind(context, simulation) for kind in kinds), *threshold_rules]
         runner = RuleRunner(context, simulation, rules)
         try:
             runner.simulate()
-            for edge in edges if runner.saw_every_row else ():
-                edge.clear_all()
-            for place, rule in enumerate(rules):
-                is_last = not any(later.pending() for later in rules[place + 1 :])
+            if runner.saw_every_row:
+                for each in threshold_rules:
+                    each.clear_all()
+            for index, rule in enumerate(rules):
+                is_last = not any(later.pending() for later in rules[index + 1 :])
                 with suppress(OutOfTime), time_limit(None if is_last else seconds_left() / 2):
                     runner.prove(rule)
         finally:
@@ -88,11 +89,11 @@ class _Report:
                 self.findings += (finding for rule in rules for finding in rule.findings())
         with no_time_limit():
             self.caveats += filter(None, (_unfinished(rule, runner) for rule in rules))
-        if any(edge.is_limited_to_listed_rows for edge in edges):
+        if context.rows_total is None and any(rule.unsettled() for rule in threshold_rules):
             rows = f"only on the table's {counted(runner.listed_rows, 'row')}" if runner.listed_rows else "on no row"
             problem = f"real inputs can land on any threshold, so ties and rounding were checked {rows}"
             remedy = "list the rows that matter in a truth_table"
-            self.caveats.append(Diagnostic("listed-rows-only", problem, remedy, network.origin, "note"))
+            self.caveats.append(Diagnostic("listed-rows-only", problem, remedy, context.network.origin, "note"))
 
 
 def _unfinished(rule: LintRule[Any], runner: RuleRunner) -> Diagnostic | None:
@@ -101,5 +102,5 @@ def _unfinished(rule: LintRule[Any], runner: RuleRunner) -> Diagnostic | None:
         return None
     network, (reason, remedy) = rule.network, runner.obstacles.get(rule, OUT_OF_TIME)
     names = listing((f"'{network.name(signal)}'" for signal in signals), 4)
-    location = network.origin if signals[0] < network.first_unit else rule.context.place(signals[0])
+    location = network.origin if signals[0] < network.first_unit else rule.context.location(signals[0])
     return Diagnostic(UNFINISHED, f"it is not known {rule.topic}: {names} ({reason})", remedy, location, "warning")

@@ -1,7 +1,7 @@
 """One kind of finding, as questions of the form "is there a row on which ...?"."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Generic, TypeVar
 
 from perceptron_spec.lint.context import LintContext
@@ -11,7 +11,8 @@ from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row
 
-Question = TypeVar("Question", bound=Hashable)
+Question = TypeVar("Question", bound=int | tuple[int, int])
+"""The signal that is asked about, or a pair that starts with it."""
 
 
 class LintRule(ABC, Generic[Question]):
@@ -20,6 +21,7 @@ class LintRule(ABC, Generic[Question]):
     topic: str
     """To stand before a list of names, as in "whether these are constant"."""
     most_at_once = 512
+    """How many questions one search may be given."""
 
     def __init__(self, context: LintContext, simulation: Simulation) -> None:
         self.context, self.network, self.simulation = context, context.network, simulation
@@ -28,9 +30,9 @@ class LintRule(ABC, Generic[Question]):
     def pending(self) -> list[Question]:
         """The open questions that are still worth asking."""
 
-    @abstractmethod
-    def signal(self, question: Question) -> int:
-        """What a question is about."""
+    @staticmethod
+    def signal(question: int | tuple[int, int]) -> int:
+        return question[0] if isinstance(question, tuple) else question
 
     @abstractmethod
     def observe(self, sample: Sample) -> None:

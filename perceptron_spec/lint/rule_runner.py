@@ -1,15 +1,14 @@
 """Closing the rules' questions: by simulation first, and what is left by search."""
 
-import math
-import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from perceptron_spec.base.deadline import check_deadline, seconds_left, time_limit
+from perceptron_spec.base.deadline import OutOfTime, check_deadline, seconds_left, time_limit
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.context import LintContext
 from perceptron_spec.lint.rule import LintRule
@@ -17,10 +16,11 @@ from perceptron_spec.lint.sampling import Sampler
 from perceptron_spec.lint.simulation import Simulation
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Row
+from perceptron_spec.provers.prover import Obstacle
 from perceptron_spec.provers.search import search
 from perceptron_spec.verify import vacuity
 
-Obstacle = tuple[str, str]
+_Reason = tuple[str, str]
 """Why questions were left open, and a remedy."""
 
 _MORE_TIME = "allow more with --timeout (timeout= in Python), or lint a smaller size"
@@ -30,11 +30,12 @@ _TOO_DENSE = "no row tried settles it, and the sums are too wide for a solver in
 _TOO_MANY_NEAR = "no row tried shows it, but some lie near enough to a threshold", "check a smaller size"
 
 _SEARCH_SHARE = 0.1
-"""Of the time limit, what one search may take. A question that needs more seldom yields to the rest."""
-_RANDOM_SHARE = 0.5
-"""Of the time for a search, what random rows may take."""
+"""Of the time limit, what one search may take. A question that needs longer is seldom decided in the rest."""
 _WEIGHT_BITS_PER_SECOND = 500
-"""A solver is not started on a unit whose weights have more set bits than this for each second that it is given."""
+"""A solver is not started on a unit whose weights have more set bits than this for each second that it is given.
+
+The schedule cannot foresee that SAT will fail there, and would spend each search's whole time on it.
+"""
 _ENUMERABLE = 2**24
 _STEERING_ROUNDS = 8
 _FIRST_BATCH = 32
@@ -43,17 +44,21 @@ _FIRST_BATCH = 32
 class RuleRunner:
     def __init__(self, context: LintContext, simulation: Simulation, rules: Sequence[LintRule[Any]]) -> None:
         self.context, self.simulation, self.rules = context, simulation, rules
-        self.obstacles: dict[LintRule[Any], Obstacle] = {}
+        self.obstacles: dict[LintRule[Any], _Reason] = {}
         self.saw_every_row = False
         self.listed_rows = 0
+        self._why_no_row = OUT_OF_TIME
         self._search_seconds = _SEARCH_SHARE * seconds_left()
 
     def simulate(self) -> None:
-        sampler, is_real = Sampler(self.context), self.context.total is None
+        sampler, is_real = Sampler(self.context), self.context.rows_total is None
         if self.context.is_assumed and not is_real:
-            (allowed,) = search(self.context.network, [self.context.goal.allowed]).outcomes
+            found = search(self.context.network, [self.context.goal.allowed])
+            (allowed,) = found.outcomes
             if allowed.is_ruled_out:
                 raise vacuity.nothing_allowed(self.context.goal)
+            if found.obstacle:
+                self._why_no_row = _reason(found.obstacle)
             self._replay(allowed.rows)
         self._observe(sampler.opening(), is_invented=is_real)
         for rule in self.rules:
@@ -61,9 +66,10 @@ class RuleRunner:
         if (table := sampler.table()) is not None:
             self._observe(sampler.listed(table))
             self.listed_rows = table.row_count
-        end = math.inf if sampler.covers_domain else time.monotonic() + _RANDOM_SHARE * self._search_seconds
-        chunks = takewhile(lambda _: self._open_count() and time.monotonic() < end, sampler.broad())
-        self._observe(chunks, is_invented=is_real)
+        with suppress(OutOfTime), time_limit(None if sampler.covers_domain else self._search_seconds):
+            chunks = takewhile(lambda _: any(rule.pending() for rule in self.rules), sampler.broad())
+            self._observe(chunks, is_invented=is_real)
+        check_deadline()
         self.saw_every_row = sampler.covers_domain
         self._steer(sampler)
 
@@ -73,9 +79,6 @@ class RuleRunner:
         for _ in range(_STEERING_ROUNDS):
             self._observe(sampler.steered(sorted({signal for each in gaining for signal in each.to_steer()})))
             gaining = {each: left for each, before in gaining.items() if 0 < (left := len(each.pending())) < before}
-
-    def _open_count(self) -> int:
-        return sum(len(rule.pending()) for rule in self.rules)
 
     def _observe(self, chunks: Iterable[Rows], is_invented: bool = False) -> None:
         for rows in chunks:
@@ -93,8 +96,8 @@ class RuleRunner:
             self._observe([Rows.of(Scaled.of(rows), self.context.network.input_domains)])
 
     def prove(self, rule: LintRule[Any]) -> None:
-        if self.context.total is None or self.context.allowed_row is None:
-            self.obstacles[rule] = _REAL_INPUTS if self.context.total is None else OUT_OF_TIME
+        if self.context.rows_total is None or self.context.allowed_row is None:
+            self.obstacles[rule] = _REAL_INPUTS if self.context.rows_total is None else self._why_no_row
             return
         asked, size = set(), min(_FIRST_BATCH, rule.most_at_once)
         while questions := [each for each in rule.pending() if each not in asked]:
@@ -103,16 +106,15 @@ class RuleRunner:
                 self.obstacles[rule] = _TOO_DENSE
                 return
             asked.update(batch)
-            with time_limit(self._search_seconds if self.context.total > _ENUMERABLE else None):
+            with time_limit(self._search_seconds if self.context.rows_total > _ENUMERABLE else None):
                 network, formulas = rule.formulas(batch)
                 found = search(network, formulas)
-            for question, finding in zip(batch, found.outcomes, strict=True):
-                if finding.is_decided:
-                    rule.answer(question, finding.rows[0] if finding.rows else None)
-            self._replay(list(dict.fromkeys(row for finding in found.outcomes for row in finding.rows)))
+            for question, outcome in zip(batch, found.outcomes, strict=True):
+                if outcome.is_decided:
+                    rule.answer(question, outcome.rows[0] if outcome.rows else None)
+            self._replay(list(dict.fromkeys(row for outcome in found.outcomes for row in outcome.rows)))
             if found.obstacle:
-                code, reason, remedy = found.obstacle
-                self.obstacles[rule] = reason, remedy if code == "missing-extra" else _MORE_TIME
+                self.obstacles[rule] = _reason(found.obstacle)
                 return
             size = min(2 * size, rule.most_at_once)
         self.obstacles[rule] = _TOO_MANY_NEAR
@@ -125,9 +127,14 @@ class RuleRunner:
     def _dense(self) -> set[int]:
         """The units that are, or read, a sum of so many long weights that asking about it is a subset-sum problem."""
         dense: set[int] = set()
-        for signal in self.context.live if (self.context.total or 0) > _ENUMERABLE else ():
+        for signal in self.context.live if (self.context.rows_total or 0) > _ENUMERABLE else ():
             sources, weights, _, _ = self.context.sums.whole(signal)
             bits = sum(map(int.bit_count, weights))
             if bits > _WEIGHT_BITS_PER_SECOND * self._search_seconds or not dense.isdisjoint(sources):
                 dense.add(signal)
         return dense
+
+
+def _reason(obstacle: Obstacle) -> _Reason:
+    """The other remedies of a search speak of verifying."""
+    return obstacle.problem, obstacle.remedy if obstacle.code == "missing-extra" else _MORE_TIME

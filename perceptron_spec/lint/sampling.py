@@ -29,16 +29,16 @@ _LEAST_STEERED_FAN_IN = 6
 class Sampler:
     def __init__(self, context: LintContext) -> None:
         self.context, self.network = context, context.network
-        self._chance = np.random.default_rng(0)
+        self._generator = np.random.default_rng(0)
         self._chunk = min(max(_CHUNK_CELLS // self.network.signal_count, 8), 2**13)
         self._affordable = _WORK // (len(self.network.units.sources) + 4 * self.network.signal_count)
         self._real_sizes = cycle(_REAL_SIZES)
         self._steps_left = _STEERING_STEPS
-        self.covers_domain = context.total is not None and context.total <= self._affordable
+        self.covers_domain = context.rows_total is not None and context.rows_total <= self._affordable
 
     def opening(self) -> Iterator[Rows]:
         """A few random rows, which settle most questions. A tiny domain needs none, and gives plainer examples."""
-        if self.context.total is None or self.context.total > _FIRST_ROWS:
+        if self.context.rows_total is None or self.context.rows_total > _FIRST_ROWS:
             yield self._random(min(_FIRST_ROWS, self._chunk))
 
     def broad(self) -> Iterator[Rows]:
@@ -56,7 +56,7 @@ class Sampler:
         table = self.context.claims.table
         if table is None or self.covers_domain:
             return None
-        if self.context.total is None:
+        if self.context.rows_total is None:
             return spelled_out(table, self.network.input_domains)
         return table.take(slice(self._affordable)) if table.wild is None else None
 
@@ -65,12 +65,14 @@ class Sampler:
             yield Rows.of(table.inputs.take(slice(start, start + self._chunk)), self.network.input_domains)
 
     def _random(self, count: int) -> Rows:
-        return random_rows(self.network.input_domains, count, self._chance, [next(self._real_sizes)])
+        return random_rows(self.network.input_domains, count, self._generator, [next(self._real_sizes)])
 
     def steered(self, signals: Sequence[int]) -> Iterator[Rows]:
         """For each wide unit that reads only inputs: rows that bring its sum near 0, which random ones seldom do."""
+        if self.context.rows_total is None or self.covers_domain:
+            return
         rows: list[list[int]] = []
-        for signal in signals if self.context.total is not None and not self.covers_domain else ():
+        for signal in signals:
             sources = self.context.sums.whole(signal).sources
             if len(sources) >= _LEAST_STEERED_FAN_IN and max(sources) < self.network.first_unit:
                 self._steps_left -= _STEERING_TRIES * len(self.network.input_names)
@@ -81,10 +83,14 @@ class Sampler:
             yield Rows(integer_array(rows[start : start + self._chunk]))
 
     def _near_zero(self, signal: int) -> Iterator[list[int]]:
-        """Heaviest weight first, a random input is kept unless the lighter ones could no longer bring the sum to 0."""
+        """Heaviest weight first, a random input is kept unless the lighter ones could no longer bring the sum to 0.
+
+        Each row is followed by a copy with one of its two lightest inputs flipped.
+        """
         check_deadline()
         sources, weights, bias, _ = self.context.sums.whole(signal)
         form, domains = self.network.integers, self.network.input_domains
+        # A weight, its input's column, and the input's values that give the least and the greatest product.
         terms = [
             (weight, source - FIRST_INPUT, *((form.lows[source], form.highs[source])[:: 1 if weight > 0 else -1]))
             for source, weight in zip(sources, weights, strict=True)
@@ -94,16 +100,16 @@ class Sampler:
         least = accumulate((weight * down for weight, _, down, _ in terms), initial=0)
         most = accumulate((weight * up for weight, _, _, up in terms), initial=0)
         steps = list(zip(terms, least, most, strict=False))[::-1]
-        fair = self._chance.integers(2, size=(_STEERING_TRIES, len(domains)))
+        fair = self._generator.integers(2, size=(_STEERING_TRIES, len(domains)))
         inputs = slice(FIRST_INPUT, self.network.first_unit)
         starts = np.where(fair, integer_array(form.highs[inputs]), integer_array(form.lows[inputs]))
         for number, row in enumerate(starts.tolist() if terms else ()):
             needed = -bias
-            for (weight, place, down, up), low, high in steps:
-                if not low <= needed - weight * row[place] <= high:
+            for (weight, column, down, up), low, high in steps:
+                if not low <= needed - weight * row[column] <= high:
                     is_down_nearer = needed - weight * down - high < low - (needed - weight * up)
-                    row[place] = down if is_down_nearer else up
-                needed -= weight * row[place]
+                    row[column] = down if is_down_nearer else up
+                needed -= weight * row[column]
             yield row
-            _, place, down, up = terms[number % min(len(terms), 2)]
-            yield [*row[:place], down + up - row[place], *row[place + 1 :]]
+            _, column, down, up = terms[number % min(len(terms), 2)]
+            yield [*row[:column], down + up - row[column], *row[column + 1 :]]

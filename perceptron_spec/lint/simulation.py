@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.engines.accelerators.packed import PackedLayered
-from perceptron_spec.engines.layered.evaluator import RELATIVE_ERROR
+from perceptron_spec.engines.layered.evaluator import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.context import LintContext
@@ -44,8 +43,8 @@ class Simulation:
     def __init__(self, context: LintContext) -> None:
         self.network = network = context.network
         units, form = network.units, network.integers
-        self._layered = PackedLayered(network, range(network.signal_count))
-        self._judge = ClaimEvaluator(network, [context.goal.allowed]) if context.is_assumed else None
+        self._layered = Layered(network, range(network.signal_count))
+        self._assumption = ClaimEvaluator(network, [context.goal.allowed]) if context.is_assumed else None
         bounds = zip(form.lows, form.highs, strict=True)
         sizes = np.array([min(max(-low, high, 1), _MANTISSA) for low, high in bounds], dtype=np.float64)
         self.is_exact = (sizes < _MANTISSA) & ~form.real & np.array([scale == 1 for scale in form.scales])
@@ -60,13 +59,13 @@ class Simulation:
         products = _capped(units.numerators) * sizes[units.sources]
         reach = np.bincount(readers, products, minlength=units.size) + _capped(units.biases)
         self._adds_exactly = self._reads_exact & (reach < _MANTISSA)
-        self.weights = _quotients(units.numerators, units.denominators[readers])
-        self.biases = _quotients(units.biases, units.denominators)
+        self.weights = quotients(units.numerators, units.denominators[readers])
+        self.biases = quotients(units.biases, units.denominators)
         """Each weight and bias as the nearest float64."""
 
     def sample(self, rows: Rows, is_invented: bool = False) -> Sample:
-        if self._judge and len(rows.values):
-            rows = rows.take(np.flatnonzero(self._judge(rows)[0]))
+        if self._assumption and len(rows.values):
+            rows = rows.take(np.flatnonzero(self._assumption(rows)[0]))
         values = np.empty((self.network.signal_count, len(rows.values)))
         if len(rows.values):
             self._layered.values(rows, values)
@@ -108,9 +107,3 @@ class Simulation:
 def _capped(numbers: Array) -> Array:
     sizes: Array = np.minimum(abs(numbers), _MANTISSA).astype(np.float64)
     return sizes
-
-
-def _quotients(numerators: Array, denominators: Array) -> Array:
-    if _capped(numerators).max(initial=0) < _MANTISSA and _capped(denominators).max(initial=0) < _MANTISSA:
-        return numerators.astype(np.float64) / denominators.astype(np.float64)
-    return quotients(numerators, denominators)

@@ -1,20 +1,18 @@
 """What bounds alone show of a unit's value. They hold for real inputs too."""
 
-from collections.abc import Mapping
-
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.lint.context import LintContext
 from perceptron_spec.model.interval import Interval
 
 
-def only_value(context: LintContext, signal: int, constants: Mapping[int, Number]) -> Number | None:
-    """The unit's value, if its sources' bounds and these constants leave it only one."""
-    return _fixed(context, signal, sum_bounds(context, signal, constants))
+def only_value(context: LintContext, signal: int) -> Number | None:
+    """The unit's value, if its sources' bounds and the known constants leave it only one."""
+    return _fixed(context, signal, sum_bounds(context, signal))
 
 
 def constants_needed(context: LintContext, signal: int) -> list[int]:
     """Constant sources that fix the unit's value, none to spare. Empty if its bounds need none, or do not show it."""
-    total = sum_bounds(context, signal, context.constants)
+    total = sum_bounds(context, signal)
     if _fixed(context, signal, total) is None:
         return []
     needed = []
@@ -34,8 +32,9 @@ def _fixed(context: LintContext, signal: int, total: Interval) -> Number | None:
     return total.activated(context.network.activation(signal)).only_value
 
 
-def sum_bounds(context: LintContext, signal: int, constants: Mapping[int, Number]) -> Interval:
+def sum_bounds(context: LintContext, signal: int) -> Interval:
     sources, weights, bias, _ = context.network.unit(signal)
+    constants = context.constants
     terms = ((constants[s], constants[s]) if s in constants else _bounds(context, s) for s in sources)
     return Interval.of_sum(weights, terms, bias)
 

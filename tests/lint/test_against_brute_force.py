@@ -53,9 +53,9 @@ def idle_inputs(spec):
     rows = all_rows(spec)
     return {
         name
-        for place, (name, domain) in enumerate(spec["domain"].items())
+        for index, (name, domain) in enumerate(spec["domain"].items())
         if len(domain) > 1
-        and all(outputs_of(spec, row) == outputs_of(spec, [*row[:place], domain[0], *row[place + 1 :]]) for row in rows)
+        and all(outputs_of(spec, row) == outputs_of(spec, [*row[:index], domain[0], *row[index + 1 :]]) for row in rows)
     }
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.lint.findings import MOST_PLACES
+from perceptron_spec.lint.findings import MOST_LOCATIONS
 from perceptron_spec.provers.sat import prover as sat
 from tests.needs import ROOT
 
@@ -13,7 +13,7 @@ def found(text, **options):
     return ps.loads(text).lint(**options)
 
 
-def places(diagnostics):
+def located(diagnostics):
     return [(each.code, each.line) for each in diagnostics]
 
 
@@ -102,7 +102,7 @@ units:
   spare: {weights: {c: 1}, bias: -0.5}
   y: {weights: {h: 1, b: 1}, bias: -1.5}
 outputs: [y]""")
-    assert places(diagnostics) == [("input-no-effect", 1), ("weight-no-effect", 3), ("unread-unit", 4)]
+    assert located(diagnostics) == [("input-no-effect", 1), ("weight-no-effect", 3), ("unread-unit", 4)]
     assert "'c'" in diagnostics[0].problem
     assert "on 'b'" in diagnostics[1].problem
 
@@ -122,7 +122,7 @@ units:
   h: {from: [a, b], weights_by_unit: [[1, 0], [0, 1], [1, 1]], bias: -0.5}
   y: {from: h, weights_by_unit: [[1, 1, 0]], bias: -1.5}
 outputs: [y]""")
-    assert places(diagnostics) == [("unread-unit", 3)]
+    assert located(diagnostics) == [("unread-unit", 3)]
     assert "'h[2]' except with a weight of 0" in diagnostics[0].problem
 
 
@@ -135,7 +135,7 @@ outputs: [label]"""
 
 
 def test_identity_layers_collapse_but_scores_and_argmax_are_left_alone():
-    assert places(found(LINEAR % "identity")) == [("collapsible-layer", 3)]
+    assert located(found(LINEAR % "identity")) == [("collapsible-layer", 3)]
     assert found(LINEAR % "relu") == []
 
 
@@ -145,7 +145,7 @@ units:
   p: {from: [a, b], weights: 1, bias: -1.5}
   q: {from: [b, a], weights: [3, 2], bias: -4}
 outputs: [p, q]""")
-    assert places(diagnostics) == [("duplicate-unit", 4)]
+    assert located(diagnostics) == [("duplicate-unit", 4)]
     assert "'q' equals 'p' (line 3)" in diagnostics[0].problem
 
 
@@ -181,7 +181,7 @@ def test_rows_outside_assume_do_not_count():
 def test_an_assume_that_allows_nothing_is_an_error():
     with pytest.raises(ps.SpecError) as caught:
         found("inputs: [a]\nunits: {y: {weights: {a: 1}}}\noutputs: [y]\nassume: a > 1")
-    assert places(caught.value.diagnostics) == [("empty-assumption", 4)]
+    assert located(caught.value.diagnostics) == [("empty-assumption", 4)]
 
 
 REAL = """inputs: [a, b]
@@ -195,7 +195,7 @@ outputs: [y]
 
 
 def test_real_inputs_get_proofs_from_bounds_and_ties_only_on_listed_rows():
-    assert places(found(REAL)) == [("constant-unit", 5), ("listed-rows-only", 1)]
+    assert located(found(REAL)) == [("constant-unit", 5), ("listed-rows-only", 1)]
     diagnostics = found(REAL + "truth_table: [[3, 1, 1], [1.75, 1.25, 0]]")
     assert "a=1.75 b=1.25" in only("tie", diagnostics).problem
     assert only("listed-rows-only", diagnostics).severity == "note"
@@ -222,7 +222,7 @@ units:
     weights: [1, 0.25]
     threshold: 0.25
 outputs: [y, b]""")
-    assert places(diagnostics) == [("weight-no-effect", 3), ("tie", 3)]
+    assert located(diagnostics) == [("weight-no-effect", 3), ("tie", 3)]
     assert "and 44 more" in diagnostics[0].problem
 
 
@@ -230,8 +230,8 @@ def test_many_places_are_counted_not_listed():
     units = {f"u{index}": {"weights": {f"x[{index}]": 1}} for index in range(100)}
     text = ps.from_dict({"inputs": "x[100]", "units": units, "outputs": list(units)}).to_yaml()
     diagnostics = found(text)
-    assert len(diagnostics) == MOST_PLACES + 1
-    assert f"{100 - MOST_PLACES} more places" in diagnostics[-1].problem
+    assert len(diagnostics) == MOST_LOCATIONS + 1
+    assert f"{100 - MOST_LOCATIONS} more places" in diagnostics[-1].problem
 
 
 def test_a_used_spec_is_reported_once_in_its_own_file(tmp_path):
@@ -283,3 +283,27 @@ units:
   y: {from: copy, weights: 1, threshold: 20.5}
 outputs: [y]""")
     assert not [each for each in diagnostics if "inputs have an effect" in each.problem or "input" in each.code]
+
+
+def test_an_assume_that_only_a_solver_can_meet_asks_for_the_solver(monkeypatch):
+    monkeypatch.setattr(sat, "has_extra", lambda _: False)
+    diagnostics = found("""inputs: x[60]
+units:
+  y: {from: x, weights: 1, bias: -10.5}
+outputs: [y]
+assume: x % 2**40 == 123456789012""")
+    assert {each.code for each in diagnostics} == {"unfinished-check"}
+    assert all("[prove]" in each.remedy for each in diagnostics)
+
+
+@pytest.mark.parametrize(
+    ("activation", "rule"),
+    [
+        ("step", "step gives 0 and step_ge would give 1"),
+        ("step_ge", "step_ge gives 1 and step would give 0"),
+        ("sign", "sign gives 1 and numpy's sign would give 0"),
+    ],
+)
+def test_a_tie_says_what_the_other_rule_would_give(activation, rule):
+    text = f"inputs: [a, b]\nunits: {{y: {{weights: {{a: 1, b: -1}}, activation: {activation}}}}}\noutputs: [y]"
+    assert only("tie", found(text)).problem.endswith(rule)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -40,11 +41,8 @@ class ConstantUnits(LintRule[int]):
     def pending(self) -> list[int]:
         """A used spec's units are asked about only if they may be why an output is constant."""
         context, outputs = self.context, set(self.network.output_signals)
-        causes = context.reaching([s for s in outputs if s in context.constants]) - context.inside_argmax
+        causes = set(filterfalse(context.is_inside_argmax, context.reaching(outputs & context.constants.keys())))
         return [signal for signal in self._open() if signal in context.own or signal in causes or signal in outputs]
-
-    def signal(self, question: int) -> int:
-        return question
 
     def observe(self, sample: Sample) -> None:
         if self._first is None:
@@ -56,29 +54,29 @@ class ConstantUnits(LintRule[int]):
     def deduce(self) -> None:
         for signal in self._open():
             check_deadline()
-            value = only_value(self.context, signal, self.context.constants)
+            value = only_value(self.context, signal)
             if value is not None:
                 self._is_open[signal] = False
                 self.context.constants[signal] = simplest(value)
 
     @cached_property
-    def _usual(self) -> dict[int, Number]:
+    def _first_values(self) -> dict[int, Number]:
         assert self.context.allowed_row is not None
         return reference.evaluate(self.network, self.context.allowed_row).values
 
     def formulas(self, questions: Sequence[int]) -> tuple[Network, list[Formula]]:
-        read = self.context.goal.reader.signal
-        differs = (terms.compare("!=", read(signal), terms.of_number(self._usual[signal])) for signal in questions)
+        read, first = self.context.goal.reader.signal, self._first_values
+        differs = (terms.compare("!=", read(signal), terms.of_number(first[signal])) for signal in questions)
         return self.network, list(map(self.context.allowed_and, differs))
 
     def answer(self, question: int, row: Row | None) -> None:
         self._is_open[question] = False
         if row is None:
-            self.context.constants[question] = self._usual[question]
+            self.context.constants[question] = self._first_values[question]
 
     def findings(self) -> Iterator[Finding]:
         context, network = self.context, self.network
-        always = f"on every input{context.wherever}"
+        always = context.on_every_input
         for name, signal in zip(context.goal.output_names, network.output_signals, strict=True):
             if signal <= ONE:
                 problem = f"the output '{name}' is wired to the constant {signal}"
@@ -103,9 +101,9 @@ class ConstantUnits(LintRule[int]):
     def _reason(self, signal: int) -> str:
         """The bound on the sum that explains a constant, if one does."""
         context = self.context
-        low, high = sum_bounds(context, signal, context.constants)
+        low, high = sum_bounds(context, signal)
         words, bound = ("at least", low) if context.constants[signal] > 0 else ("at most", high)
-        if bound is None or signal in context.inside_argmax or only_value(context, signal, context.constants) is None:
+        if bound is None or context.is_inside_argmax(signal) or only_value(context, signal) is None:
             return ""
         return f": its sum is {'always' if low == high else words} {short_number(bound)}"
 
@@ -115,7 +113,7 @@ class ConstantUnits(LintRule[int]):
         seen = set(queue)
         for signal in queue:
             needed = constants_needed(self.context, signal)
-            if not needed and signal not in self.context.inside_argmax:
+            if not needed and not self.context.is_inside_argmax(signal):
                 causes.append(signal)
             queue += [source for source in needed if source not in seen]
             seen.update(needed)

@@ -15,7 +15,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row
 
 _Pair = tuple[int, int]
-"""An earlier unit and a later one."""
+"""A unit, and an earlier one that it may equal."""
 _EXACT_DOUBT = 2.0**-36
 """Covers the rounding in adding up one sample's values."""
 
@@ -31,7 +31,7 @@ class DuplicateUnits(LintRule[_Pair]):
         """Units that no row has told apart, each class ascending."""
         self._distinct: set[_Pair] = set()
         self._original: dict[int, int] = {}
-        self._chance = np.random.default_rng(0)
+        self._generator = np.random.default_rng(0)
 
     def _open_classes(self) -> Iterator[list[int]]:
         for members in self._classes:
@@ -43,16 +43,14 @@ class DuplicateUnits(LintRule[_Pair]):
         pairs = []
         for members in self._open_classes():
             for later in members[1:]:
-                earlier = next(signal for signal in members if (signal, later) not in self._distinct)
-                pairs += [(earlier, later)] * (earlier != later)
+                earlier = next(signal for signal in members if (later, signal) not in self._distinct)
+                if earlier != later:
+                    pairs.append((later, earlier))
         return pairs
-
-    def signal(self, question: _Pair) -> int:
-        return question[1]
 
     def observe(self, sample: Sample) -> None:
         """Equal units have equal sums over the rows, whatever weight each row is given."""
-        factors = self._chance.standard_normal(sample.values.shape[1])
+        factors = self._generator.standard_normal(sample.values.shape[1])
         refined = []
         for members in map(np.array, self._open_classes()):
             check_deadline()
@@ -81,7 +79,7 @@ class DuplicateUnits(LintRule[_Pair]):
 
     def answer(self, question: _Pair, row: Row | None) -> None:
         if row is None:
-            self._original[question[1]] = question[0]
+            self._original[question[0]] = question[1]
         else:
             self._distinct.add(question)
 
@@ -100,6 +98,6 @@ class DuplicateUnits(LintRule[_Pair]):
             # A unit that only passes another on is how a spec gives it a second name.
             if len(sources) > 1 or self._first(sources[0]) != first:
                 name, at = network.name(signal), network.location(first)
-                problem = f"'{name}' equals '{network.name(first)}' (line {at.line}) on every input"
+                problem = f"'{name}' equals '{network.name(first)}' (line {at.line}) {self.context.on_every_input}"
                 remedy = f"check its weights, or read '{network.name(first)}' in its place"
-                yield Finding("duplicate-unit", network.location(signal), name, problem + self.context.wherever, remedy)
+                yield Finding("duplicate-unit", network.location(signal), name, problem, remedy)

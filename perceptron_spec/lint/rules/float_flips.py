@@ -7,8 +7,8 @@ import numpy as np
 
 from perceptron_spec.expr import build
 from perceptron_spec.lint.context import LintContext
+from perceptron_spec.lint.first_witness import FirstWitnessRule
 from perceptron_spec.lint.float_run import FloatRun
-from perceptron_spec.lint.rules.first_witness import FirstWitnessRule
 from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.unit_sums import UnitShape
 from perceptron_spec.model.argmax import comparisons_of
@@ -24,34 +24,31 @@ class FloatFlips(FirstWitnessRule):
     def __init__(self, context: LintContext, simulation: Simulation, dtype: type[np.floating]) -> None:
         self._type, self._run = dtype.__name__, FloatRun(context, simulation, dtype)
         self.topic = f"whether {self._type} arithmetic flips these"
-        self.context, self._local_flips = context, dict[UnitShape, list[tuple[int, ...]] | None]()
-        watched = (
-            s for s in context.live if context.network.activation(s).is_threshold != (s in context.inside_argmax)
-        )
-        super().__init__(context, simulation, (signal for signal in watched if self._margins(signal)))
+        self.context = context
+        self._local_flips: dict[UnitShape, list[tuple[int, ...]] | None] = {}
+        super().__init__(context, simulation, filter(self._margins, filter(self._run.is_decision, context.live)))
 
     def _margins(self, signal: int) -> dict[int, int | None]:
         """The comparisons behind a unit that could be rounded wrongly, each with its margin."""
-        deciders = [signal]
-        if signal in self.context.inside_argmax:
-            deciders = comparisons_of(self.context.network, signal)
+        deciders = comparisons_of(self.context.network, signal) if self.context.is_inside_argmax(signal) else [signal]
         margins = {decider: self._run.margin(decider) for decider in deciders}
         return {decider: margin for decider, margin in margins.items() if margin != -1}
 
-    def _look(self, sample: Sample) -> None:
-        if not (signals := list(self._open())):
+    def observe(self, sample: Sample) -> None:
+        if sample.is_invented or not (signals := list(self._open())):
             return
         sums = self._run.sums(signals, sample.values)
         for signal in self._open():
             rounded, exact = self._run.activated(signal, sums[signal]), sample.values[signal]
-            for column in np.flatnonzero(rounded != exact)[:1].tolist():
+            if (is_flipped := rounded != exact).any():
+                column = int(is_flipped.argmax())
                 row = self.context.row_text(self.simulation.row(sample, column), signal)
                 problem = (
                     f"in {self._type}, '{self.network.name(signal)}' comes out as {rounded[column]:g} on {row}, "
                     f"where it is really {exact[column]:g}"
                 )
                 remedy = "move the bias away from that row"
-                if signal in self.context.inside_argmax:
+                if self.context.is_inside_argmax(signal):
                     remedy = "keep the best score clear of the next"
                 else:
                     problem += f" (the rounded sum is {sums[signal][column]:.3g})"
@@ -67,7 +64,7 @@ class FloatFlips(FirstWitnessRule):
 
     def _flipping_sources(self, signal: int) -> list[tuple[int, ...]] | None:
         """Each setting of the sources that flips the unit, where they alone decide it and are few enough to try."""
-        if signal in self.context.inside_argmax or self._run.reads_rounded_sums(signal):
+        if self.context.is_inside_argmax(signal) or self._run.reads_rounded_sums(signal):
             return None
         shape = self.context.sums.shape(signal)
         if shape not in self._local_flips:

@@ -41,9 +41,6 @@ class IdleInputs(LintRule[int]):
     def pending(self) -> list[int]:
         return [] if self.context.has_constant_outputs else sorted(self._open)
 
-    def signal(self, question: int) -> int:
-        return question
-
     def observe(self, sample: Sample) -> None:
         ends = sample.rows.values.min(axis=0), sample.rows.values.max(axis=0)
         outputs = sample.values[self._outputs]
@@ -59,17 +56,17 @@ class IdleInputs(LintRule[int]):
         return outputs
 
     def _boundary(self, pair: Rows) -> Rows:
-        """From two rows whose outputs differ, two that are nearly the same. There, most inputs tip a vote."""
+        """Narrow two rows whose outputs differ to two neighbours. There, even an input of a wide majority decides."""
         for _ in range(_BOUNDARY_ROUNDS):
             first, last = pair.values
-            places = np.flatnonzero(first != last)
+            columns = np.flatnonzero(first != last)
             steps = np.tile(first, (_BOUNDARY_STEPS + 1, 1))
-            for step, changed in enumerate(np.array_split(places, _BOUNDARY_STEPS), 1):
+            for step, changed in enumerate(np.array_split(columns, _BOUNDARY_STEPS), 1):
                 steps[step:, changed] = last[changed]
             outputs = self._outputs_on(pair._replace(values=steps))
             step = int(self.simulation.differ(self._outputs, outputs[:, :-1], outputs[:, 1:]).any(axis=0).argmax())
             pair = pair._replace(values=steps[step : step + 2])
-            if len(places) <= _BOUNDARY_STEPS:
+            if len(columns) <= _BOUNDARY_STEPS:
                 break
         return pair
 
@@ -80,12 +77,12 @@ class IdleInputs(LintRule[int]):
         affordable = _NANOSECONDS_OF_MOVES / (3 * self._layered.schedule.cost + 4 * width)
         done = 0
         while self._open and done < len(rows.values) and (affordable > 0 or done < _FIRST_ROWS):
-            places = np.array(sorted(self._open)) - FIRST_INPUT
-            chosen = rows.take(slice(done, done + max(at_once // len(places), 1)))
+            columns = np.array(sorted(self._open)) - FIRST_INPUT
+            chosen = rows.take(slice(done, done + max(at_once // len(columns), 1)))
             before = self._outputs_on(chosen)
             done += len(chosen.values)
-            for start in range(0, len(places), at_once):
-                grids = np.meshgrid(np.arange(len(chosen.values)), places[start : start + at_once])
+            for start in range(0, len(columns), at_once):
+                grids = np.meshgrid(np.arange(len(chosen.values)), columns[start : start + at_once])
                 bases, moved = (grid.ravel() for grid in grids)
                 changed, each = chosen.take(bases), np.arange(len(bases))
                 is_high = changed.values[each, moved] == highs[moved]
@@ -97,7 +94,7 @@ class IdleInputs(LintRule[int]):
     def deduce(self) -> None:
         context = self.context
         stops = frozenset() if context.is_assumed else frozenset(context.constants)
-        for signal in self._open - context.reaching(list(self.network.output_signals), stops):
+        for signal in self._open - context.reaching(self.network.output_signals, stops):
             self.answer(signal, None)
 
     def formulas(self, questions: Sequence[int]) -> tuple[Network, list[Formula]]:
@@ -118,8 +115,8 @@ class IdleInputs(LintRule[int]):
         network, changed = self.network, {}
         for reader in (network.first_unit + network.units.readers[network.units.sources == signal]).tolist():
             unit = network.unit(reader)
-            weights, place = list(unit.weights), unit.sources.index(signal)
-            bias, weights[place] = unit.bias + weights[place] * network.domain(signal).value(0), 0
+            weights, index = list(unit.weights), unit.sources.index(signal)
+            bias, weights[index] = unit.bias + weights[index] * network.domain(signal).value(0), 0
             changed[reader] = unit._replace(weights=weights, bias=bias)
         return network.with_units(changed)
 

@@ -20,7 +20,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row
 
 _Weight = tuple[int, int]
-"""A unit, and a place among its sources."""
+"""A unit, and an index among its sources."""
 
 
 class IdleWeights(LintRule[_Weight]):
@@ -37,41 +37,38 @@ class IdleWeights(LintRule[_Weight]):
             weights = context.sums.whole(signal).weights
             self._open[signal] = np.arange(len(weights))
             if not all(weights):
-                zeros = [place for place, weight in enumerate(weights) if not weight]
+                zeros = [index for index, weight in enumerate(weights) if not weight]
                 self._close(signal, zeros)
                 # A matrix has no other way to say that there is no wire.
                 if self.network.part(signal)[0].kind != "layer":
                     self._idle[signal] = zeros
 
-    def _close(self, signal: int, places: Sequence[int]) -> None:
-        left = np.setdiff1d(self._open.pop(signal, []), places).astype(np.intp)
+    def _close(self, signal: int, indices: Sequence[int]) -> None:
+        left = np.setdiff1d(self._open.pop(signal, []), indices).astype(np.intp)
         if len(left):
             self._open[signal] = left
 
-    def _is_explained(self, signal: int, place: int) -> bool:
+    def _is_explained(self, signal: int, index: int) -> bool:
         """Whether another finding says it already."""
         context = self.context
-        source = context.sums.whole(signal).sources[place]
+        source = context.sums.whole(signal).sources[index]
         if source in context.idle_inputs and not context.has_constant_outputs:
             return True
         return signal in context.constants or (source in context.constants and source in context.own)
 
     def pending(self) -> list[_Weight]:
-        every = ((signal, place) for signal in sorted(self._open) for place in self._open[signal].tolist())
+        every = ((signal, index) for signal in sorted(self._open) for index in self._open[signal].tolist())
         return [weight for weight in every if not self._is_explained(*weight)]
 
-    def signal(self, question: _Weight) -> int:
-        return question[0]
-
     def observe(self, sample: Sample) -> None:
-        for signal, places in list(self._open.items()):
+        for signal, indices in list(self._open.items()):
             check_deadline()
             activation = self.network.activation(signal)
-            is_open = np.ones(len(places), dtype=bool)
-            for sums in self.simulation.sums(signal, sample, places):
+            is_open = np.ones(len(indices), dtype=bool)
+            for sums in self.simulation.sums(signal, sample, indices):
                 is_open &= ~_surely_changed(activation, sums).any(axis=1)
             if is_open.any():
-                self._open[signal] = places[is_open]
+                self._open[signal] = indices[is_open]
             else:
                 del self._open[signal]
 
@@ -80,22 +77,20 @@ class IdleWeights(LintRule[_Weight]):
         for signal in list(self._open):
             check_deadline()
             idle = locally_idle(self.context.sums.shape(signal))
-            if idle and (places := [place for place in self._open[signal].tolist() if place in idle]):
-                self._idle.setdefault(signal, []).extend(places)
-                self._close(signal, places)
+            if idle and (indices := [index for index in self._open[signal].tolist() if index in idle]):
+                self._idle.setdefault(signal, []).extend(indices)
+                self._close(signal, indices)
 
     def formulas(self, questions: Sequence[_Weight]) -> tuple[Network, list[Formula]]:
         return self.network, [self._changed(*weight) for weight in questions]
 
-    def _changed(self, signal: int, place: int) -> Formula:
+    def _changed(self, signal: int, index: int) -> Formula:
         context, activation = self.context, self.network.activation(signal)
         sources, weights, _, _ = context.sums.whole(signal)
-        source, total = (
-            context.goal.reader.signal(sources[place]).top,
-            context.sums.formula(signal, context.goal.reader),
-        )
+        reader = context.goal.reader
+        source, total = reader.signal(sources[index]).top, context.sums.formula(signal, reader)
         least = build.constant(-1 if activation.fires_at_zero else 0)
-        without = build.linear([(1, total), (-weights[place], source)])
+        without = build.linear([(1, total), (-weights[index], source)])
         fires = [build.compare(Op.LESS, least, each) for each in (total, without)]
         if activation.is_threshold:
             return context.allowed_and(build.bitwise(Op.XOR, *fires))
@@ -103,23 +98,23 @@ class IdleWeights(LintRule[_Weight]):
         return context.allowed_and(is_on, build.any_of(fires) if activation.least is not None else build.TRUE)
 
     def answer(self, question: _Weight, row: Row | None) -> None:
-        signal, place = question
-        self._close(signal, [place])
+        signal, index = question
+        self._close(signal, [index])
         if row is None:
-            self._idle.setdefault(signal, []).append(place)
+            self._idle.setdefault(signal, []).append(index)
 
     def to_steer(self) -> Iterable[int]:
         return self._open.keys() - self.context.constants.keys()
 
     def findings(self) -> Iterator[Finding]:
         network = self.network
-        for signal, places in sorted(self._idle.items()):
+        for signal, indices in sorted(self._idle.items()):
             sources = self.context.sums.whole(signal).sources
-            names = [f"'{network.name(sources[at])}'" for at in sorted(places) if not self._is_explained(signal, at)]
+            names = [f"'{network.name(sources[at])}'" for at in sorted(indices) if not self._is_explained(signal, at)]
             if names:
                 name, is_one = network.name(signal), len(names) == 1
                 problem = (
-                    f"'{name}' is the same on every input{self.context.wherever} without "
+                    f"'{name}' is the same {self.context.on_every_input} without "
                     f"{'its weight' if is_one else 'any one of its weights'} on {listing(names, 5)}"
                 )
                 remedy = "check the weight and the bias, or remove the wire" if is_one else "remove them one at a time"
@@ -147,7 +142,7 @@ def _locally_idle(shape: UnitShape) -> set[int]:
         return set()
     apply, totals = ACTIVATIONS[shape.activation].apply, list(map(shape.total, rows))
     return {
-        place
-        for place, weight in enumerate(shape.weights)
-        if all(apply(total) == apply(total - weight * row[place]) for total, row in zip(totals, rows, strict=True))
+        index
+        for index, weight in enumerate(shape.weights)
+        if all(apply(total) == apply(total - weight * row[index]) for total, row in zip(totals, rows, strict=True))
     }

@@ -9,7 +9,7 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.engines import reference
 from perceptron_spec.expr import build
 from perceptron_spec.lint.context import LintContext
-from perceptron_spec.lint.rules.first_witness import FirstWitnessRule
+from perceptron_spec.lint.first_witness import FirstWitnessRule
 from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.unit_sums import UnitShape
 from perceptron_spec.model.activations import Activation
@@ -18,11 +18,6 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row
 
 _NO_WEIGHTS = np.zeros(0, dtype=np.intp)
-_OUTCOMES = {
-    Activation.STEP: "step gives 0 and step_ge would give 1",
-    Activation.STEP_GE: "step_ge gives 1 and step would give 0",
-    Activation.SIGN: "sign gives 1 and numpy's sign would give 0",
-}
 
 
 class Ties(FirstWitnessRule):
@@ -35,12 +30,14 @@ class Ties(FirstWitnessRule):
             signal
             for signal in context.live
             if context.network.activation(signal).is_threshold
-            and signal not in context.inside_argmax
-            and (signal in context.own or context.place(signal) == context.network.location(signal))
+            and (signal in context.own or context.location(signal) == context.network.location(signal))
+            and not context.is_inside_argmax(signal)
         )
         super().__init__(context, simulation, signals)
 
-    def _look(self, sample: Sample) -> None:
+    def observe(self, sample: Sample) -> None:
+        if sample.is_invented:
+            return
         for signal in self._open():
             total, _, doubt = next(self.simulation.sums(signal, sample, _NO_WEIGHTS))
             for column in np.flatnonzero(~(abs(total) > doubt)).tolist():
@@ -71,6 +68,12 @@ class Ties(FirstWitnessRule):
             return
         problem = (
             f"the sum of '{self.network.name(question)}' is exactly 0 on {self.context.row_text(row, question)}, "
-            f"where {_OUTCOMES[self.network.activation(question)]}"
+            f"where {_tie_rule(self.network.activation(question))}"
         )
         self._record(question, "tie", problem, "move the bias a little, so that the tie rule decides nothing")
+
+
+def _tie_rule(activation: Activation) -> str:
+    """What it gives at 0, and what its usual alternative does."""
+    other = "numpy's sign" if activation.least else "step" if activation.fires_at_zero else "step_ge"
+    return f"{activation} gives {activation.apply(0)} and {other} would give {1 - activation.apply(0)}"

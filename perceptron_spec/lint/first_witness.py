@@ -1,6 +1,5 @@
 """What ties and rounding have in common: one row is the finding, and one finding is enough for an entry."""
 
-from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 
 from perceptron_spec.base.deadline import check_deadline
@@ -8,54 +7,42 @@ from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.lint.context import LintContext
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.rule import LintRule
-from perceptron_spec.lint.simulation import Sample, Simulation
+from perceptron_spec.lint.simulation import Simulation
 
 
 class FirstWitnessRule(LintRule[int]):
     def __init__(self, context: LintContext, simulation: Simulation, signals: Iterable[int]) -> None:
         super().__init__(context, simulation)
-        self._places: dict[int, Location] = {}
+        self._locations: dict[int, Location] = {}
+        """The units that are not yet cleared."""
         for signal in signals:
             check_deadline()
-            self._places[signal] = context.place(signal)
+            self._locations[signal] = context.location(signal)
         self._found: dict[Location, Finding] = {}
 
     def _open(self) -> Iterator[int]:
-        for signal, place in list(self._places.items()):
-            if place not in self._found:
+        for signal, location in list(self._locations.items()):
+            if location not in self._found:
                 check_deadline()
                 yield signal
 
+    def unsettled(self) -> list[int]:
+        return [signal for signal, location in self._locations.items() if location not in self._found]
+
     def pending(self) -> list[int]:
         """With real inputs, only the listed rows are looked at."""
-        if self.context.total is None:
-            return []
-        return [signal for signal, place in self._places.items() if place not in self._found]
-
-    @property
-    def is_limited_to_listed_rows(self) -> bool:
-        return self.context.total is None and any(place not in self._found for place in self._places.values())
-
-    def signal(self, question: int) -> int:
-        return question
-
-    def observe(self, sample: Sample) -> None:
-        if not sample.is_invented:
-            self._look(sample)
-
-    @abstractmethod
-    def _look(self, sample: Sample) -> None: ...
+        return [] if self.context.rows_total is None else self.unsettled()
 
     def _clear(self, signal: int) -> None:
-        self._places.pop(signal, None)
+        self._locations.pop(signal, None)
 
     def clear_all(self) -> None:
         """For when every row has been observed."""
-        self._places.clear()
+        self._locations.clear()
 
     def _record(self, signal: int, code: str, problem: str, remedy: str) -> None:
-        place = self._places[signal]
-        self._found.setdefault(place, Finding(code, place, self.network.name(signal), problem, remedy))
+        location = self._locations[signal]
+        self._found.setdefault(location, Finding(code, location, self.network.name(signal), problem, remedy))
 
     def findings(self) -> Iterable[Finding]:
         return self._found.values()
