@@ -5,7 +5,6 @@ A step has no slope, so tanh's stands in for it. A hidden step also begins as ta
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +18,10 @@ _FIRST_STEPS, _FIRST_EPOCHS = 400, 4
 _MOST_NETWORKS = 32
 _STEP_NANOSECONDS = 200_000
 """Networks are added while a step takes less than about this, since below it numpy's overhead is the cost."""
-_MOMENTUM, _MEMORY, _TOP_RATE = 0.9, 0.99, 0.1
+_BETA1, _BETA2, _TOP_RATE = 0.9, 0.99, 0.1
 _HARDENS_FROM, _HARD_AT = 0.2, 0.7
+"""As shares of the run."""
 _EMPHASIS_FADES = 0.01
-
-
-class Run(NamedTuple):
-    errors: Array
-    """Shape (epochs + 1, networks): the wrong rows at the start and after each epoch."""
-    best: Array
-    """Shape (networks, parameters): each network when it had the fewest."""
 
 
 def first_steps(batch: TrainingBatch) -> int:
@@ -42,38 +35,43 @@ def random_starts(batch: TrainingBatch, random: np.random.Generator) -> Array:
     return starts * random.uniform(1, 3.5, (count, 1)) if batch.surrogate.has_hidden_steps else starts
 
 
-def backpropagate(
-    batch: TrainingBatch, start: Array, steps: int, slack: int, random: np.random.Generator, task: str
-) -> Run:
-    """Ends early once some network has at most `slack` rows wrong."""
-    parameters, best = start.copy(), start.copy()
-    fewest = batch.wrong_rows(batch.sums(parameters))
-    errors = [fewest]
-    emphasis = np.ones((len(start), 1, batch.row_count))
-    mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
-    top_rate = min(_TOP_RATE, 1.5 / math.sqrt(batch.surrogate.parameter_count or 1))
-    for step, (rows, ends_epoch) in zip(range(1, steps + 1), _batches(batch.row_count, random), strict=False):
-        check_deadline()
-        share = step / steps
-        report_progress(task, share)
-        softness = min(max((_HARD_AT - share) / (_HARD_AT - _HARDENS_FROM), 0), 1)
-        gradient = _gradient(batch.take(rows), parameters, softness, emphasis[:, :, rows])
-        mean += (1 - _MOMENTUM) * (gradient - mean)
-        square += (1 - _MEMORY) * (gradient * gradient - square)
-        rate = top_rate * min(1, 0.01 + 4 * (1 - share)) * math.sqrt(1 - _MEMORY**step) / (1 - _MOMENTUM**step)
-        parameters -= rate * mean / (np.sqrt(square) + 1e-12)
-        if not ends_epoch and step < steps:
-            continue
-        is_wrong = ~(batch.margins(batch.sums(parameters)) >= 0)
-        errors.append(is_wrong.sum(axis=1))
-        np.copyto(best, parameters, where=(errors[-1] <= fewest)[:, None])
-        fewest = np.minimum(fewest, errors[-1])
-        if fewest.min() <= slack:
-            break
-        if not slack:
-            # Every row must come right, so one that stays wrong counts for more and more.
-            emphasis += is_wrong[:, None] - _EMPHASIS_FADES * (emphasis - 1)
-    return Run(np.array(errors), best)
+class Backpropagation:
+    """One run. What it has found can be read even if the deadline cuts it short."""
+
+    def __init__(self, batch: TrainingBatch, start: Array) -> None:
+        self._batch, self.best = batch, start
+        """Shape (networks, parameters): each network when it had the fewest wrong rows."""
+        self.fewest = batch.wrong_rows(batch.sums(start))
+        self.errors = [self.fewest]
+        """Each network's wrong rows, at the start and after each epoch."""
+
+    def run(self, steps: int, slack: int, random: np.random.Generator, task: str) -> None:
+        """Ends early once some network has at most `slack` rows wrong."""
+        batch, parameters = self._batch, self.best.copy()
+        emphasis = np.ones((len(parameters), 1, batch.row_count))
+        mean, square = np.zeros_like(parameters), np.zeros_like(parameters)
+        top_rate = min(_TOP_RATE, 1.5 / math.sqrt(batch.surrogate.parameter_count or 1))
+        for step, (rows, ends_epoch) in zip(range(1, steps + 1), _batches(batch.row_count, random), strict=False):
+            check_deadline()
+            share = step / steps
+            report_progress(task, share)
+            softness = min(max((_HARD_AT - share) / (_HARD_AT - _HARDENS_FROM), 0), 1)
+            gradient = loss_gradient(batch.take(rows), parameters, softness, emphasis[:, :, rows])
+            mean += (1 - _BETA1) * (gradient - mean)
+            square += (1 - _BETA2) * (gradient * gradient - square)
+            rate = top_rate * min(1, 0.01 + 4 * (1 - share)) * math.sqrt(1 - _BETA2**step) / (1 - _BETA1**step)
+            parameters -= rate * mean / (np.sqrt(square) + 1e-12)
+            if not ends_epoch and step < steps:
+                continue
+            is_wrong = ~(batch.margins(batch.sums(parameters)) >= 0)
+            self.errors.append(is_wrong.sum(axis=1))
+            self.best = np.where((self.errors[-1] <= self.fewest)[:, None], parameters, self.best)
+            self.fewest = np.minimum(self.fewest, self.errors[-1])
+            if self.fewest.min() <= slack:
+                return
+            if not slack:
+                # Every row must come right, so one that stays wrong counts for more and more.
+                emphasis += is_wrong[:, None] - _EMPHASIS_FADES * (emphasis - 1)
 
 
 def _batches(row_count: int, random: np.random.Generator) -> Iterator[tuple[Array | slice, bool]]:
@@ -86,15 +84,15 @@ def _batches(row_count: int, random: np.random.Generator) -> Iterator[tuple[Arra
             yield rows, number == count
 
 
-def _gradient(batch: TrainingBatch, parameters: Array, softness: float, emphasis: Array) -> Array:
-    """Of the logistic loss for a threshold unit, and of Huber's for any other."""
-    done = batch.surrogate.forward(parameters, batch.known, softness)
-    sums, pulls = done.sums[:, batch.slots], np.zeros(())
-    if batch.is_step.any():
+def loss_gradient(batch: TrainingBatch, parameters: Array, softness: float, emphasis: Array) -> Array:
+    """Of the logistic loss for a threshold unit, and of Huber's for any other, with each row times its emphasis."""
+    forward = batch.surrogate.forward(parameters, batch.known, softness)
+    sums, derivatives = forward.sums[:, batch.slots], np.zeros(())
+    if batch.is_threshold.any():
         signs = batch.signs(sums)
-        pulls = abs(signs) * np.tanh(sums) - signs
-    if not batch.is_step.all():
-        pulls = np.where(batch.is_step, pulls, batch.misses(sums).clip(-1, 1))
-    by_sum = np.zeros_like(done.sums)
-    by_sum[:, batch.slots] = pulls * emphasis
-    return batch.surrogate.gradient(done, by_sum)
+        derivatives = abs(signs) * np.tanh(sums) - signs
+    if not batch.is_threshold.all():
+        derivatives = np.where(batch.is_threshold, derivatives, batch.misses(sums).clip(-1, 1))
+    by_sum = np.zeros_like(forward.sums)
+    by_sum[:, batch.slots] = derivatives * emphasis
+    return batch.surrogate.gradient(forward, by_sum)

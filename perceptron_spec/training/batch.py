@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.training.constraints import Constraints
 from perceptron_spec.training.surrogate import TIE, Surrogate
@@ -25,32 +24,32 @@ class TrainingBatch(NamedTuple):
     high: Array
     insets: Array
     """How far inside the bounds training aims, so that the weights can be rounded."""
-    is_step: Array
+    is_threshold: Array
     """Shape (targets, 1)."""
-    levels: Array
+    thresholds: Array
     """Shape (2, targets, 1). The least sum at which a threshold unit fires, and the greatest at which it rests."""
     choices: list[tuple[Array, Array, Array]]
-    """For each Choice: its targets, its patterns, and the ways that each row allows."""
+    """For each Choice: its targets, its patterns, and which of those each row allows."""
     hopeless: Array
 
     @classmethod
     def of(cls, surrogate: Surrogate, known: Array, constraints: Constraints) -> "TrainingBatch":
         signals = constraints.signals
         shape = len(signals), constraints.row_count
-        low, high, insets, levels = np.empty(shape), np.empty(shape), np.ones(shape), np.zeros((2, len(signals), 1))
+        low, high, insets, thresholds = np.empty(shape), np.empty(shape), np.ones(shape), np.zeros((2, len(signals), 1))
         stage_of = {signal: stage for stage in surrogate.stages for signal in stage.signals}
         for target, signal in enumerate(signals):
             stage = stage_of[signal]
             if signal in constraints.signs:
-                levels[:, target, 0] = (-TIE, -_CLEAR) if stage.activation.fires_at_zero else (_CLEAR, TIE)
-                low[target] = np.where(constraints.signs[signal] > 0, levels[0, target], -np.inf)
-                high[target] = np.where(constraints.signs[signal] < 0, levels[1, target], np.inf)
+                thresholds[:, target, 0] = (-TIE, -_CLEAR) if stage.activation.fires_at_zero else (_CLEAR, TIE)
+                low[target] = np.where(constraints.signs[signal] > 0, thresholds[0, target], -np.inf)
+                high[target] = np.where(constraints.signs[signal] < 0, thresholds[1, target], np.inf)
                 continue
             least, most = constraints.ranges[signal]
             offset, gain = (each[stage.signals.index(signal)] for each in (stage.offsets, stage.gains))
             insets[target] = ((most - least) / gain / 8).clip(0, 0.1)
-            if stage.activation is Activation.RELU:
-                least = np.where(least > 0, least, -np.inf)
+            if stage.activation.least is not None:
+                least = np.where(least > stage.activation.least, least, -np.inf)
             low[target], high[target] = (least - offset) / gain, (most - offset) / gain
         low[:, constraints.hopeless], high[:, constraints.hopeless] = -np.inf, np.inf
         choices = [
@@ -58,9 +57,11 @@ class TrainingBatch(NamedTuple):
             for choice in constraints.choices
         ]
         slots = np.array([surrogate.slot_of[signal] for signal in signals], dtype=int)
-        is_step = np.array([signal in constraints.signs for signal in signals], dtype=bool)[:, None]
+        is_threshold = np.array([signal in constraints.signs for signal in signals], dtype=bool)[:, None]
         prepared = surrogate.prepared(known)
-        return cls(surrogate, prepared, slots, low, high, insets, is_step, levels, choices, constraints.hopeless)
+        return cls(
+            surrogate, prepared, slots, low, high, insets, is_threshold, thresholds, choices, constraints.hopeless
+        )
 
     @property
     def row_count(self) -> int:
@@ -81,12 +82,12 @@ class TrainingBatch(NamedTuple):
         )
 
     def bounds(self, sums: Array) -> tuple[Array, Array]:
-        """Where properties leave a choice, each row takes the way that is nearest to these sums of the targets."""
+        """Where properties leave a choice, each row takes the pattern that is nearest to these sums of the targets."""
         if not self.choices:
             return self.low, self.high
         low, high = (np.repeat(bound[None], len(sums), axis=0) for bound in (self.low, self.high))
         for targets, patterns, allowed in self.choices:
-            firing, resting = self.levels[:, targets]
+            firing, resting = self.thresholds[:, targets]
             short, over = firing - sums[:, targets], sums[:, targets] - resting
             costs = (patterns > 0) @ ((1 + short) * (short > 0)) + (patterns < 0) @ ((1 + over) * (over > 0))
             signs = patterns[np.where(allowed, costs, np.inf).argmin(axis=1)].transpose(0, 2, 1) * ~self.hopeless
@@ -110,10 +111,15 @@ class TrainingBatch(NamedTuple):
             pieces.append(self.surrogate.forward(parameters, known).sums[:, self.slots])
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=2)
 
+    def jacobian(self, parameters: Array, targets: Array, rows: Array) -> Array:
+        """Shape (pairs, parameters): the derivatives of each target's sum on the row that is paired with it."""
+        forward = self.surrogate.forward(parameters[None], [known[rows] for known in self.known])
+        return self.surrogate.jacobian(forward, self.slots[targets])
+
     def margins(self, sums: Array) -> Array:
         """Shape (networks, rows): how far the worst sum lies inside its bounds. It is negative where a row is wrong."""
         low, high = self.bounds(sums)
-        inside = np.minimum(sums - low, high - sums) + TIE * ~self.is_step
+        inside = np.minimum(sums - low, high - sums) + TIE * ~self.is_threshold
         return np.where(self.hopeless, -np.inf, inside.min(axis=1, initial=np.inf))
 
     def wrong_rows(self, sums: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What the claims want of the signals that learning affects, on some rows."""
+"""What the claims require of the signals that learning affects, on some rows."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,6 @@ import numpy as np
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows
 from perceptron_spec.engines.layered.evaluator import exact_values
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.argmax import comparisons_of, winning_conditions
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
@@ -15,13 +14,13 @@ from perceptron_spec.training.surrogate_builder import Scale, as_float
 
 
 class Choice(NamedTuple):
-    """Ways to satisfy some properties, of which each row must take one."""
+    """Patterns of firing that satisfy some properties. Each row must take one that is allowed there."""
 
     signals: list[int]
     patterns: Array
-    """Shape (ways, signals): 1 where a threshold unit must fire, -1 where it must not, else 0."""
+    """Shape (patterns, signals): 1 where a threshold unit must fire, -1 where it must not, else 0."""
     allowed: Array
-    """Booleans of shape (ways, rows)."""
+    """Booleans of shape (patterns, rows)."""
 
 
 def deciders(network: Network, signal: int) -> tuple[list[int], list[int], Array]:
@@ -50,40 +49,46 @@ class Constraints:
         self.hopeless = np.zeros(self.row_count, dtype=bool)
         """The rows that are wrong whatever is learned."""
         outputs = examples.outputs.floats()
-        for place, signal in enumerate(self.network.output_signals):
-            cares, cells, tolerance = examples.cares[:, place], outputs[:, place], as_float(goal.tolerances[place])
+        expected = {column for check in goal.expectations for column in goal.fixed_by(check)}
+        for column, signal in enumerate(self.network.output_signals):
+            cares, cells = examples.cares[:, column], outputs[:, column]
+            # The tolerance is the table's: `expect` is always exact.
+            tolerance = 0 if column in expected else as_float(goal.tolerances[column])
             if signal not in affected:
                 actual = exact_values(self.network, [signal], self.inputs).floats()[:, 0]
                 self.hopeless |= cares & (abs(actual - cells) > tolerance + 1e-14 * abs(cells))
             elif self.network.is_discrete(signal):
-                self._want_values(signal, cells, cares)
+                self._require_values(signal, cells, cares)
             else:
                 low, high = np.where(cares, cells - tolerance, -np.inf), np.where(cares, cells + tolerance, np.inf)
-                self.want_range(signal, low, high)
+                self.require_range(signal, low, high)
 
-    def _want_values(self, signal: int, cells: Array, cares: Array) -> None:
+    def _require_values(self, signal: int, cells: Array, cares: Array) -> None:
         values, units, patterns = deciders(self.network, signal)
-        places = np.searchsorted(values, cells).clip(0, len(values) - 1)
-        is_possible = np.array(values)[places] == cells
+        indices = np.searchsorted(values, cells).clip(0, len(values) - 1)
+        is_possible = np.array(values)[indices] == cells
         self.hopeless |= cares & ~is_possible
-        for unit, signs in zip(units, patterns[places].T, strict=True):
-            self.want_signs(unit, signs * (cares & is_possible))
+        for unit, signs in zip(units, patterns[indices].T, strict=True):
+            self.require_signs(unit, signs * (cares & is_possible))
 
-    def want_signs(self, unit: int, signs: Array) -> None:
-        if unit not in self.affected:
-            fires = exact_values(self.network, [unit], self.inputs).numerators[:, 0] > 0
-            self.hopeless |= signs == np.where(fires, -1, 1)
-            return
-        earlier = self.signs.get(unit, signs)
+    def settled_signs(self, unit: int) -> Array:
+        """What is required of a threshold unit so far or, if learning does not affect it, what it does."""
+        if unit in self.affected:
+            return self.signs.get(unit, np.zeros(self.row_count, dtype=np.int8))
+        return np.where(exact_values(self.network, [unit], self.inputs).numerators[:, 0] > 0, 1, -1)
+
+    def require_signs(self, unit: int, signs: Array) -> None:
+        earlier = self.settled_signs(unit)
         self.hopeless |= earlier * signs < 0
-        self.signs[unit] = np.where(earlier != 0, earlier, signs)
+        if unit in self.affected:
+            self.signs[unit] = np.where(earlier != 0, earlier, signs)
 
-    def want_range(self, unit: int, low: Array, high: Array) -> None:
+    def require_range(self, unit: int, low: Array, high: Array) -> None:
         earlier_low, earlier_high = self.ranges.get(unit, (low, high))
         low, high = np.maximum(low, earlier_low), np.minimum(high, earlier_high)
-        self.hopeless |= (low > high + 1e-12 * abs(high)) | (
-            (high < 0) & (self.network.activation(unit) is Activation.RELU)
-        )
+        self.hopeless |= low > high + 1e-12 * abs(high)
+        if (least := self.network.activation(unit).least) is not None:
+            self.hopeless |= high < least
         self.ranges[unit] = low, high
 
     @property

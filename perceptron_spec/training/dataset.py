@@ -1,4 +1,4 @@
-"""The rows that training learns from: all that the claims cover or, where those are too many, a growing few."""
+"""The rows that training learns from: all that the claims cover or, where those are too many, a sample that grows."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -27,7 +27,7 @@ from perceptron_spec.training.surrogate_builder import SurrogateBuilder, affecte
 
 _MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
 _FIRST_SAMPLE = 1024
-_HUNT_ROWS, _HUNT_PARENTS, _HUNT_GENERATIONS = 4096, 256, 6
+_SEARCH_ROWS, _SEARCH_PARENTS, _SEARCH_GENERATIONS = 4096, 256, 6
 _LARGEST_VALUE = 1e150
 
 
@@ -44,9 +44,9 @@ class Dataset:
             problem = "no claim says what any signal that depends on the learned weights must be"
             remedy = "wire them to an output, and give that a truth_table or an expect"
             raise error("no-guidance", problem, remedy, definition.claims.location)
-        self._staging = SurrogateBuilder(self._network, learns_bias, self._affected, self.constraints.signals)
+        self._builder = SurrogateBuilder(self._network, learns_bias, self._affected, self.constraints.signals)
         known = self._known(self.examples)
-        self.surrogate = self._staging.surrogate(known, self.constraints.scales)
+        self.surrogate = self._builder.surrogate(known, self.constraints.scales)
         self.batch = TrainingBatch.of(self.surrogate, known, self.constraints)
 
     @property
@@ -71,7 +71,7 @@ class Dataset:
     def _first_sample(self, listed: TargetRows | None) -> TargetRows:
         goal = self.goal
         self._neighbours = Neighbours(self._network.inputs, self._random)
-        sample = self._labelled(_distinct(self._anywhere(_FIRST_SAMPLE)))
+        sample = self._labelled(_distinct(self._random_rows(_FIRST_SAMPLE)))
         if len(sample.cares):
             return _joined(listed, sample) if listed else sample
         # The claims cover so few inputs that chance does not find one.
@@ -82,7 +82,7 @@ class Dataset:
             raise OutOfTime if obstacle == TIMED_OUT else error(*obstacle, goal.claims.location)
         return self._labelled(Scaled.of(covered.rows)) if covered.rows else sample
 
-    def _anywhere(self, count: int) -> Scaled:
+    def _random_rows(self, count: int) -> Scaled:
         domains = self._network.input_domains
         return random_rows(domains, count, self._random).scaled(domains)
 
@@ -102,17 +102,14 @@ class Dataset:
         return constraints
 
     def _known(self, examples: TargetRows) -> Array:
-        known = exact_values(self._network, self._staging.known, examples.inputs).floats()
+        known = exact_values(self._network, self._builder.known, examples.inputs).floats()
         if max(abs(known).max(initial=0), abs(examples.outputs.floats()).max(initial=0)) > _LARGEST_VALUE:
             problem = "training works in floats, and these rows hold a value beyond 1e150"
             raise error("too-large", problem, "scale the data down", self.goal.claims.location)
         return known
 
-    def _batch(self, examples: TargetRows) -> TrainingBatch:
-        return TrainingBatch.of(self.surrogate, self._known(examples), self._constraints(examples))
-
-    def add(self, rows: Sequence[Sequence[Number]]) -> bool:
-        """Take in the verifier's counterexamples. False if none is new."""
+    def add_counterexamples(self, rows: Sequence[Sequence[Number]]) -> bool:
+        """False if none is new."""
         if not self.is_sampled or not rows:
             return False
         inputs = Scaled.of(rows)
@@ -125,22 +122,22 @@ class Dataset:
         self.constraints = self._constraints(self.examples)
         self.batch = TrainingBatch.of(self.surrogate, self._known(self.examples), self.constraints)
 
-    def hunt(self, parameters: Array) -> bool:
-        """Take in rows that these parameters get wrong, if a search near the closest calls finds any.
+    def add_wrong_rows(self, parameters: Array) -> bool:
+        """Search near the rows of least margin for rows that these parameters get wrong. False if it finds none.
 
         The verifier gives a few counterexamples at the price of a proof; this gives hundreds in milliseconds.
         """
         if self._neighbours is None:
             return False
         parents, margins = self.examples.inputs, self.batch.margins(self.batch.sums(parameters[None]))[0]
-        for _ in range(_HUNT_GENERATIONS):
-            closest = np.argsort(margins, kind="stable")[:_HUNT_PARENTS]
+        for _ in range(_SEARCH_GENERATIONS):
+            closest = np.argsort(margins, kind="stable")[:_SEARCH_PARENTS]
             parents, margins = parents.take(closest), margins[closest]
-            drawn = _stacked(self._neighbours.near(parents, _HUNT_ROWS), self._anywhere(_HUNT_ROWS // 8))
+            drawn = _stacked(self._neighbours.near(parents, _SEARCH_ROWS), self._random_rows(_SEARCH_ROWS // 8))
             found = self._labelled(_distinct(drawn.take(_is_new(drawn, self.examples.inputs))))
             if not len(found.cares):
                 continue
-            batch = self._batch(found)
+            batch = TrainingBatch.of(self.surrogate, self._known(found), self._constraints(found))
             found_margins = batch.margins(batch.sums(parameters[None]))[0]
             wrong = self._random.permutation(np.flatnonzero(found_margins < 0))[: max(self.batch.row_count // 8, 128)]
             if len(wrong):

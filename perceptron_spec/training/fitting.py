@@ -10,24 +10,25 @@ from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.base.progress import report_progress
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.units import Unit
-from perceptron_spec.training.backprop import backpropagate, first_steps, random_starts
+from perceptron_spec.training.backprop import Backpropagation, first_steps, random_starts
 from perceptron_spec.training.dataset import Dataset
-from perceptron_spec.training.gauss_newton import polish
+from perceptron_spec.training.gauss_newton import newton_steps
 from perceptron_spec.training.max_margin import widened
 from perceptron_spec.training.perceptron_rule import PerceptronRule
 from perceptron_spec.training.recorder import Recorder
-from perceptron_spec.training.rounding import Learner
+from perceptron_spec.training.rounding import LearnedUnit
 from perceptron_spec.training.rule_trace import RuleTrace, Trace
 from perceptron_spec.training.surrogate_builder import as_float
 
 _POLISHED = 3
+"""So many of the best networks of an attempt are finished with Newton steps."""
 _MOST_DOUBLINGS = 5
 
 
 class Fitter:
     def __init__(self, dataset: Dataset, recorder: Recorder, random: np.random.Generator, trace: Trace | None) -> None:
         self._dataset, self._recorder, self._random, self._trace = dataset, recorder, random, trace
-        self.learners = Learner.every(dataset.goal.network, dataset.batch)
+        self.learners = LearnedUnit.every(dataset.goal.network, dataset.batch)
         self.parameters = np.zeros(dataset.surrogate.parameter_count)
         self.slack = math.floor((1 - dataset.goal.claims.min_accuracy) * dataset.batch.row_count)
         """How many rows may be wrong."""
@@ -43,15 +44,14 @@ class Fitter:
         self._say("counterexamples added")
 
     def start_afresh(self, attempt: int) -> None:
-        """Give up the parameters, and aim higher if some rows were let go."""
+        """Give up the parameters, and halve the number of rows that may be wrong."""
         self.slack //= 2
         self.fewest = self._dataset.batch.row_count
         self.by_backpropagation(attempt, keeps_best=False)
 
     def widen(self) -> bool:
-        """Whether the parameters changed."""
-        before = self.parameters
-        wide = widened(self._dataset.batch, self.parameters)
+        """Move to the widest margin. Returns whether the parameters changed."""
+        before, wide = self.parameters, widened(self._dataset.batch, self.parameters)
         self._offer(wide, self._dataset.batch.errors(wide))
         return self.parameters is not before
 
@@ -62,7 +62,7 @@ class Fitter:
 
     def by_rule(self, learns_bias: Mapping[int, bool]) -> dict[int, Unit] | None:
         """The rule's own exact units, if it applies and gets there with short numbers."""
-        rule, recorder = PerceptronRule.fitting(self._dataset.constraints, learns_bias), self._recorder
+        rule, recorder = PerceptronRule.if_applicable(self._dataset.constraints, learns_bias), self._recorder
         if rule is None or not rule.is_affordable:
             return None
         trace = RuleTrace(self._dataset.goal.network, rule, self._trace) if self._trace else None
@@ -75,6 +75,7 @@ class Fitter:
                     recorder.units(rule.units(), update.epoch)
         finally:
             recorder.errors += rule.errors
+            self.fewest_ever = min([self.fewest_ever, *rule.errors])
         if trace:
             trace.end(rule.errors[-1] <= self.slack)
         if rule.errors[-1] > self.slack:
@@ -82,7 +83,7 @@ class Fitter:
         units, parameters = rule.units(), self.parameters.copy()
         for learner in self.learners:
             _, weights, bias, _ = units[learner.signal]
-            parameters[learner.places] = learner.standard(np.array(list(map(as_float, weights))), as_float(bias))
+            parameters[learner.indices] = learner.standard(np.array(list(map(as_float, weights))), as_float(bias))
         self._offer(parameters, self._dataset.batch.errors(parameters))
         if all(_is_short(weight) for unit in units.values() for weight in unit.weights):
             return units
@@ -94,11 +95,11 @@ class Fitter:
         """From the best parameters so far."""
         if self._recorder.method == "perceptron rule":
             self._recorder.restart("Newton steps")
-        self._recorder.errors.append(self.fewest)
-        # Letting rows go from the start could settle on the wrong ones.
+        # Leaving rows out from the start could settle on the wrong ones.
         for slack in sorted({0, self.slack}):
             if not self.fits:
-                self._offer(*polish(self._dataset.batch, self.parameters, slack, on_step=self._record))
+                for parameters, errors in newton_steps(self._dataset.batch, self.parameters, slack):
+                    self._record(parameters, errors)
         self._say("Newton steps")
 
     def by_backpropagation(self, attempt: int, keeps_best: bool) -> None:
@@ -107,24 +108,25 @@ class Fitter:
         start = random_starts(batch, self._random)
         if keeps_best:
             start[0] = self.parameters
-        steps = first_steps(batch) << min(attempt, _MOST_DOUBLINGS)
-        run = backpropagate(batch, start, steps, self.slack, self._random, f"training, attempt {attempt + 1}")
-        fewest = run.errors.min(axis=0)
-        ranked = np.argsort(fewest, kind="stable")[:_POLISHED].tolist()
-        recorder.restart("backpropagation")
-        recorder.errors += run.errors[:, ranked[0]].tolist()
-        self._offer(run.best[ranked[0]], int(fewest[ranked[0]]))
+        run, task = Backpropagation(batch, start), f"training, attempt {attempt + 1}"
+        try:
+            run.run(first_steps(batch) << min(attempt, _MOST_DOUBLINGS), self.slack, self._random, task)
+        finally:
+            ranked = np.argsort(run.fewest, kind="stable")[:_POLISHED].tolist()
+            recorder.restart("backpropagation")
+            recorder.errors += [int(errors[ranked[0]]) for errors in run.errors]
+            self._offer(run.best[ranked[0]], int(run.fewest[ranked[0]]))
         for network in ranked:
             if not self.fits:
-                report_progress(f"training, attempt {attempt + 1}", 1)
-                polished, errors = polish(batch, run.best[network], self.slack)
-                if errors < self.fewest:
-                    self._record(polished, errors)
-                    self._offer(polished, errors)
+                report_progress(task, 1)
+                for parameters, errors in newton_steps(batch, run.best[network], self.slack):
+                    if errors < self.fewest:
+                        self._record(parameters, errors)
         self._record_line(self.parameters)
         self._say(f"backpropagation, attempt {attempt + 1}, {counted(len(run.errors) - 1, 'epoch')}")
 
     def _record(self, parameters: Array, errors: int) -> None:
+        self._offer(parameters, errors)
         self._recorder.errors.append(errors)
         self._record_line(parameters)
 

@@ -1,10 +1,10 @@
-"""Damped Gauss-Newton steps on the squared distance of each sum from its bounds.
+"""Damped Gauss-Newton (Levenberg) steps on the squared distance of each sum from its bounds.
 
 These find what gradient steps only creep towards: weights that span many powers of two, and fits to the last digit.
-Nothing passes through a step here, so whatever lies before one stays as it is.
+No gradient passes through a threshold unit here, so the weights that feed a hidden one stay as they are.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from perceptron_spec.training.surrogate import TIE
 
 _MOST_PARAMETERS = 1500
 _MOST_PRODUCTS = 3e10
-"""A polish stops once it has spent about this many multiplications."""
+"""A run stops once it has spent about this many multiplications."""
 _MOST_STEPS = 150
 _PIECE_CELLS = 2**19
 _AIMS = (1.0, 1e-2, 1e-5, TIE / 2)
@@ -23,39 +23,32 @@ _AIMS = (1.0, 1e-2, 1e-5, TIE / 2)
 _STALLED = 1 - 1e-3
 
 
-def polish(
-    batch: TrainingBatch,
-    start: Array,
-    slack: int = 0,
-    frozen: Array | None = None,
-    on_step: Callable[[Array, int], None] | None = None,
-    most_steps: int = _MOST_STEPS,
-) -> tuple[Array, int]:
-    """The best parameters found, and their wrong rows. The `slack` rows that are furthest off are let go."""
-    best, fewest = start, batch.errors(start)
-    if len(start) > _MOST_PARAMETERS:
-        return best, fewest
+def newton_steps(
+    batch: TrainingBatch, start: Array, slack: int, frozen: Array | None = None, most_steps: int = _MOST_STEPS
+) -> Iterator[tuple[Array, int]]:
+    """The parameters and their wrong rows, at the start and after each step, until at most `slack` rows are wrong.
+
+    The `slack` rows that are furthest off are left out of the loss.
+    """
     descent = _Descent(batch, start, slack, np.ones(len(start), dtype=bool) if frozen is None else ~frozen)
+    yield start, (errors := int(batch.wrong_rows(descent.sums)[0]))
+    if len(start) > _MOST_PARAMETERS:
+        return
     for aim in _AIMS if batch.insets.any() else _AIMS[:1]:
         descent.aim_at(aim)
         for _ in range(most_steps):
-            if fewest <= slack or descent.products > _MOST_PRODUCTS:
-                return best, fewest
+            if errors <= slack or descent.products > _MOST_PRODUCTS:
+                return
             goes_on = descent.step()
-            errors = int(batch.wrong_rows(descent.sums)[0])
-            if on_step:
-                on_step(descent.parameters, errors)
-            if errors <= fewest:
-                best, fewest = descent.parameters, errors
+            yield descent.parameters, (errors := int(batch.wrong_rows(descent.sums)[0]))
             if not goes_on:
                 break
-    return best, fewest
 
 
 class _Descent:
     def __init__(self, batch: TrainingBatch, start: Array, slack: int, free: Array) -> None:
         self._batch, self._free = batch, free
-        self._let_go = max(slack - int(batch.hopeless.sum()), 0)
+        self._left_out = max(slack - int(batch.hopeless.sum()), 0)
         self.parameters, self.sums = start, batch.sums(start[None])
         self.products = 0.0
 
@@ -64,24 +57,24 @@ class _Descent:
 
     def _misses(self, sums: Array) -> Array:
         misses: Array = self._batch.misses(sums, self._aim)[0]
-        if self._let_go:
-            misses[:, np.argpartition(-(misses**2).sum(axis=0), self._let_go - 1)[: self._let_go]] = 0
+        if self._left_out:
+            misses[:, np.argpartition(-(misses**2).sum(axis=0), self._left_out - 1)[: self._left_out]] = 0
         return misses
 
     def step(self) -> bool:
         """False once the loss has stopped falling."""
         misses = self._misses(self.sums)
         loss = (misses**2).sum()
-        curvature, slope = self._normal_equations(misses)
+        curvature, gradient = self._normal_equations(misses)
         moves = self._free & (curvature.diagonal() > 0)
         if not moves.any() or not np.isfinite(curvature).all():
             return False
-        curvature, slope = curvature[np.ix_(moves, moves)], slope[moves]
-        identity = np.eye(len(slope)) * curvature.diagonal().mean()
+        curvature, gradient = curvature[np.ix_(moves, moves)], gradient[moves]
+        identity = np.eye(len(gradient)) * curvature.diagonal().mean()
         for _ in range(12):
             direction = np.zeros(len(moves))
-            direction[moves] = np.linalg.solve(curvature + self._damping * identity, -slope)
-            self.products += len(slope) ** 3 + 30 * self._batch.row_cost * self._batch.row_count
+            direction[moves] = np.linalg.solve(curvature + self._damping * identity, -gradient)
+            self.products += len(gradient) ** 3 + 30 * self._batch.row_cost * self._batch.row_count
             parameters, sums = self._along(direction)
             new_loss = (self._misses(sums) ** 2).sum()
             if new_loss < loss:
@@ -105,16 +98,15 @@ class _Descent:
 
     def _normal_equations(self, misses: Array) -> tuple[Array, Array]:
         batch, size = self._batch, len(self.parameters)
-        # A sum that must hit one exact value holds the parameters in place even while it does.
-        targets, rows = np.nonzero((misses != 0) | ((batch.low == batch.high) & (self._let_go == 0)))
-        curvature, slope = np.zeros((size, size)), np.zeros(size)
+        # A sum that must hit one exact value constrains the parameters even while it does.
+        targets, rows = np.nonzero((misses != 0) | ((batch.low == batch.high) & (self._left_out == 0)))
+        curvature, gradient = np.zeros((size, size)), np.zeros(size)
         step = max(_PIECE_CELLS // (size + len(batch.surrogate.slot_of)), 16)
         for start in range(0, len(rows), step):
             check_deadline()
             piece = slice(start, start + step)
-            done = batch.surrogate.forward(self.parameters[None], [known[rows[piece]] for known in batch.known])
-            jacobian = batch.surrogate.jacobian(done, batch.slots[targets[piece]])
+            jacobian = batch.jacobian(self.parameters, targets[piece], rows[piece])
             curvature += jacobian.T @ jacobian
-            slope += misses[targets[piece], rows[piece]] @ jacobian
+            gradient += misses[targets[piece], rows[piece]] @ jacobian
         self.products += len(rows) * size * (size + 50)
-        return curvature, slope
+        return curvature, gradient

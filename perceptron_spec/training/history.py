@@ -22,7 +22,7 @@ class BoundaryHistory(NamedTuple):
     points: Array
     """Floats of shape (rows, 2)."""
     classes: Array
-    """For each row, its place in `class_names`."""
+    """For each row, its index in `class_names`."""
     class_names: tuple[str, ...]
     """What the claims want, such as `y=0` and `y=1`."""
     lines: tuple[Boundary, ...] = ()
@@ -38,5 +38,5 @@ class History(NamedTuple):
     errors: tuple[int, ...]
     """The wrong rows at the start (epoch 0) and after each epoch, through every restart."""
     restarts: tuple[int, ...] = ()
-    """The places in `errors` at which training began again from new weights."""
+    """The indices in `errors` at which training began again from new weights."""
     plane: BoundaryHistory | None = None

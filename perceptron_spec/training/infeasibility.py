@@ -19,7 +19,7 @@ from perceptron_spec.verify.verifier import verify
 UNGUIDED = "this property reads too many learned signals to guide training"
 _CLAIMS_SECONDS, _PROOF_SECONDS = 0.3, 5.0
 _LONGEST_PROOF = 8000
-"""In letters. With many real inputs, a row can count a number of times that has hundreds of digits."""
+"""In characters. With many real inputs, a row can count a number of times that has hundreds of digits."""
 
 
 def require_trainable(definition: Definition) -> None:

@@ -1,4 +1,4 @@
-"""The entries with `weights: learn`, and the document with numbers in their place."""
+"""The entries with `weights: learn`, and the document with the learned numbers written in."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
@@ -23,7 +23,7 @@ class _EntryCopy(NamedTuple):
     """Written numbers, as `from` lists them: unlike the network's, they may repeat or be constants."""
 
 
-class Learners:
+class LearnedEntries:
     def __init__(self, definition: Definition) -> None:
         self._definition, self._network = definition, definition.network
         self._copies = dict(self._read_copies())

@@ -8,17 +8,17 @@ import numpy as np
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.numbers import ratio
 from perceptron_spec.engines.layered.evaluator import exact_values
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.argmax import comparisons_of, scores_of
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude
 from perceptron_spec.model.units import Unit
 from perceptron_spec.training.constraints import Constraints, deciders
 
-MOST_EPOCHS = 1000
+_MOST_EPOCHS = 1000
 _MOST_NANOSECONDS = 2e8
 """The rule may need a number of updates that is exponential in the inputs, so its estimated work is capped."""
-_LOOK_NANOSECONDS = 25_000
-_ROWS_A_LOOK = 32
+_CHUNK_NANOSECONDS = 25_000
+_CHUNK_ROWS = 32
+"""So many rows at a time are searched for the next mistake."""
 
 
 class Update(NamedTuple):
@@ -47,15 +47,15 @@ class PerceptronRule:
         # Rows and weights are both integers over this denominator. The last column is the constant 1.
         self._one = self.points.denominator * biases.denominator
         largest = max(magnitude(self.points.numerators) * biases.denominator, self._one)
-        largest_weight = largest * MOST_EPOCHS * constraints.row_count + magnitude(biases.numerators) * self._one
+        largest_weight = largest * _MOST_EPOCHS * constraints.row_count + magnitude(biases.numerators) * self._one
         dtype = np.int64 if largest * largest_weight * (len(self.sources) + 1) < INT64_SAFE else object
         self._rows = np.full((constraints.row_count, len(self.sources) + 1), self._one, dtype=dtype)
         self._rows[:, :-1] = self.points.numerators.astype(dtype) * biases.denominator
         self._weights = np.zeros((len(signals), len(self.sources) + 1), dtype=dtype)
         self._weights[:, -1] = biases.numerators[0].astype(dtype) * self.points.denominator
         self._learned = np.zeros(self._weights.shape, dtype=np.int8)
-        for place, unit in enumerate(self._stand_ins):
-            self._learned[place, [self._column_of[source] for source in unit.sources]] = 1
+        for position, unit in enumerate(self._stand_ins):
+            self._learned[position, [self._column_of[source] for source in unit.sources]] = 1
         self._learned[:, -1] = self.learns_bias
         self._least_firing = np.array([int(not unit.activation.fires_at_zero) for unit in self._stand_ins])
         self._hopeless = int(constraints.hopeless.sum())
@@ -67,7 +67,7 @@ class PerceptronRule:
         """If the weights came back to what they were after an earlier epoch, that epoch."""
 
     @classmethod
-    def fitting(cls, constraints: Constraints, learns_bias: Mapping[int, bool]) -> "PerceptronRule | None":
+    def if_applicable(cls, constraints: Constraints, learns_bias: Mapping[int, bool]) -> "PerceptronRule | None":
         """None unless the rule applies to this wiring."""
         network, signals = constraints.network, list(constraints.signs)
         indices = [
@@ -79,28 +79,30 @@ class PerceptronRule:
         is_one_layer = all(
             signal in learns_bias
             and constraints.affected.isdisjoint(network.unit(signal).sources)
-            and (index is None or network.activation(signal) is Activation.IDENTITY)
+            and (index is None or network.activation(signal).least is None)
             for signal in signals
         )
         applies = signals and is_one_layer and not (constraints.ranges or constraints.choices)
         return cls(constraints, learns_bias, signals, index) if applies else None
 
     def updates(self, slack: int) -> Iterator[Update]:
-        """Ends when at most `slack` rows are wrong, the weights go round in a circle, or the work is spent."""
+        """Ends when at most `slack` rows are wrong, the weights repeat, or the work is spent."""
         seen: dict[tuple[int, ...], int] = {}
         spent, total = 0.0, len(self._rows)
-        for epoch in range(MOST_EPOCHS + 1):
+        for epoch in range(_MOST_EPOCHS + 1):
             row = 0
             while epoch and row < total and spent < _MOST_NANOSECONDS:
                 check_deadline()
-                look = slice(row, row + _ROWS_A_LOOK)
-                sums, changes = self._mistakes(look)
-                spent += _LOOK_NANOSECONDS + len(sums) * self._row_nanoseconds
-                wrong = np.flatnonzero(changes.any(axis=1))[:1].tolist()
-                for first in wrong:
-                    self._weights += changes[first, :, None] * self._learned * self._rows[row + first]
-                    yield Update(epoch, row + first, Scaled(sums[first : first + 1], self._one**2), changes[first])
-                row += wrong[0] + 1 if wrong else _ROWS_A_LOOK
+                sums, changes = self._mistakes(slice(row, row + _CHUNK_ROWS))
+                spent += _CHUNK_NANOSECONDS + len(sums) * self._row_nanoseconds
+                wrong = np.flatnonzero(changes.any(axis=1))
+                if not len(wrong):
+                    row += _CHUNK_ROWS
+                    continue
+                first = int(wrong[0])
+                self._weights += changes[first, :, None] * self._learned * self._rows[row + first]
+                yield Update(epoch, row + first, Scaled(sums[first : first + 1], self._one**2), changes[first])
+                row += first + 1
             self.errors.append(self._hopeless + int(self._mistakes(slice(None))[1].any(axis=1).sum()))
             spent += total * self._row_nanoseconds
             if self.errors[-1] <= max(slack, self._hopeless) or spent >= _MOST_NANOSECONDS:
@@ -121,15 +123,15 @@ class PerceptronRule:
         chosen = sums.argmax(axis=1)[:, None] == np.arange(len(self.signals))
         return sums, wanted - (chosen & wanted.any(axis=1, keepdims=True))
 
-    def unit(self, place: int) -> Unit:
-        weights, stand_in = self._weights[place].tolist(), self._stand_ins[place]
+    def unit(self, position: int) -> Unit:
+        weights, stand_in = self._weights[position].tolist(), self._stand_ins[position]
         return stand_in._replace(
             weights=[ratio(weights[self._column_of[source]], self._one) for source in stand_in.sources],
             bias=ratio(weights[-1], self._one),
         )
 
     def units(self) -> dict[int, Unit]:
-        return {signal: self.unit(place) for place, signal in enumerate(self.signals)}
+        return {signal: self.unit(position) for position, signal in enumerate(self.signals)}
 
 
 def _wanted_signs(constraints: Constraints, signals: list[int], index: int | None) -> Array:

@@ -1,7 +1,7 @@
-"""What `properties` want of the signals that learning affects, found by trying values for those signals."""
+"""What `properties` require of the signals that learning affects, found by trying values for those signals."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import product
 
@@ -19,7 +19,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT, Unit
 from perceptron_spec.training.constraints import Choice, Constraints, deciders
 
-_MOST_WAYS = 1024
+_MOST_COMBINATIONS = 1024
 _FAR = 10**15
 _GRAIN = Fraction(1, 720_720 * 10**9)
 """Values of a ReLU or identity unit are tried from -_FAR to _FAR, in steps of this."""
@@ -34,14 +34,14 @@ class PropertyConstraints:
         self._ranged: dict[int, list[int]] = {}
         self.unguided: list[Check] = []
         self.is_empty = all(check.port for check in goal.checks)
-        for place, check in enumerate(goal.checks):
+        for index, check in enumerate(goal.checks):
             read = sorted(affected.intersection(check.signals))
             if check.port:
                 continue
-            if all(network.is_discrete(signal) for signal in read) and self._ways(read) <= _MOST_WAYS:
+            if all(network.is_discrete(signal) for signal in read) and self._combinations(read) <= _MOST_COMBINATIONS:
                 self._group(read, check.holds)
             elif len(read) == 1:
-                self._ranged.setdefault(read[0], []).append(place)
+                self._ranged.setdefault(read[0], []).append(index)
             else:
                 self.unguided.append(check)
         if self._ranged:
@@ -49,85 +49,84 @@ class PropertyConstraints:
             widened = {signal: _wide_unit(network, signal) for signal in self._ranged}
             self._wide = Goal(network.with_units(widened), goal.claims)
 
-    def _ways(self, signals: Sequence[int]) -> int:
+    def _combinations(self, signals: Sequence[int]) -> int:
         return math.prod(len(deciders(self._network, signal)[0]) for signal in signals)
 
     def _group(self, signals: list[int], holds: Formula) -> None:
-        """Properties that share a signal are satisfied together, as long as the ways stay few."""
+        """Properties that share a signal are satisfied together, as long as the combinations of values stay few."""
         for others, formula in list(self._groups):
             joined = sorted({*signals, *others})
-            if len(joined) < len(signals) + len(others) and self._ways(joined) <= _MOST_WAYS:
+            if len(joined) < len(signals) + len(others) and self._combinations(joined) <= _MOST_COMBINATIONS:
                 self._groups.remove((others, formula))
                 signals, holds = joined, build.all_of([holds, formula])
         self._groups.append((signals, holds))
 
     def add_to(self, constraints: Constraints) -> None:
         for signals, holds in self._groups:
-            self._add_ways(constraints, signals, holds)
-        for signal, places in self._ranged.items():
-            self._add_range(constraints, signal, build.all_of([self._wide.checks[place].holds for place in places]))
+            self._add_choice(constraints, signals, holds)
+        for signal, indices in self._ranged.items():
+            self._add_range(constraints, signal, build.all_of([self._wide.checks[index].holds for index in indices]))
 
-    def _add_ways(self, constraints: Constraints, signals: list[int], holds: Formula) -> None:
+    def _add_choice(self, constraints: Constraints, signals: list[int], holds: Formula) -> None:
         decided = [deciders(self._network, signal) for signal in signals]
         units = [unit for _, each, _ in decided for unit in each]
-        ways = list(product(*(zip(values, patterns.tolist(), strict=True) for values, _, patterns in decided)))
-        patterns = np.array([[sign for _, pattern in way for sign in pattern] for way in ways], dtype=np.int8)
-        trial = _Trial(self._network, constraints.inputs, [holds], signals)
-        tried = ({signal: np.array([value]) for signal, (value, _) in zip(signals, way, strict=True)} for way in ways)
-        allowed = np.array([trial(values)[0] != 0 for values in tried])
+        combinations = list(product(*(zip(values, patterns.tolist(), strict=True) for values, _, patterns in decided)))
+        patterns = np.array([[sign for _, signs in each for sign in signs] for each in combinations], dtype=np.int8)
+        evaluate = _OpenFormula(self._network, constraints.inputs, holds, signals)
+        tried = ([np.array([value]) for value, _ in each] for each in combinations)
+        allowed = np.array([evaluate(*values) != 0 for values in tried])
         for unit, signs in zip(units, patterns.T, strict=True):
-            if unit in constraints.signs:
-                allowed &= signs[:, None] * constraints.signs[unit] >= 0
+            allowed &= signs[:, None] * constraints.settled_signs(unit) >= 0
         constraints.hopeless |= ~allowed.any(axis=0)
         counts = allowed.sum(axis=0)
         totals = patterns.T.astype(np.float32) @ allowed
         for unit, total in zip(units, totals, strict=True):
-            constraints.want_signs(unit, np.where(abs(total) == counts, np.sign(total), 0).astype(np.int8))
+            constraints.require_signs(unit, np.where(abs(total) == counts, np.sign(total), 0).astype(np.int8))
         is_kept, is_used = [unit in constraints.signs for unit in units], allowed.any(axis=1)
         if (counts > 1).any():
             kept = [unit for unit in units if unit in constraints.signs]
             constraints.choices.append(Choice(kept, patterns[is_used][:, is_kept], allowed[is_used]))
 
     def _add_range(self, constraints: Constraints, signal: int, holds: Formula) -> None:
-        """Find where each comparison changes sign, and want the first stretch on which the property holds."""
+        """Find where each comparison changes sign, and require the first interval on which the property holds."""
         network, rows = self._wide.network, np.arange(constraints.row_count)
-        trial = _Trial(network, constraints.inputs, [holds], [signal])
-        one = network.integers.scales[signal] * (trial.real_unit if network.integers.real[signal] else 1)
+        evaluate = _OpenFormula(network, constraints.inputs, holds, [signal])
+        one = network.integers.scales[signal] * (evaluate.real_unit if network.integers.real[signal] else 1)
         points = np.array([[-_FAR * one], [_FAR * one]], dtype=object).repeat(len(rows), axis=1)
         for formula in in_order([holds]):
             if formula.op in (Op.LESS, Op.EQUAL):
                 gap = build.linear(zip((1, -1), formula.arguments, strict=True))
-                gap_at = _Trial(network, constraints.inputs, [gap], [signal])
-                gaps = np.array([gap_at({signal: point})[0] for point in points], dtype=object)
+                gap_at = _OpenFormula(network, constraints.inputs, gap, [signal])
+                gaps = np.array([gap_at(point) for point in points], dtype=object)
                 points = np.sort(np.concatenate([points, _crossings(points, gaps)]), axis=0)
         probes = np.repeat(points, 2, axis=0)[:-1]
         probes[1::2] = (points[:-1] + points[1:]) // 2
-        passes = np.array([trial({signal: probe})[0] != 0 for probe in probes])
+        passes = np.array([evaluate(probe) != 0 for probe in probes])
         first = passes.argmax(axis=0)
         ends = np.vstack([~passes[1:], np.ones(len(rows), dtype=bool)]) & (np.arange(len(probes))[:, None] >= first)
         last, values = ends.argmax(axis=0), Scaled(points, one).floats()
         low, high = values[first // 2, rows], values[(last + 1) // 2, rows]
-        # A stretch that begins or ends on a midpoint leaves out the bound beside it.
+        # An interval that begins or ends on a midpoint leaves out the bound beside it.
         low, high = low + first % 2 * 1e-6 * (1 + abs(low)), high - last % 2 * 1e-6 * (1 + abs(high))
-        # A value that a table or `expect` gives may lie in another stretch.
+        # A value that a table or `expect` gives may lie in another interval.
         given_low, given_high = constraints.ranges.get(signal, (low, high))
         is_met = passes.any(axis=0) & (low <= given_high) & (given_low <= high)
-        constraints.want_range(
+        constraints.require_range(
             signal, np.where(is_met & (low > -_FAR), low, -np.inf), np.where(is_met & (high < _FAR), high, np.inf)
         )
 
 
 def _wide_unit(network: Network, signal: int) -> Unit:
     """A unit of the same activation that spans every value to be tried."""
-    place = max(range(len(network.input_names)), key=lambda place: network.input_domains[place].size)
-    domain = network.input_domains[place]
+    column = max(range(len(network.input_names)), key=lambda column: network.input_domains[column].size)
+    domain = network.input_domains[column]
     weight = Fraction(4 * _FAR) / (domain.value(-1) - domain.value(0) or 1)
     bias = _GRAIN - 2 * _FAR - weight * domain.value(0)
-    return Unit([FIRST_INPUT + place], [weight], bias, network.activation(signal))
+    return Unit([FIRST_INPUT + column], [weight], bias, network.activation(signal))
 
 
 def _crossings(points: Array, gaps: Array) -> Array:
-    """For each row, the first and last place where the gap, drawn straight between the points, passes 0."""
+    """For each row, the first and last point where the gap, drawn straight between the points, passes 0."""
     crosses, rows = gaps[:-1] * gaps[1:] < 0, np.arange(points.shape[1])
     found = []
     for left in (crosses.argmax(axis=0), len(crosses) - 1 - crosses[::-1].argmax(axis=0)):
@@ -139,15 +138,16 @@ def _crossings(points: Array, gaps: Array) -> Array:
     return np.array(found if (found[0] != found[1])[crosses.any(axis=0)].any() else found[:1], dtype=object)
 
 
-class _Trial:
-    """Formulas on some rows, with the open signals set to any integers."""
+class _OpenFormula:
+    """A formula on some rows, as a function of the integers that the open signals carry."""
 
-    def __init__(self, network: Network, inputs: Scaled, formulas: list[Formula], open_signals: list[int]) -> None:
-        self._evaluator = Evaluator(formulas)
+    def __init__(self, network: Network, inputs: Scaled, formula: Formula, open_signals: list[int]) -> None:
+        self._evaluator, self._open_signals = Evaluator([formula]), open_signals
         rows = Rows.of(inputs, network.input_domains)
         self._row_count, self.real_unit = len(rows.values), rows.real_unit
-        reads = [each for each in in_order(formulas) if each.op is Op.SIGNAL and each.detail not in open_signals]
+        reads = [each for each in in_order([formula]) if each.op is Op.SIGNAL and each.detail not in open_signals]
         self._carried = dict(zip((each.detail for each in reads), ClaimEvaluator(network, reads)(rows), strict=True))
 
-    def __call__(self, values: Mapping[int, Array]) -> list[Array]:
-        return self._evaluator({**self._carried, **values}, self._row_count, self.real_unit)
+    def __call__(self, *values: Array) -> Array:
+        carried = self._carried | dict(zip(self._open_signals, values, strict=True))
+        return self._evaluator(carried, self._row_count, self.real_unit)[0]

@@ -62,5 +62,5 @@ class Recorder:
         )
         picked = np.linspace(0, len(self._lines) - 1, min(len(self._lines), _MOST_LINES)).round().astype(int)
         across, up = self._network.input_names
-        lines = tuple(self._lines[place] for place in picked)
+        lines = tuple(self._lines[index] for index in picked)
         return BoundaryHistory((across, up), examples.inputs.floats()[rows], classes.ravel(), names, lines)

@@ -9,12 +9,11 @@ import numpy as np
 
 from perceptron_spec.base.numbers import Number, simplest
 from perceptron_spec.base.progress import report_progress
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import Unit
 from perceptron_spec.training.batch import TrainingBatch
-from perceptron_spec.training.gauss_newton import polish
+from perceptron_spec.training.gauss_newton import newton_steps
 from perceptron_spec.training.surrogate import TIE, SurrogateStage
 from perceptron_spec.training.surrogate_builder import as_float
 
@@ -27,12 +26,13 @@ _LARGEST_PARAMETER = 1e4
 """Up to this, the rounding error of a sum stays below TIE, so a sum of exactly 0 is seen as one."""
 
 
-class Learner(NamedTuple):
+class LearnedUnit(NamedTuple):
     """One unit that learns: its parameters, and how they turn into its real weights."""
 
     signal: int
     stand_in: Unit
-    places: Array
+    """The unit as the loader made it, with placeholders for the numbers to be learned."""
+    indices: Array
     """Where its weights lie among the parameters, in the order of its sources; then its bias, if it learns that."""
     centres: Array
     spreads: Array
@@ -42,25 +42,25 @@ class Learner(NamedTuple):
     gain: float
 
     @classmethod
-    def every(cls, network: Network, batch: TrainingBatch) -> list["Learner"]:
+    def every(cls, network: Network, batch: TrainingBatch) -> list["LearnedUnit"]:
         stages = zip(batch.surrogate.stages, batch.known, strict=True)
         return [learner for stage, known in stages if stage.learned.any() for learner in cls._of(network, stage, known)]
 
     @classmethod
-    def _of(cls, network: Network, stage: SurrogateStage, known: Array) -> Iterator["Learner"]:
-        places = stage.span.start + np.cumsum(stage.learned).reshape(stage.learned.shape) - 1
+    def _of(cls, network: Network, stage: SurrogateStage, known: Array) -> Iterator["LearnedUnit"]:
+        indices = stage.span.start + np.cumsum(stage.learned).reshape(stage.learned.shape) - 1
         column_of = {source: column for column, source in enumerate(stage.sources)}
         reaches = stage.spreads * np.append(abs(known).max(axis=0, initial=1), np.ones(len(stage.source_slots)))
         for row, signal in enumerate(stage.signals):
             unit = network.unit(signal)
             columns = [column_of[source] for source in unit.sources]
-            own = places[row, columns + [-1] * int(stage.learned[row, -1])]
+            own = indices[row, [*columns, -1] if stage.learned[row, -1] else columns]
             scales = stage.centres[columns], stage.spreads[columns], reaches[columns]
             yield cls(signal, unit, own, *scales, stage.offsets[row], stage.gains[row])
 
     @property
     def learns_bias(self) -> bool:
-        return len(self.places) > len(self.spreads)
+        return len(self.indices) > len(self.spreads)
 
     @property
     def is_scale_free(self) -> bool:
@@ -69,15 +69,15 @@ class Learner(NamedTuple):
 
     def real(self, parameters: Array) -> tuple[Array, float]:
         """The weights and the bias."""
-        weights = parameters[self.places[: len(self.spreads)]] * self.gain / self.spreads
+        weights = parameters[self.indices[: len(self.spreads)]] * self.gain / self.spreads
         if not self.learns_bias:
             return weights, as_float(self.stand_in.bias)
-        return weights, float(self.offset + self.gain * parameters[self.places[-1]] - weights @ self.centres)
+        return weights, float(self.offset + self.gain * parameters[self.indices[-1]] - weights @ self.centres)
 
     def standard(self, weights: Array, bias: float) -> Array:
         """Its parameters, given the weights and the bias."""
         own: Array = np.append(weights * self.spreads, bias + weights @ self.centres - self.offset) / self.gain
-        return own[: len(self.places)]
+        return own[: len(self.indices)]
 
     def own_size(self, parameters: Array) -> list[float]:
         """If every weight is close to a multiple of the smallest, the size of the grid on which that is one step."""
@@ -90,7 +90,7 @@ class Learner(NamedTuple):
     def rounded(self, parameters: Array, size: float, nudge: int = 0) -> "_Rounded":
         """Each weight on a decimal grid as fine as its source's reach calls for, and the bias moved to make up.
 
-        A `nudge` of 1 or -1 moves the bias one step further; one of 2 gives it another decimal place.
+        A `nudge` of 1 or -1 moves the bias one step further; one of 2 gives it another decimal.
         """
         # What is left of a weight that had to be 0 must not be scaled up into one that is not.
         weights, bias = self.real(np.where(abs(parameters) < 5 * TIE, 0, parameters))
@@ -138,9 +138,11 @@ class _Rounded(NamedTuple):
 
 
 def shortest(
-    batch: TrainingBatch, learners: list[Learner], parameters: Array, slack: int
+    batch: TrainingBatch, learners: list[LearnedUnit], parameters: Array, slack: int
 ) -> tuple[dict[int, Unit] | None, Array]:
     """Exact units that leave at most `slack` rows wrong, or None if no rounding does; and their parameters."""
+    if not all(np.isfinite(np.append(*learner.real(parameters))).all() for learner in learners):
+        return None, parameters
     rounding = _Rounding(batch, learners, parameters, slack)
     must_be_exact = bool((batch.low == batch.high).any())
     if not rounding.round_all(_LAST_SHORT_SIZE if must_be_exact else _SIZES[-1]):
@@ -151,15 +153,15 @@ def shortest(
 
 
 class _Rounding:
-    def __init__(self, batch: TrainingBatch, learners: list[Learner], floats: Array, slack: int) -> None:
+    def __init__(self, batch: TrainingBatch, learners: list[LearnedUnit], floats: Array, slack: int) -> None:
         self._batch, self._learners, self._floats, self._slack = batch, learners, floats, slack
         self.parameters, self._size = floats, 1.0
         self.chosen: list[_Rounded] = []
 
-    def _accepts(self, changes: list[tuple[Learner, _Rounded]]) -> bool:
+    def _accepts(self, changes: list[tuple[LearnedUnit, _Rounded]]) -> bool:
         parameters = self.parameters.copy()
         for learner, rounded in changes:
-            parameters[learner.places] = rounded.parameters
+            parameters[learner.indices] = rounded.parameters
         if self._batch.errors(parameters) > self._slack:
             return False
         self.parameters = parameters
@@ -178,25 +180,26 @@ class _Rounding:
         return False
 
     def shorten_each(self) -> None:
-        """Then give each unit in turn the coarsest grid that it can stand, as far as a fixed amount of work goes."""
+        """Give each unit in turn the coarsest grid that keeps the rows right, within a fixed amount of work."""
         trials = _SHORTENING_NANOSECONDS / (self._batch.row_count * self._batch.row_cost + 200_000)
-        each = int(trials / max(len(self._learners), 1))
+        trials_each = int(trials / max(len(self._learners), 1))
         coarser = [(size, nudge) for size in _SIZES if size <= self._size for nudge in (0, 1, -1, 2)]
-        if len(coarser) > each:
-            coarser = coarser[:: 4 * -(-len(coarser) // (4 * each))] if each else []
-        for place, learner in enumerate(self._learners):
-            report_progress("rounding", place / len(self._learners))
+        if len(coarser) > trials_each:
+            # A stride that is a multiple of 4 takes only the grids with no nudge.
+            coarser = coarser[:: 4 * math.ceil(len(coarser) / (4 * trials_each))] if trials_each else []
+        for index, learner in enumerate(self._learners):
+            report_progress("rounding", index / len(self._learners))
             for size, nudge in coarser:
                 if nudge and not learner.learns_bias:
                     continue
                 rounded = learner.rounded(self._floats, size, nudge)
                 if self._accepts([(learner, rounded)]):
-                    self.chosen[place] = rounded
+                    self.chosen[index] = rounded
                     break
 
 
 def _pinned(
-    batch: TrainingBatch, learners: list[Learner], parameters: Array, slack: int
+    batch: TrainingBatch, learners: list[LearnedUnit], parameters: Array, slack: int
 ) -> tuple[dict[int, Unit] | None, Array]:
     """For a fit with no tolerance: pin one number at a time to a short value, and let the others make up for it."""
     if len(parameters) > _MOST_PINNED:
@@ -206,17 +209,18 @@ def _pinned(
         report_progress("rounding", done / len(learners))
         count = len(learner.spreads)
         numbers: list[Number] = [*[0] * count, learner.stand_in.bias]
-        by_effect = np.argsort(-abs(parameters[learner.places[:count]]), kind="stable").tolist()
-        for column in by_effect + [count] * learner.learns_bias:
+        by_effect = np.argsort(-abs(parameters[learner.indices[:count]]), kind="stable").tolist()
+        for column in [*by_effect, count] if learner.learns_bias else by_effect:
             real = np.append(*learner.real(parameters))
-            frozen[learner.places[column]] = True
+            frozen[learner.indices[column]] = True
             # The first weight of a hidden ReLU only sets its scale.
-            may_be_one = column in by_effect[:1] and learner.stand_in.activation is Activation.RELU
+            activation = learner.stand_in.activation
+            may_be_one = column in by_effect[:1] and not activation.is_threshold and activation.least == 0
             for value in _short_values(float(real[column]), may_be_one):
                 numbers[column], real[column] = value, as_float(value)
                 trial = parameters.copy()
-                trial[learner.places[column]] = learner.standard(real[:-1], real[-1])[column]
-                trial, errors = polish(batch, trial, slack, frozen, most_steps=30)
+                trial[learner.indices[column]] = learner.standard(real[:-1], real[-1])[column]
+                *_, (trial, errors) = newton_steps(batch, trial, slack, frozen, most_steps=30)
                 if errors <= slack:
                     parameters = trial
                     break
@@ -228,8 +232,8 @@ def _pinned(
 
 def _short_values(value: float, may_be_one: bool) -> list[Number]:
     exact = Fraction(value)
-    values: list[Number] = [1 if value > 0 else -1] * may_be_one
-    values += [round(exact, places) for places in range(3)]
+    values: list[Number] = [1 if value > 0 else -1] if may_be_one else []
+    values += [round(exact, decimals) for decimals in range(3)]
     values += [exact.limit_denominator(most) for most in (100, 10_000)]
     values += [Fraction(f"{value:.{digits}g}") for digits in (3, 5, 7, 9)]
     return list(dict.fromkeys(map(simplest, values)))

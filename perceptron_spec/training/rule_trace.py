@@ -16,8 +16,8 @@ class RuleTrace:
         self._epoch = 0
         write("the perceptron rule: on each wrong row, add x to w and 1 to b, or subtract them")
         write(f"x = ({', '.join(map(network.name, rule.sources))})")
-        for place in range(len(rule.signals)):
-            write(f"start: {self._weights(place)}")
+        for position in range(len(rule.signals)):
+            write(f"start: {self._weights(position)}")
 
     def update(self, update: Update) -> None:
         rule, sums = self._rule, update.sums.row(0)
@@ -28,14 +28,15 @@ class RuleTrace:
         if rule.index is not None:
             name = self._network.name(rule.index)
             self._write(f"{row}: {name} = argmax{_listed(sums)} = {changes.index(-1)}, expected {changes.index(1)}")
-        for place, change in enumerate(changes):
-            action = f"{'add' if change > 0 else 'subtract'}: {self._weights(place)}" if change else ""
-            if change and rule.index is not None:
+        for position in update.changes.nonzero()[0].tolist():
+            change = changes[position]
+            action = f"{'add' if change > 0 else 'subtract'}: {self._weights(position)}"
+            if rule.index is not None:
                 self._write(f"    {action}")
-            elif change:
-                activation = rule.unit(place).activation
-                found = f"{activation}({format_number(sums[place])}) = {activation.apply(sums[place])}"
-                self._write(f"{row}: {self._names[place]} = {found}, expected {activation.apply(change)}; {action}")
+            else:
+                name, activation = self._names[position], rule.unit(position).activation
+                found = f"{activation}({format_number(sums[position])}) = {activation.apply(sums[position])}"
+                self._write(f"{row}: {name} = {found}, expected {activation.apply(change)}; {action}")
 
     def end(self, is_met: bool) -> None:
         epochs, repeats = len(self._rule.errors) - 1, self._rule.repeats
@@ -47,10 +48,10 @@ class RuleTrace:
         else:
             self._write(f"after epoch {epochs} the rule has not settled, so it is stopped")
 
-    def _weights(self, place: int) -> str:
-        unit = self._rule.unit(place)
-        owner = f"{self._names[place]} has " * (len(self._names) > 1)
-        fixed = " (fixed)" * (not self._rule.learns_bias[place])
+    def _weights(self, position: int) -> str:
+        unit = self._rule.unit(position)
+        owner = f"{self._names[position]} has " if len(self._names) > 1 else ""
+        fixed = "" if self._rule.learns_bias[position] else " (fixed)"
         return f"{owner}w = {_listed(unit.weights)}, b = {format_number(unit.bias)}{fixed}"
 
 

@@ -48,7 +48,7 @@ class SurrogateStage(NamedTuple):
         return matrix
 
 
-class Pass(NamedTuple):
+class ForwardPass(NamedTuple):
     """What running the networks on some rows gave. Each list has an item for every stage."""
 
     sums: Array
@@ -88,11 +88,11 @@ class Surrogate:
         parameters: Array = random.standard_normal((networks, self.parameter_count)) * np.concatenate(sizes)
         return parameters
 
-    def forward(self, parameters: Array, known: Sequence[Array], softness: float | None = None) -> Pass:
+    def forward(self, parameters: Array, known: Sequence[Array], softness: float | None = None) -> ForwardPass:
         """With a `softness`, a step has the slope of tanh, and that share of its value is tanh's too."""
         sums = np.empty((len(parameters), len(self.slot_of), len(known[0])))
         values = np.empty_like(sums)
-        done = Pass(sums, [], known, [], [])
+        forward = ForwardPass(sums, [], known, [], [])
         for stage, columns, is_read in zip(self.stages, known, self._is_read, strict=True):
             matrix, split = stage.matrix(parameters), len(stage.known_columns)
             read = (values[:, stage.source_slots] - stage.centres[split:, None]) / stage.spreads[split:, None]
@@ -105,36 +105,36 @@ class Surrogate:
             slope: Array | float = 0.0
             if is_read:
                 values[:, stage.slots], slope = _activated(stage, total, softness)
-            done.matrices.append(matrix)
-            done.read.append(read)
-            done.slopes.append(slope)
-        return done
+            forward.matrices.append(matrix)
+            forward.read.append(read)
+            forward.slopes.append(slope)
+        return forward
 
-    def gradient(self, done: Pass, by_sum: Array) -> Array:
+    def gradient(self, forward: ForwardPass, by_sum: Array) -> Array:
         """Shape (networks, parameters), given the loss's derivative by each sum."""
         gradient = np.empty((len(by_sum), self.parameter_count))
-        for stage, delta, known, read in self._backward(done, by_sum):
+        for stage, delta, known, read in self._backward(forward, by_sum):
             columns = [delta @ known, delta @ read.transpose(0, 2, 1), delta.sum(axis=2, keepdims=True)]
             gradient[:, stage.span] = np.concatenate(columns, axis=2)[:, stage.learned]
         return gradient
 
-    def jacobian(self, done: Pass, slots: Array) -> Array:
+    def jacobian(self, forward: ForwardPass, slots: Array) -> Array:
         """Shape (rows, parameters), for one network: how the sum in each row's own slot moves."""
         rows = np.arange(len(slots))
-        by_sum = np.zeros_like(done.sums)
+        by_sum = np.zeros_like(forward.sums)
         by_sum[0, slots, rows] = 1
         jacobian = np.empty((len(slots), self.parameter_count))
-        for stage, delta, known, read in self._backward(done, by_sum):
+        for stage, delta, known, read in self._backward(forward, by_sum):
             sources = np.column_stack([known, read[0].T, np.ones(len(slots))])
             units, columns = np.nonzero(stage.learned)
             jacobian[:, stage.span] = delta[0].T[:, units] * sources[:, columns]
         return jacobian
 
-    def _backward(self, done: Pass, by_sum: Array) -> list[tuple[SurrogateStage, Array, Array, Array]]:
+    def _backward(self, forward: ForwardPass, by_sum: Array) -> list[tuple[SurrogateStage, Array, Array, Array]]:
         """Each stage that learns, with the derivative by its sums and what it read."""
         by_value = np.zeros_like(by_sum)
         learning = []
-        for stage, matrix, known, read, slope in reversed(list(zip(self.stages, *done[1:], strict=True))):
+        for stage, matrix, known, read, slope in reversed(list(zip(self.stages, *forward[1:], strict=True))):
             delta = by_sum[:, stage.slots] + by_value[:, stage.slots] * slope
             if len(stage.source_slots):
                 split = len(stage.known_columns)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.base.numbers import Number
-from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, to_float
 from perceptron_spec.model.network import Network
 from perceptron_spec.training.surrogate import Surrogate, SurrogateStage
@@ -56,10 +55,10 @@ class SurrogateBuilder:
         self._scales: dict[int, Scale] = {}
         self._continuous = {signal for signal in self.known if network.integers.real[signal]}
 
-    def surrogate(self, known: Array, asked: Mapping[int, Scale]) -> Surrogate:
-        """`known` has sample values of those signals, and `asked` the scale of what is wanted of each linear output."""
+    def surrogate(self, known: Array, required: Mapping[int, Scale]) -> Surrogate:
+        """`known` has sample values of those signals; `required` has the scale claimed of each linear output."""
         self._scales = {signal: Scale.of(column) for signal, column in zip(self.known, known.T, strict=True)}
-        asked = self._passed_back(asked)
+        required = self._passed_back(required)
 
         def kind(signal: int) -> tuple[int, int, int]:
             return self._network.levels[signal], self._units[signal].activation, self._learns_bias.get(signal, -1)
@@ -68,12 +67,12 @@ class SurrogateBuilder:
         for _, group in groupby(sorted(self._units, key=kind), kind):
             signals = list(group)
             for start in range(0, len(signals), _MOST_STAGE_UNITS):
-                stages.append(self._stage(signals[start : start + _MOST_STAGE_UNITS], stages, asked))
+                stages.append(self._stage(signals[start : start + _MOST_STAGE_UNITS], stages, required))
         return Surrogate(stages)
 
-    def _passed_back(self, asked: Mapping[int, Scale]) -> dict[int, Scale]:
+    def _passed_back(self, required: Mapping[int, Scale]) -> dict[int, Scale]:
         """A fixed unit can give large or small values only if its sources do."""
-        scales = dict(asked)
+        scales = dict(required)
         for signal, (sources, weights, bias, activation) in reversed(self._units.items()):
             size = math.hypot(*map(as_float, weights))
             if signal not in self._learns_bias and size and (signal in scales or (activation.is_threshold and bias)):
@@ -83,7 +82,9 @@ class SurrogateBuilder:
                         scales.setdefault(source, Scale(0, max(spread, abs(centre - as_float(bias))) / size))
         return scales
 
-    def _stage(self, signals: list[int], earlier: list[SurrogateStage], asked: Mapping[int, Scale]) -> SurrogateStage:
+    def _stage(
+        self, signals: list[int], earlier: list[SurrogateStage], required: Mapping[int, Scale]
+    ) -> SurrogateStage:
         slot_of = {signal: slot for slot, signal in enumerate(s for stage in earlier for s in stage.signals)}
         read = {source for signal in signals for source in self._units[signal].sources}
         known, computed = sorted(read - slot_of.keys()), sorted(read & slot_of.keys())
@@ -96,16 +97,16 @@ class SurrogateBuilder:
         fixed = np.zeros((len(signals), len(sources) + 1))
         learned = np.zeros(fixed.shape, dtype=bool)
         scales = []
-        for place, signal in enumerate(signals):
+        for row, signal in enumerate(signals):
             unit = self._units[signal]
             columns = [column_of[source] for source in unit.sources]
             if signal in self._learns_bias:
-                learned[place, columns], learned[place, -1] = True, self._learns_bias[signal]
-                scale, fixed[place, -1] = self._learning_sum(signal, asked)
+                learned[row, columns], learned[row, -1] = True, self._learns_bias[signal]
+                scale, fixed[row, -1] = self._learning_sum(signal, required)
             else:
-                scale, fixed[place, [*columns, -1]] = self._fixed_sum(signal)
+                scale, fixed[row, [*columns, -1]] = self._fixed_sum(signal)
             scales.append(scale)
-            self._note_values(signal, scale)
+            self._record_scale(signal, scale)
         first = earlier[-1].span.stop if earlier else 0
         return SurrogateStage(
             signals=signals,
@@ -123,9 +124,9 @@ class SurrogateBuilder:
             gains=np.array([scale.spread for scale in scales]),
         )
 
-    def _learning_sum(self, signal: int, asked: Mapping[int, Scale]) -> tuple[Scale, float]:
+    def _learning_sum(self, signal: int, required: Mapping[int, Scale]) -> tuple[Scale, float]:
         """The scale of the unit's sum, and its fixed bias on that scale."""
-        unit, scale = self._units[signal], asked.get(signal)
+        unit, scale = self._units[signal], required.get(signal)
         if self._learns_bias[signal]:
             return scale or Scale(), 0.0
         bias = as_float(unit.bias)
@@ -150,10 +151,11 @@ class SurrogateBuilder:
         gain = size / math.sqrt(len(sources)) / _FIXED_STEP_SHARPNESS
         return Scale(0, gain), np.append(weights, bias) / gain
 
-    def _note_values(self, signal: int, sum_scale: Scale) -> None:
+    def _record_scale(self, signal: int, sum_scale: Scale) -> None:
         sources, _, _, activation = self._units[signal]
         if activation.is_threshold:
-            self._scales[signal] = Scale(0, 1) if activation is Activation.SIGN else Scale(0.5, 0.5)
+            low = activation.least or 0
+            self._scales[signal] = Scale((1 + low) / 2, (1 - low) / 2)
             return
         self._scales[signal] = sum_scale
         if signal in self._learns_bias or not self._continuous.isdisjoint(sources):

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec.base.deadline import OutOfTime, time_limit
+from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import SpecError, counted, printable_path
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.loader.dump import to_yaml
@@ -20,7 +20,7 @@ from perceptron_spec.training import infeasibility
 from perceptron_spec.training.dataset import Dataset
 from perceptron_spec.training.fitting import Fitter
 from perceptron_spec.training.history import History
-from perceptron_spec.training.learned_entries import Learners
+from perceptron_spec.training.learned_entries import LearnedEntries
 from perceptron_spec.training.outcome import NotTrained, Trained
 from perceptron_spec.training.recorder import Recorder
 from perceptron_spec.training.rounding import shortest
@@ -29,16 +29,18 @@ from perceptron_spec.verify.verifier import verify
 
 RESTARTS, TIMEOUT = 5, 60.0
 _LOAD_GRACE = 1.0
+_INSTANT = 1e-9
+"""The least time that loading leaves, since a timeout must be above 0."""
 _GRACE = 3.0
 """There is no accuracy to report without rows, so finding them may take this long whatever the timeout."""
 
 
 def load_in_time(path: PathLike, options: LoadOptions, timeout: float | None) -> tuple[Definition, float]:
     """The spec, and the seconds that are left to train it. Raises NotTrained if loading takes them all."""
-    seconds, started = math.inf if timeout is None else timeout, time.monotonic()
+    seconds, started = checked_timeout(timeout) or math.inf, time.monotonic()
     try:
         with time_limit(max(seconds, _LOAD_GRACE)):
-            return load_file(path, options), started + seconds - time.monotonic()
+            return load_file(path, options), max(started + seconds - time.monotonic(), _INSTANT)
     except OutOfTime:
         raise _too_soon(os.fspath(path), "", "the spec was loaded") from None
 
@@ -54,7 +56,7 @@ def train(
     for name, value in (("seed", seed), ("restarts", restarts)):
         if not isinstance(value, int | np.integer) or value < 0:
             raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
-    seconds, started = math.inf if timeout is None else timeout, time.monotonic()
+    seconds, started = checked_timeout(timeout) or math.inf, time.monotonic()
     infeasibility.require_trainable(definition)
     # A network that overflows has its rows counted as wrong, and loses to the others.
     with np.errstate(all="ignore"):
@@ -81,29 +83,30 @@ def _too_soon(path: str, name: str, step: str) -> NotTrained:
 class _Trainer:
     def __init__(self, definition: Definition, random: np.random.Generator, restarts: int, trace: Trace | None) -> None:
         self._definition, self._restarts = definition, restarts
-        self._learners = Learners(definition)
-        self._dataset = Dataset(definition, self._learners.learns_bias, random)
-        self._recorder = Recorder(definition, self._learners.learns_bias)
+        self._entries = LearnedEntries(definition)
+        self._dataset = Dataset(definition, self._entries.learns_bias, random)
+        self._recorder = Recorder(definition, self._entries.learns_bias)
         self._fitter = Fitter(self._dataset, self._recorder, random, trace)
         self._failed_attempts = 0
         self._result: Result | None = None
         self._diagnoses: dict[int, infeasibility.Diagnosis] = {}
 
     def run(self) -> Trained | None:
+        """Each round fits the rows, then widens, rounds and verifies, unless one of those steps finds wrong rows."""
         dataset, fitter = self._dataset, self._fitter
-        units = fitter.by_rule(self._learners.learns_bias)
+        units = fitter.by_rule(self._entries.learns_bias)
         while units or self._fit():
-            has_new_rows = dataset.hunt(fitter.parameters)
+            has_new_rows = dataset.add_wrong_rows(fitter.parameters)
             if not has_new_rows and not units and fitter.widen():
-                has_new_rows = dataset.hunt(fitter.parameters)
+                has_new_rows = dataset.add_wrong_rows(fitter.parameters)
             if not has_new_rows and not units:
                 units, rounded = shortest(dataset.batch, fitter.learners, fitter.parameters, fitter.slack)
-                has_new_rows = units is not None and dataset.hunt(rounded)
+                has_new_rows = units is not None and dataset.add_wrong_rows(rounded)
             if not has_new_rows and units is not None:
                 trained = self._verified(units)
                 if trained.result.status != "refuted":
                     return trained if trained.result.ok else None
-                has_new_rows = dataset.add([each.row for each in trained.result.counterexamples])
+                has_new_rows = dataset.add_counterexamples([each.row for each in trained.result.counterexamples])
             units = None
             if has_new_rows:
                 fitter.take_new_rows()
@@ -118,20 +121,20 @@ class _Trainer:
     def _fit(self) -> bool:
         """Get the rows right in floats. False once every attempt is spent, or is known to be in vain."""
         dataset, fitter = self._dataset, self._fitter
-        carries_on = dataset.is_sampled and bool(self._recorder.errors)
-        if not fitter.fits and (carries_on or dataset.surrogate.is_linear):
+        is_refit = dataset.is_sampled and bool(self._recorder.errors)
+        if not fitter.fits and (is_refit or dataset.surrogate.is_linear):
             fitter.by_newton()
         while not fitter.fits and self._failed_attempts <= self._restarts:
-            fitter.by_backpropagation(self._failed_attempts, carries_on)
+            fitter.by_backpropagation(self._failed_attempts, is_refit)
             if not fitter.fits:
-                self._failed_attempts, carries_on = self._failed_attempts + 1, False
+                self._failed_attempts, is_refit = self._failed_attempts + 1, False
                 if self._is_hopeless or (not fitter.slack and self._diagnosis().proof):
                     break
         return fitter.fits
 
     def _verified(self, units: Mapping[int, Unit]) -> Trained:
         definition = self._definition
-        text = to_yaml(self._learners.document(units))
+        text = to_yaml(self._entries.document(units))
         trained = load_text(text, shown=f"<trained {definition.name}>")
         self._result = result = verify(trained.runnable(), trained.claims, path=trained.path, name=trained.name)
         if result.status == "invalid":
@@ -149,26 +152,26 @@ class _Trainer:
         if self._is_hopeless:
             return infeasibility.hopeless_rows(constraints)
         if constraints.row_count not in self._diagnoses:
-            self._diagnoses[constraints.row_count] = infeasibility.single_units(constraints, self._learners.learns_bias)
+            self._diagnoses[constraints.row_count] = infeasibility.single_units(constraints, self._entries.learns_bias)
         return self._diagnoses[constraints.row_count]
 
     def failure(self, is_out_of_time: bool = False) -> NotTrained:
         dataset, needed = self._dataset, self._definition.claims.min_accuracy
         rows = dataset.batch.row_count
         right = rows - self._fitter.fewest_ever
+        cause = "the time ran out; " if is_out_of_time else ""
         lines = [
-            f"{printable_path(self._definition.path)}: not trained: "
-            f"{'the time ran out; ' * is_out_of_time}the best accuracy was"
+            f"{printable_path(self._definition.path)}: not trained: {cause}the best accuracy was"
             f" {format_number(Fraction(10_000 * right // rows, 100))}%"
             f" ({right:,} of {counted(rows, 'sampled row' if dataset.is_sampled else 'row')} right)"
-            + f", and min_accuracy is {format_number(needed)}"
-            * (needed < 1)
+            + (f", and min_accuracy is {format_number(needed)}" if needed < 1 else "")
         ]
         result, proof = None, None
         if right < needed * rows:
             text, proof = self._diagnosis()
             advice = "a longer --timeout" if is_out_of_time else "more --restarts, another --seed"
-            lines += ["a lower min_accuracy may be met, but not every row can be right:"] * bool(proof and needed < 1)
+            if proof and needed < 1:
+                lines.append("a lower min_accuracy may be met, but not every row can be right:")
             lines.append(text or f"try {advice}, or a network with more hidden units")
         elif self._result is not None:
             result = self._result

@@ -6,6 +6,8 @@ from fractions import Fraction
 import pytest
 
 import perceptron_spec as ps
+from perceptron_spec.base.deadline import OutOfTime
+from perceptron_spec.base.progress import listening
 from perceptron_spec.training import trainer
 from tests.training.wirings import PARITY, layers, trained
 
@@ -57,6 +59,23 @@ def test_running_out_of_time():
     assert "the time ran out" in str(failure(layers(8, [2], expect={"y": PARITY}), timeout=1e-9))
 
 
+def test_an_attempt_that_is_cut_short_still_counts():
+    def stop_early(task, share):
+        if task.startswith("training") and share > 0.5:
+            raise OutOfTime
+
+    with listening(stop_early):
+        stopped = failure(layers(2, [1], expect={"y": PARITY}))
+    assert "the time ran out" in str(stopped)
+    assert (stopped.accuracy, min(stopped.history.errors)) == (Fraction(3, 4), 1)
+
+
+@pytest.mark.parametrize("output", [{}, {"activation": "identity"}])
+def test_weights_beyond_the_range_of_floats_are_not_found(output):
+    rows = [[Fraction("1.234e-310"), 1], [Fraction("2.345e-310"), 0]]
+    assert "no exact numbers" in str(failure(layers(1, output=output, domain="real", truth_table=rows), restarts=0))
+
+
 def test_a_row_that_is_not_found_in_time_is_not_said_to_be_missing(monkeypatch):
     monkeypatch.setattr(trainer, "_GRACE", 0)
     wiring = "inputs: a[32], b[32]\nunits: {y: {from: [a, b], weights: learn}}\noutputs: [y]\nexpect: {y: a > b}\n"
@@ -100,3 +119,9 @@ def test_specs_that_cannot_be_trained(text, code, line):
 def test_bad_arguments(options):
     with pytest.raises(ValueError, match="whole number"):
         trained(LEARNS + "expect: {y: a}", **options)
+
+
+@pytest.mark.parametrize("timeout", [0, -1, float("nan")])
+def test_bad_timeouts(timeout):
+    with pytest.raises(ValueError, match="seconds above 0"):
+        trained(LEARNS + "expect: {y: a}", timeout=timeout)

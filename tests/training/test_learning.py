@@ -65,7 +65,7 @@ def test_three_classes_by_argmax(hidden, scores):
 
 
 def test_three_classes_one_hot():
-    rows = [[a, b, *(int(label == place) for place in range(3))] for a, b, label in clusters(100, 0.7)]
+    rows = [[a, b, *(int(label == each) for each in range(3))] for a, b, label in clusters(100, 0.7)]
     result = trained(layers(2, output={"size": 3}, domain="real", min_accuracy=0.95, truth_table=rows))
     assert sum(outputs(result, row[:2]) == row[2:] for row in rows) >= 285
 
@@ -81,6 +81,11 @@ def test_an_exact_line_gets_its_own_numbers():
     claim = {"y": "x[0] / 3 - 1000.25 * x[1] + 7"}
     found = unit(trained(layers(3, output={"activation": "identity"}, domain="range(-3, 3)", expect=claim)), "y")
     assert (found.weights, found.bias) == ([Fraction(1, 3), Fraction("-1000.25"), 0], 7)
+
+
+def test_the_tolerance_of_a_table_does_not_loosen_expect():
+    keys = {"truth_table": [[0, 0], [1, Fraction("1.234")]], "tolerance": 0.4, "expect": {"y": "1.234 * x[0]"}}
+    assert unit(trained(layers(1, output={"activation": "identity"}, **keys)), "y")[1:3] == ([Fraction("1.234")], 0)
 
 
 def test_an_outlier_is_let_go():
@@ -128,6 +133,20 @@ def test_properties_choose_among_patterns():
     rows = {(1, 1, 1): [1, 0, 0], (0, 1, 1): [0, 1, 0], (0, 0, 1): [0, 0, 1], (1, 0, 0): [1, 0, 0]}
     assert {row: outputs(spec, row) for row in rows} == rows
     assert sum(outputs(spec, (0, 1, 0))) == 1
+
+
+def test_a_property_cannot_choose_a_class_that_fixed_scores_rule_out():
+    spec = """
+    inputs: [a, b]
+    units:
+      p: {weights: {a: 1}, activation: identity}
+      q: {weights: {b: 2}, activation: identity}
+      r: {from: [a, b], weights: learn, activation: identity, bias: -9}
+      k: {argmax: [p, q, r]}
+    outputs: [k]
+    properties: [k != b or a + b == 0]
+    """
+    assert computes(trained(spec), lambda a, b: 2 if a or b else 0)
 
 
 def test_a_property_guides_a_hidden_layer():
