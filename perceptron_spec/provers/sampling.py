@@ -1,6 +1,7 @@
 """Corner and random rows through the layered evaluator, so that a plainly false claim need not wait for a graph."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Sampling(Prover):
         evaluator = ClaimEvaluator(query.network, [query.formulas[index] for index in formulas])
         count = min(max(int(seconds * 1e9 / evaluator.cost), _FEWEST_ROWS), _MOST_ROWS)
         rows = random_rows(domains, count, np.random.default_rng(0))
+        row_at = cache(lambda hit: rows.row(hit, domains))
         for index, truths in zip(formulas, evaluator(rows), strict=True):
             for hit in np.flatnonzero(truths)[: query.examples].tolist():
-                yield Answer(index, rows.row(hit, domains))
+                yield Answer(index, row_at(hit))

@@ -94,7 +94,7 @@ class _Search:
     def _take_turn(self, prover: Prover, seconds: float, stops_when_decided: bool = True) -> bool:
         """Whether every formula is now decided."""
         unanswered = set(self.undecided)
-        rows: dict[Row, list[int]] = {}
+        rows: dict[Row, set[int]] = {}
         wanted = [self.query.examples - len(outcome.rows) for outcome in self.outcomes]
         proved: list[int] = []
         try:
@@ -104,7 +104,7 @@ class _Search:
                     proved.append(index)
                 elif wanted[index] and row not in self.outcomes[index].rows and index not in rows.get(row, ()):
                     wanted[index] -= 1
-                    rows.setdefault(row, []).append(index)
+                    rows.setdefault(row, set()).add(index)
                 if stops_when_decided and not unanswered and not wanted[index]:
                     break
         finally:
@@ -113,7 +113,7 @@ class _Search:
         self._accept_proofs(prover, proved)
         return not self.undecided
 
-    def _accept_rows(self, prover: Prover, rows: dict[Row, list[int]]) -> None:
+    def _accept_rows(self, prover: Prover, rows: dict[Row, set[int]]) -> None:
         network = self.query.network
         for row, indices in rows.items():
             formulas = [self.query.formulas[index] for index in indices]

@@ -2,7 +2,9 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from functools import cache
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.patterns import random_patterns, row_of
 from perceptron_spec.provers.miter import MiterProver
 from perceptron_spec.provers.prover import Answer, Cost
@@ -28,8 +30,10 @@ class RandomSimulation(MiterProver):
         rows = min(max(_SIMULATED_BITS // len(graph.lefts), 64), 4096)
         patterns = random_patterns(graph.input_count, rows, random.Random(0))
         values = graph.simulate(patterns, (1 << rows) - 1, graph.cone(targets[index] for index in formulas))
+        row_at = cache(lambda bit: lowering.row(row_of(patterns, bit)))
         for index in formulas:
+            check_deadline()
             hits = values[targets[index]]
             for _ in range(min(self.query.examples, hits.bit_count())):
-                yield Answer(index, lowering.row(row_of(patterns, (hits & -hits).bit_length() - 1)))
+                yield Answer(index, row_at((hits & -hits).bit_length() - 1))
                 hits &= hits - 1

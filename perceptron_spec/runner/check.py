@@ -52,7 +52,8 @@ def reference_of(options: CheckOptions) -> "Reference":
 
     domain = "exported" if kind is FileKind.ONNX else None
     imported = read_foreign(path, domain=domain, keep_order=options.match == "position")
-    return spec_reference(imported.definition(), options)._replace(notes=imported.warnings)
+    notes = [found for found in imported.warnings if found.code != "ports-reordered"]
+    return spec_reference(imported.definition(), options)._replace(notes=notes)
 
 
 def with_reference_loaded(options: CheckOptions) -> CheckOptions:

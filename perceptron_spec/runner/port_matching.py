@@ -1,5 +1,7 @@
 """Giving a submission the ports of its reference."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -101,18 +103,19 @@ def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forg
 
 
 def _is_negation(wanted: str, own: str) -> bool:
-    """A file's `~y` is read as `not_y`."""
-    return wanted.casefold() == f"not_{own.casefold()}"
+    """A file's `~y` is read as `not_y`, and `ȳ` as itself."""
+    letters = unicodedata.normalize("NFD", wanted.casefold())
+    unmarked = re.sub("^not_|[\u0304\u0305]", "", letters)
+    return unmarked != letters and unmarked == unicodedata.normalize("NFD", own.casefold())
 
 
 def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], by_position: bool, is_table: bool) -> Problem:
     own_count, wanted_count = len(element_names(own)), len(element_names(wanted))
     problem = f"the {side} are {_declared(own)}, but the reference's are {_declared(wanted)}"
     remedy = "declare the same"
-    negated = {name.casefold() for name in element_names(wanted)}
-    opposite = next((name for name in element_names(own) if f"not_{name.casefold()}" in negated), None)
-    if opposite and own_count == wanted_count:
-        return Problem("ports-differ", problem, f"compute the negation of '{opposite}', and call it not_{opposite}")
+    for theirs, ours in zip(element_names(wanted), element_names(own), strict=False):
+        if own_count == wanted_count and _is_negation(theirs, ours):
+            return Problem("ports-differ", problem, f"compute the negation of '{ours}', and call it {theirs}")
     if by_position:
         problem += f": {counted(own_count, 'signal')} against {wanted_count:,}"
     elif own_count == wanted_count:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from perceptron_spec.base.diagnostics import SpecError
 from perceptron_spec.claims.free_units import stand_in
 from perceptron_spec.claims.goal import Goal
-from perceptron_spec.model.claims import Claims, OutputDomain
+from perceptron_spec.model.claims import Claims, Expression, OutputDomain
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.formula import signals_read
 from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, spans
@@ -24,6 +24,12 @@ def spec_reference(definition: Definition, options: CheckOptions) -> Reference:
         claims = claims._replace(equal_to=definition.runnable(), location=definition.key_location("outputs"))
     else:
         claims = claims._replace(output_domains={**_implied_domains(definition, claims), **claims.output_domains})
+    if by_position := options.match == "position":
+        # Only its name says that such an output is that input, and here names do not count.
+        inputs = {port.name for port in network.inputs}.union(network.input_names)
+        names = [port.name for port in network.output_layout if port.name in inputs]
+        passed_on = {name: Expression(name, definition.key_location("outputs")) for name in names}
+        claims = claims._replace(expect={**passed_on, **claims.expect}) if claims.equal_to is None else claims
     try:
         goal = Goal(stand_in(network.inputs, network.output_layout, network.origin), claims)
     except SpecError as failure:
@@ -32,7 +38,6 @@ def spec_reference(definition: Definition, options: CheckOptions) -> Reference:
     if all(signal < goal.network.first_unit for signal in signals_read([goal.is_undefined])):
         vacuity.require_defined(goal, options.method)
     vacuity.require_meaningful(goal, options.method)
-    by_position = options.match == "position"
     interface = Interface(network.inputs, network.output_layout, by_position, by_position)
     answer_files = (definition.path, *sorted(set(definition.files) - used_specs(definition)))
     return Reference(definition.path, interface, claims._replace(is_vetted=True), definition.files, answer_files)

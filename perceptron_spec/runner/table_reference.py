@@ -54,7 +54,13 @@ def table_reference(path: str, options: CheckOptions) -> Reference:
 def _read(data: bytes, path: str, options: CheckOptions) -> tuple[Inferred, Table]:
     inferred = infer_ports(data, path, options.outputs, options.load.encoding, options.ignore)
     reading = inferred.options._replace(unlisted=options.unlisted_rows)
-    return inferred, table_from_bytes(data, path, inferred.inputs, inferred.outputs, reading)
+    try:
+        return inferred, table_from_bytes(data, path, inferred.inputs, inferred.outputs, reading)
+    except SpecError as failure:
+        if inferred.is_divided or failure.diagnostics[0].code != "conflicting-rows":
+            raise
+        remedy = "if the last column is not the output, name the outputs with --outputs; else correct one of the rows"
+        raise SpecError([failure.diagnostics[0]._replace(remedy=remedy)]) from None
 
 
 def _columns_after_every_combination(inferred: Inferred, table: Table) -> list[str]:
@@ -77,9 +83,10 @@ def _columns_after_every_combination(inferred: Inferred, table: Table) -> list[s
 
 def _may_have_more_outputs(table: Table, inputs: tuple[Port, ...]) -> bool:
     """Whether the last input is a function of the others, as an answer would be."""
-    is_constant = len(np.unique(table.outputs.numerators)) == 1
-    # A last column that never changes lists the rows on which one output is on.
-    if len(inputs) == 1 or (is_constant and table.unlisted != "error"):
+    # A last column that never changes, and is not the default, lists the rows on which one output is on.
+    value, *others = {ratio(cell, table.outputs.denominator) for cell in np.unique(table.outputs.numerators).tolist()}
+    is_on_set = not others and (table.unlisted != value if table.has_default else table.row_count <= 2)
+    if len(inputs) == 1 or (is_on_set and table.unlisted != "error"):
         return False
     split = -inputs[-1].width
     cells, wild = table.inputs, np.zeros(table.inputs.numerators.shape, bool) if table.wild is None else table.wild

@@ -28,7 +28,7 @@ class Undecided(Exception):
 
 def require_meaningful(goal: Goal, method: Method) -> None:
     """Every guard on the claims themselves, as opposed to `require_defined`, which is about their values."""
-    if goal.claims.min_accuracy < 1 and (goal.points is None or (goal.table and goal.table.has_default)):
+    if goal.claims.min_accuracy < 1 and not goal.table_is_points:
         remedy = "list each row on its own, with 'unlisted_rows: skip'"
         raise error("bad-value", "min_accuracy needs a table whose rows can be counted", remedy, goal.claims.location)
     require_claims(goal)
@@ -159,8 +159,8 @@ def _freed_goals(goal: Goal) -> Iterator[Goal]:
         for name, held in claims.output_domains.items():
             fixed[network.output_signals[goal.output_index[name]]] = held.domain
     tried = []
-    for widening in (0, _WIDENING, None):
-        domains = {signal: fixed.get(signal) or _values_of(goal, signal, widening) for signal in units}
+    for level in range(4):
+        domains = {signal: fixed.get(signal) or _ever_more_values(goal, signal)[level] for signal in units}
         if domains not in tried:
             tried.append(domains)
             try:
@@ -169,17 +169,14 @@ def _freed_goals(goal: Goal) -> Iterator[Goal]:
                 continue
 
 
-def _values_of(goal: Goal, signal: int, widening: int | None) -> Domain:
-    """For a ReLU or identity unit: the values within its bounds, those on the same grid far beyond them, or all."""
+def _ever_more_values(goal: Goal, signal: int) -> list[Domain]:
+    """For a ReLU or identity unit: those within its bounds; far beyond them unless it is a bit; even so; and all."""
     own = goal.network.domain(signal)
-    if widening is None or own.is_real:
-        return REAL
-    if BINARY.covers(own):
-        return BINARY
-    if not widening:
-        return own
-    reach = widening * max(-own.members[0], own.members[-1], own.scale)
-    return Domain(range(-reach if goal.network.activation(signal).least is None else 0, reach), own.scale)
+    if own.is_real:
+        return [REAL] * 4
+    reach = _WIDENING * max(-own.members[0], own.members[-1], own.scale)
+    wide = Domain(range(-reach if goal.network.activation(signal).least is None else 0, reach), own.scale)
+    return [BINARY, BINARY, wide, REAL] if BINARY.covers(own) else [own, wide, wide, REAL]
 
 
 def _ways_to_fail(free: Goal, outputs: Sequence[int]) -> list[Formula]:

@@ -187,8 +187,10 @@ class _Verifier:
     def searched(self, with_table: bool) -> _Verdict:
         goal = self.goal
         covered = goal.allowed
-        if with_table and not goal.checks and not goal.domain_checks:
-            covered = build.all_of([covered, build.any_of(list(map(goal.table_checks, range(len(goal.output_names)))))])
+        if with_table and not goal.checks:
+            # Keeping within a domain is no claim, so it covers a row only by failing there.
+            fixed = list(map(goal.table_checks, range(len(goal.output_names))))
+            covered = build.all_of([covered, build.any_of([*fixed, goal.wrong(with_table=False)])])
         found = search(self.network, [goal.wrong(with_table)], self.method, EXAMPLES, covered)
         (wrong,), counts = found.outcomes, found.counts or Counts(0, 0, [0])
         is_counted = counts.rows == self.total

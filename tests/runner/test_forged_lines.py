@@ -45,7 +45,7 @@ def run_cleanly(command, *paths):
     run = pspec(name, *paths, *options)
     assert run.exit_code != 70, run.output
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202e]", run.output_bytes.decode())
-    assert "##[" not in run.output or "dot" in options  # a graph's title is data, and is kept
+    assert "##[" not in run.output
     assert not re.search(r"^\s*FORGED", run.output.replace("%0A", "\n"), re.MULTILINE)
     if "junit" in options:
         ElementTree.fromstring(run.stdout_bytes)

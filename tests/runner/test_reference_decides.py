@@ -184,3 +184,33 @@ def test_what_a_reference_asks_does_not_depend_on_the_submission(seed):
 def computed(data, values):
     sums = {name: sum(w * values[each] for each, w in unit["weights"].items()) for name, unit in data["units"].items()}
     return tuple(max(sums[n], 0) if data["units"][n]["activation"] == "relu" else int(sums[n] > 0) for n in "pq")
+
+
+def test_a_constant_last_column_does_not_excuse_an_answer_before_it():
+    table = HALF_ADDER.replace("1,1,0,1\n", "")
+    for unlisted in ("skip", "0"):
+        assert error_of(graded(TAKES_SUM, table, "t.csv", "--unlisted-rows", unlisted))[0] == "ambiguous-outputs"
+
+
+def test_the_remedy_for_an_output_that_is_not_last_works():
+    table = "y,x1,x2\n0,0,0\n0,0,1\n0,1,0\n1,1,1\n"
+    assert "--outputs" in graded(AND, table, "t.csv")["diagnostics"][0]["remedy"]
+    assert graded(AND, table, "t.csv", "--outputs", "y")["status"] == "verified"
+
+
+def test_keeping_within_a_domain_covers_no_row():
+    reference = RELU_HALF_ADDER.replace("relu", "step") + "truth_table: [[1, 1, 0, 1]]\nunlisted_rows: skip\n"
+    assert graded(RELU_HALF_ADDER, reference)["summary"].startswith("1 of 4 rows;")
+
+
+def test_an_input_that_is_passed_on_is_checked_by_position_too():
+    reference = AND.replace("[y]", "[x1, y]") + "properties: [y == (x1 & x2)]\n"
+    for first, status in (("x1", "verified"), ("x2", "refuted")):
+        submission = AND.replace("[y]", f"{{z: {first}, y: y}}")
+        assert graded(submission, reference, "ref.yaml", "--match", "position")["status"] == status
+
+
+@pytest.mark.parametrize("header", ["ȳ", "y\u0304", "y\u0305"])
+def test_an_overbar_never_pairs_with_its_signal(header):
+    table = f"x1,x2,{header}\n0,0,0\n0,1,0\n1,0,0\n1,1,1\n"
+    assert error_of(graded(AND, table, "t.csv", "--match", "position"))[0] == "ports-differ"

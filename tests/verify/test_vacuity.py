@@ -95,3 +95,13 @@ def test_finding_outputs_by_name_takes_one_pass_over_them(monkeypatch):
     units = {name: {"weights": {"a": 1}} for name in names}
     assert ps.from_dict({"inputs": "a", "units": units, "outputs": names, "expect": dict.fromkeys(names, "a")}).verify()
     assert len(passes) < 10
+
+
+def test_a_unit_that_happens_to_give_bits_could_give_more():
+    assert verdict("{y: {weights: {b: 1}, activation: identity}}", "(y & a) <= y").status == "verified"
+
+
+def test_every_real_number_cannot_be_counted_for_an_accuracy():
+    spec = "{inputs: x, domain: real, units: {y: {weights: {x: 0}}}, outputs: y, "
+    spec += "truth_table: [['*', 0]], min_accuracy: 0.9}"
+    assert ps.loads(spec).verify().diagnostics[0].code == "bad-value"
