@@ -8,10 +8,10 @@ import numpy as np
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Location, Problem, did_you_mean, listing, quoted
+from perceptron_spec.base.file_kinds import FileKind, kind_of_name
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.tables.scaling import check_room, narrowed, stacked
 
-_PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".joblib", ".ckpt")
 _VALUES_AT_ONCE = 2**20
 _INTEGER_OVERHEAD_BITS = 256
 _SAVE_AGAIN = "save it again with numpy.save or numpy.savez"
@@ -62,7 +62,7 @@ def _integers(array: Array) -> Array:
 def read_array(data: bytes, path: str, key: str | None, header: bool | None, encoding: str | None) -> Scaled:
     """A matrix or a vector. A text file always gives a matrix, of its lines."""
     suffix = path[path.rfind(".") :].lower()
-    if suffix in _PICKLE_SUFFIXES:
+    if kind_of_name(path) is FileKind.PICKLE:
         raise Problem("bad-array", f"{path} is a pickle, which can run code and is never loaded", _SAVE_AGAIN)
     if key is not None and suffix != ".npz":
         raise Problem("bad-array", f"{path} holds one array, so `key` picks nothing", "remove `key`")

@@ -25,7 +25,7 @@ def read_input_rows(
     is_pla, blocks = peek_for_pla(file_blocks(stream, errors.location.path, options.encoding), path)
     if is_pla:
         raise errors.fatal(1, Problem("bad-pla", "a PLA holds cubes, not rows to run", "give the rows as CSV or text"))
-    columns, grids = open_columns(blocks, Signals(inputs, outputs, options, errors), options, inputs_only=True)
+    columns, grids = open_columns(blocks, Signals(inputs, outputs, options, errors), inputs_only=True)
     for piece in read_rows(grids, columns, inputs, (), errors):
         errors.raise_any()
         if piece.wild is not None:

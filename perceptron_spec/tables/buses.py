@@ -289,7 +289,7 @@ def read_bus_texts(port: Port, texts: Sequence[str]) -> Scaled:
     bus = BusColumn(port, None, refuse, in_table=False)
 
     def as_cell(text: str) -> str:
-        text = plain_text(text).strip().replace("\0", "\ufffd")
+        text = plain_text(text).strip()
         is_bare_list = ("," in text or (" " in text and not port.is_word)) and not text.startswith("[")
         return f"[{text}]" if is_bare_list and not bus.whole.named(text) else text
 

@@ -12,7 +12,8 @@ MARGIN = 64
 
 
 def buffer_of(text: str) -> Array:
-    return np.frombuffer(b" " * MARGIN + text.encode(errors="replace") + b"\n\n", np.uint8)
+    """A zero byte stands for no letter in `Cells.letters`, so none may come from the text."""
+    return np.frombuffer(b" " * MARGIN + text.encode(errors="replace").replace(b"\0", b"?") + b"\n\n", np.uint8)
 
 
 class Cells(NamedTuple):

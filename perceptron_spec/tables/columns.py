@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -14,8 +14,7 @@ from perceptron_spec.tables.options import TableOptions
 
 _NOTATION = re.compile(r"(.*?) ?: ?(bin|dec|num)", re.IGNORECASE)
 _WIDTH = re.compile(r"(.+)\[(?:([0-9]{1,9})|([0-9]{1,9})(?:\.\.|:)([0-9]{1,9}))\]")
-_BITS = re.compile(r"[01]+(?:_[01]+)*")
-_DECIMAL_OF_BITS = re.compile(r"-?1[01]*")
+_WORD = re.compile(r"(?<![\\\w])[^\W\d]\w*")
 
 
 class Column(NamedTuple):
@@ -54,13 +53,6 @@ def split_width(header: str) -> tuple[str, int | None]:
     return match[1], int(match[2]) if match[2] else int(match[3]) - int(match[4]) + 1
 
 
-def reads_two_ways(texts: Collection[str]) -> bool:
-    """Whether a column of no known width could be bits or numbers, as `0, 1, 10, 11` could, but not `01, 10`."""
-    if len({len(text.replace("_", "")) for text in texts}) > 1:
-        return all(map(_BITS.fullmatch, texts))
-    return all(map(_DECIMAL_OF_BITS.fullmatch, texts)) and not set(texts) <= {"1", "-1"}
-
-
 def port_columns(ports: Sequence[Port], is_output: bool) -> list[Column]:
     return [
         Column(is_output, port, range(span.start, span.stop), port.name, bool(port.shape))
@@ -87,8 +79,7 @@ class Signals:
         for column in port_columns(inputs, False) + port_columns(outputs, True):
             for part in [column, *_elements(column)] if column.is_bus else [column]:
                 self.named.setdefault(part.name, []).append(part)
-        if not options.by_position:
-            self._rename(options)
+        self._rename(options)
         self.by_folded: dict[str, list[str]] = {}
         for name in self.named:
             self.by_folded.setdefault(name.casefold(), []).append(name)
@@ -180,28 +171,30 @@ class Signals:
         nearest = remedy if is_negated(name) else did_you_mean(name, unused, remedy)
         return Problem("unknown-column", problem, remedy if nearest == remedy else f"{nearest} If not, {remedy}")
 
-    def by_position(self, headers: Sequence[str | None], line: int, inputs_only: bool = False) -> list[Column | None]:
+    def by_position(self, count: int, line: int, inputs_only: bool = False) -> list[Column]:
         """Inputs and then outputs in declared order, with a column for each bus or for each element."""
-        kept = [header for header in headers if header is None or not self.is_ignored(header)]
         inputs = [port_columns(self.inputs, False), element_columns(self.inputs, False)]
         outputs = [port_columns(self.outputs, True), element_columns(self.outputs, True)]
-        orders = [first + second for first, second in product(inputs, outputs + [[]] * inputs_only)]
-        fitting = [order for order in orders if len(order) == len(kept)]
+        orders = [first + second for first, second in product(inputs, [*outputs, []] if inputs_only else outputs)]
+        fitting = [order for order in orders if len(order) == count]
         if len({tuple(column.span for column in order) for order in fitting}) != 1:
             names = listing(port.name for port in (*self.inputs, *self.outputs))
             counts = " or ".join(map(str, sorted({len(order) for order in orders})))
-            problem = f"this row has {counted(len(kept), 'cell')}, but {names} take {counts}"
+            problem = f"this row has {counted(count, 'cell')}, but {names} take {counts}"
             if fitting:
-                problem = f"{counted(len(kept), 'cell')} can be shared among {names} in more than one way"
+                problem = f"{counted(count, 'cell')} can be shared among {names} in more than one way"
             remedy = "write the inputs and then the outputs in their declared order, or name the columns in a header"
             raise self.errors.fatal(line, Problem("column-count", problem, remedy))
-        columns = iter(fitting[0])
-        return [
-            None
-            if header is not None and self.is_ignored(header)
-            else next(columns).written_in(split_notation(header or "")[1])
-            for header in headers
-        ]
+        return fitting[0]
+
+    def contradicts(self, header: str, column: Column) -> bool:
+        """Whether a header names some other signal than this column's, or a signal with a mark, such as `~y`."""
+        if self.known(header):
+            return all(
+                (each.is_output, each.span) != (column.is_output, column.span) for each in self._candidates(header)
+            )
+        words = _WORD.findall(unicodedata.normalize("NFD", header))
+        return len(words) == 1 and words[0] != header.strip("()") and bool(self.known(words[0]))
 
     def require(self, columns: Sequence[Column | None], line: int, inputs_only: bool = False) -> None:
         """Raise what is wrong with the columns, including any that is missing."""

@@ -16,7 +16,7 @@ _LARGEST_EXPONENT = 64
 _INT64_DIGITS = 18
 
 
-class _Digits(NamedTuple):
+class _Mantissas(NamedTuple):
     integers: Array
     """The signed digits with the point left out."""
     decimals: Array
@@ -52,7 +52,7 @@ def _letters_after(marks: Array) -> Array:
     return counts
 
 
-def _digits(letters: Array, lengths: Array) -> _Digits:
+def _digits(letters: Array, lengths: Array) -> _Mantissas:
     def count(marks: Array) -> Array:
         total: Array = marks.view(np.uint8).sum(axis=0, dtype=np.uint8)
         return total
@@ -63,7 +63,7 @@ def _digits(letters: Array, lengths: Array) -> _Digits:
     digit_count = count(is_digit)
     if (digit_count == lengths).all():
         zeros = np.zeros(len(lengths), np.uint8)
-        return _Digits(_integers(digits, np.full((len(digits), 1), 10, np.uint8)), zeros, zeros > 0, digit_count > 0)
+        return _Mantissas(_integers(digits, np.full((len(digits), 1), 10, np.uint8)), zeros, zeros > 0, digit_count > 0)
     is_point, is_minus = letters == ord("."), letters == ord("-")
     is_sign = is_minus | (letters == ord("+"))
     is_sign[1:] &= letters[:-1] == 0
@@ -71,7 +71,7 @@ def _digits(letters: Array, lengths: Array) -> _Digits:
     recognised = (digit_count + points + count(is_sign) == lengths) & (points <= 1) & (digit_count > 0)
     sign = recognised.view(np.int8) * (1 - 2 * is_minus.any(axis=0).view(np.int8))
     integers = _integers(digits, is_digit.view(np.uint8) * np.uint8(9) + np.uint8(1), sign)
-    return _Digits(integers, _letters_after(is_point) * recognised, points > 0, recognised)
+    return _Mantissas(integers, _letters_after(is_point) * recognised, points > 0, recognised)
 
 
 def _integers(digits: Array, bases: Array, sign: Array | int = 1) -> Array:

@@ -1,7 +1,7 @@
 """Splitting a block in which every line is a plain row, with numpy.
 
 This is only a quicker way to what `Layout` gives line by line. At anything unusual it gives up, and leaves the
-block to that. It finds quotes itself, since `csv.reader` alone takes three times as long as the whole reading.
+block to that. It finds quotes itself, since `csv.reader` makes reading a quoted table ten times slower.
 """
 
 import numpy as np

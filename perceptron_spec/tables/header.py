@@ -11,10 +11,10 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Problem, quoted
 from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.layout import SEPARATORS, SPACES, Layout, is_comment, is_rule, records, split_line
+from perceptron_spec.tables.layout import SEPARATORS, SPACES, Layout, is_comment, is_rule, split_line
 from perceptron_spec.tables.logisim import refusing_bare_hex, spread_buses
 from perceptron_spec.tables.text import TextBlock
-from perceptron_spec.tables.values import NUMBER, is_value, read_cell
+from perceptron_spec.tables.values import NUMBER, TRUTH, is_value, read_cell
 
 _MOST_TITLE_LINES = 50
 _MOST_OPENING_LINES = 10_000
@@ -22,7 +22,6 @@ _MOST_COLUMNS = 4 * limits.INPUTS
 _SEPARATED = re.compile(r" *+[,;\t|] *| +")
 _OVERBARS = re.compile(r"[\s,;|]*+(?:[_‾¯]++[\s,;|]*+)++")
 _PYEDA_ROW = re.compile(r"\s*+(?:[01] ++)++: [-01]\s*")
-_WORD = re.compile(r"[^\W\d_]{3}")
 Known = Callable[[str], int]
 """How many columns may have a header: 0 for an unknown one."""
 
@@ -32,12 +31,15 @@ class TableLine(NamedTuple):
     text: str
     separator: str
     cells: list[str]
-    is_comment: bool = False
-    """Whether it is a header that was written after a `#`, which `text` leaves out."""
 
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
+
+    @property
+    def may_be_prose(self) -> bool:
+        """Whether it has a word of three letters, and only spaces between its cells."""
+        return bool(re.search(r"[^\W\d_]{3}", self.text)) and not re.search(r"[,;\t|]", self.text)
 
 
 class Opening(NamedTuple):
@@ -49,13 +51,15 @@ class Opening(NamedTuple):
     """The first row, where it was needed to find the header."""
 
     def layout(self, keep_empty: bool = False) -> Layout:
-        header_line = self.first.number if self.has_header else None
-        return Layout.of(self.first.cells, self.first.separator, header_line, keep_empty and self.has_header)
+        first = self.first
+        used = tuple(field for field, cell in enumerate(first.cells) if cell or (keep_empty and self.has_header))
+        return Layout(first.separator, len(first.cells), used, first.number if self.has_header else None)
 
     def grids(self, layout: Layout, errors: Errors) -> Iterator[CellGrid]:
         grids = (layout.split(block, errors) for block in self.body)
         grids = (grid for grid in grids if len(grid.lines))
-        if self.has_header and "|" in self.first.text and layout.separator not in ",;":
+        # Logisim's text has a bar between the inputs and the outputs, and none at the edge.
+        if self.has_header and self.first.text.strip().find("|") > 0 and layout.separator not in ",;":
             headers = ["" if field in layout.unread else self.first.cells[field] for field in layout.used]
             return refusing_bare_hex(grids, headers, errors)
         return grids
@@ -64,19 +68,18 @@ class Opening(NamedTuple):
 def open_table(
     blocks: Iterator[TextBlock],
     errors: Errors,
-    known: Known | None = None,
+    choose_comment: Callable[[list[TableLine]], TableLine | None],
+    known: Known | None,
     fewest_cells: int = 2,
-    hint: Known | None = None,
     is_cell: Callable[[str], bool] = is_value,
 ) -> Opening:
     """Find the header by the names that are `known`, or without those by its look. Lines above it are titles.
 
-    `hint` is given where the header must supply the names. It knows those that the options mention.
+    With no other header, `choose_comment` may pick one of the comments that have a name for each column.
     `is_cell` also accepts the names that `labels` gives to values.
     """
     seen: list[TextBlock] = []
     titles: list[TableLine] = []
-    comments: list[tuple[int, str]] = []
     header, row = None, None
     for number, text in _remembering(blocks, seen, errors):
         if is_rule(text, under_header=bool(titles)):
@@ -87,11 +90,11 @@ def open_table(
         line = _split_by(known, number, text) if known else _split_as_names(number, text)
         if known and len(line.filled) >= fewest_cells and names_columns(line.filled, known):
             header = line
-        elif is_comment(text):
-            comments.append((number, text))
-        elif len((values := _split_by(is_cell, number, text)).filled) >= fewest_cells and all(
-            map(is_cell, values.filled)
-        ):
+            break
+        if is_comment(text):
+            continue
+        values = _split_by(is_cell, number, text)
+        if len(values.filled) >= fewest_cells and all(map(is_cell, values.filled)):
             is_header = _is_row(values) and _is_header_of_letters(values, seen)
             header, row = (values, None) if is_header else (None, values)
         elif line.filled:
@@ -102,7 +105,7 @@ def open_table(
         header = _likeliest_header(titles, row, known, is_cell)
         row = row if header else _split_by(is_cell, titles[0].number, titles[0].text)
     if row and (header is None or len(header.filled) == 1 < len(row.filled)):
-        header = _commented_header(comments, row, hint or known, bool(hint), errors) or header
+        header = choose_comment(_comment_headers(row, seen, known)) or header
     first = header or row
     if first is None:
         raise errors.fatal(errors.location.line, Problem("empty-table", "the table is empty", "write its rows"))
@@ -124,52 +127,39 @@ def open_table(
 
 def _lines_below(line: TableLine, blocks: list[TextBlock]) -> Iterator[TableLine]:
     """The next few rows, as far as they have been read."""
-    later = (record for block in blocks for record in records(block) if record[0] > line.number)
+    later = (record for record in _records(blocks) if record[0] > line.number)
     real = ((number, text) for number, text in later if not is_comment(text) and not is_rule(text, under_header=True))
     rows = islice(real, _MOST_TITLE_LINES)
     return (TableLine(number, text, line.separator, split_line(text, line.separator)) for number, text in rows)
 
 
-def _comment_as_header(number: int, text: str, row: TableLine) -> TableLine | None:
-    """The comment, if it has a name for each cell of the row. numpy.savetxt writes its header so."""
-    text = text.strip()
-    if not re.match(r"#[,;]", text):  # There `#` heads a column of row numbers.
-        text = re.sub(r'^("?)#+ *', r"\1", text)
-    for line in _splits(number, text):
-        names = line.filled
-        if len(names) == len(row.filled) and not any(name[0].isdigit() or name[-1] in ":." for name in names):
-            if all(map(is_value, names)) and not any(name.isidentifier() for name in names):
-                return None
+def _comments_above(row: TableLine, blocks: list[TextBlock]) -> list[tuple[int, str]]:
+    """The nearest first."""
+    above = takewhile(lambda record: record[0] < row.number, _records(blocks))
+    return [(number, text) for number, text in above if is_comment(text)][::-1]
+
+
+def _comment_headers(row: TableLine, blocks: list[TextBlock], known: Known | None) -> list[TableLine]:
+    """The comments above a row that have a name for each of its cells, without their `#`."""
+    headers = []
+    for number, comment in _comments_above(row, blocks):
+        # In `#,a,b` the `#` heads a column of row numbers.
+        text = re.sub(r'^("?)(?!#[,;])#+ *', r"\1", comment.strip())
+        splits = (line.filled for line in _splits(number, text) if len(line.filled) == len(row.filled))
+        names = next(
+            (names for names in splits if not any(name[0].isdigit() or name[-1] in ":." for name in names)), []
+        )
+        # A row that is commented out, such as `#T,F,T`, uses the words of the other rows.
+        is_row = all(map(is_value, names)) and not _could_be_names(names, set(row.filled))
+        if re.search(r"[^\W_]", "".join(names)) and (not is_row or (known and names_columns(names, known))):
             in_order = iter(names)
-            cells = [next(in_order) if cell else "" for cell in row.cells]
-            return TableLine(number, text, row.separator, cells, is_comment=True)
-    return None
-
-
-def _commented_header(
-    comments: list[tuple[int, str]], row: TableLine, known: Known | None, inferring: bool, errors: Errors
-) -> TableLine | None:
-    """The comment that names the columns of a table with no other header."""
-    lines = [line for comment in reversed(comments) if (line := _comment_as_header(*comment, row))]
-    if named := next((line for line in lines if known and names_columns(line.filled, known)), None):
-        return named
-    # A row that is commented out, such as `#T,F,T`, uses the words of the other rows.
-    lines = [line for line in lines if not _is_row(line) or _could_be_names(line.filled, set(row.filled))]
-    for line in lines:
-        may_be_prose = _WORD.search(line.text) and not re.search(r"[,;\t|]", line.text)
-        if not may_be_prose or (known and any(map(known, re.findall(r"\w+", line.text)))):
-            return line
-    if lines and inferring:
-        problem = "this comment has a word for each column, so it could be the header or a remark"
-        remedy = "remove its # if it is the header, or else write a header under it"
-        raise errors.fatal(lines[0].number, Problem("missing-header", problem, remedy))
-    return None
+            headers.append(TableLine(number, text, row.separator, [cell and next(in_order) for cell in row.cells]))
+    return headers
 
 
 def _refuse_overbars(header: TableLine, blocks: list[TextBlock], errors: Errors) -> None:
     """Underscores just above the header are a border only if they are longer than its names."""
-    above = (text for block in blocks for number, text in records(block) if number >= header.number - 1)
-    text = next(above, "")
+    text = next(text for number, text in _records(blocks) if number >= header.number - 1)
     if _OVERBARS.fullmatch(text) and max(map(len, re.findall("[_‾¯]+", text))) <= max(map(len, header.filled)):
         problem = "this line may draw a bar of negation over a name in the header"
         remedy = "remove it, and write a negated name as ~y"
@@ -202,7 +192,7 @@ def open_matrix(blocks: Iterator[TextBlock], errors: Errors, has_header: bool) -
     separator, width = (lines[-1].separator, len(lines[-1].filled)) if lines else (SPACES, 0)
     lines = [line._replace(separator=separator, cells=split_line(line.text, separator)) for line in lines]
     # One cell of text above several columns is a title.
-    first = next((line for line in lines if len(line.filled) >= min(width, 2) or _has_values(line)), None)
+    first = next((line for line in lines if len(line.filled) >= min(width, 2) or any(map(is_value, line.filled))), None)
     if not first or not first.filled:
         raise errors.fatal(errors.location.line, Problem("bad-array", "the file opens with no numbers", "write them"))
     if has_header and _is_row(first) and not any(cell.isidentifier() for cell in first.filled):
@@ -211,22 +201,22 @@ def open_matrix(blocks: Iterator[TextBlock], errors: Errors, has_header: bool) -
 
 
 def _header_of_numbers(line: TableLine, blocks: list[TextBlock], errors: Errors) -> TableLine:
-    """The header of a matrix whose first line is numbers: a comment above it, or the line if it counts the columns."""
-    above = takewhile(lambda record: record[0] < line.number, chain.from_iterable(map(records, blocks)))
-    comments = [record for record in above if is_comment(record[1])]
-    for comment in reversed(comments):
-        if header := _comment_as_header(*comment, line):
-            return header
-    counts = [[str(start + index) for index in range(len(line.filled))] for start in (0, 1)]
-    if comments or line.filled not in counts:
+    """The header of a matrix whose first line is numbers: a comment above it, or the line if it numbers the columns."""
+    for comment in _comment_headers(line, blocks, None):
+        if line.separator == SPACES or not comment.may_be_prose:
+            return comment
+    is_numbering = len(set(line.filled)) == len(line.filled) and all(
+        read_cell(cell)[0] % 1 == 0 for cell in line.filled
+    )
+    if _comments_above(line, blocks) or not is_numbering:
         problem = f"`header: true` would drop {quoted(line.text.strip())}, which looks like weights"
         remedy = "say `header: false`, which passes over comments too; or give the columns names"
         raise errors.fatal(line.number, Problem("missing-header", problem, remedy))
     return line
 
 
-def _has_values(line: TableLine) -> bool:
-    return any(map(is_value, line.filled))
+def _records(blocks: list[TextBlock]) -> Iterator[tuple[int, str]]:
+    return chain.from_iterable(block.records() for block in blocks)
 
 
 def _remembering(blocks: Iterator[TextBlock], seen: list[TextBlock], errors: Errors) -> Iterator[tuple[int, str]]:
@@ -234,12 +224,12 @@ def _remembering(blocks: Iterator[TextBlock], seen: list[TextBlock], errors: Err
         if block.line - errors.location.line > _MOST_OPENING_LINES:
             raise errors.fatal(block.line, limits.too_large("the text above the table", _MOST_OPENING_LINES, "lines"))
         seen.append(block)
-        yield from records(block)
+        yield from block.records()
 
 
 def _from_line(blocks: list[TextBlock], number: int, skip_it: bool) -> Iterator[TextBlock]:
     for block in blocks:
-        start = next((line for line, _ in records(block) if line >= number + skip_it), None)
+        start = next((line for line, _ in block.records() if line >= number + skip_it), None)
         if start is not None:
             yield TextBlock(start, block.text.split("\n", start - block.line)[-1])
 
@@ -286,8 +276,9 @@ def names_columns(cells: Sequence[str], known: Known) -> bool:
 
 def _could_be_names(cells: list[str], words_below: set[str]) -> bool:
     letters = [cell for cell in cells if cell.lower() != "x"]
-    # A name is repeated where an input is also an output. Among other letters, that is a row such as `T T F`.
-    if len(set(cells)) < len(cells) and (not letters or any(word.isalpha() for word in words_below)):
+    # A name is repeated where an input is also an output. But `T T F` is a row, as is `x x F` above letters.
+    is_all_truth = all(read_cell(cell)[1] == TRUTH for cell in cells)
+    if len(set(cells)) < len(cells) and (is_all_truth or not letters or any(map(str.isalpha, words_below))):
         return False
     return len(cells) > 1 and all(map(str.isidentifier, cells)) and words_below.isdisjoint(letters)
 
@@ -300,7 +291,7 @@ def _is_header_of_letters(line: TableLine, blocks: list[TextBlock]) -> bool:
     pairs = (pair for row in below for pair in zip(line.filled, row.filled, strict=False))
     # `x1` is a row's two bits only among other cells of two bits.
     return all(len(cell) == 1 for cell in line.filled) or any(
-        len(name) > 1 and read_cell(cell)[1] == NUMBER and (len(cell) != len(name) or cell.strip("01"))
+        name[-1].isdigit() and read_cell(cell)[1] == NUMBER and (len(cell) != len(name) or cell.strip("01"))
         for name, cell in pairs
     )
 

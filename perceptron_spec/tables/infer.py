@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from functools import partial
 from itertools import compress
 from pathlib import PurePath
 from typing import NamedTuple
@@ -19,7 +20,8 @@ from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 from perceptron_spec.tables.buses import PREFIX_BITS
 from perceptron_spec.tables.cells import CellGrid
-from perceptron_spec.tables.columns import normal_header, reads_two_ways, split_notation, split_width
+from perceptron_spec.tables.columns import normal_header, split_notation, split_width
+from perceptron_spec.tables.comment_header import header_on_its_own
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import Opening, TableLine, open_table
 from perceptron_spec.tables.layout import SPACES, split_line
@@ -27,7 +29,7 @@ from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
 from perceptron_spec.tables.text import file_blocks
-from perceptron_spec.tables.values import NUMBER, WILD, is_value, is_wildcard, read_cell
+from perceptron_spec.tables.values import BITS, NUMBER, WILD, is_value, is_wildcard, read_cell
 
 _MOST_LISTED_VALUES = 16
 _ELEMENT = re.compile(r"([^\[]+)((?:\[[0-9]{1,9}\])+)")
@@ -72,14 +74,16 @@ def infer_ports(
         return _from_pla(parse_pla(blocks, errors), outputs, options, errors)
     named = ignored | set(map(normal_header, outputs or ()))
     known = (lambda cell: normal_header(cell) in ignored) if any(ignored) else None
-    opening = open_table(blocks, errors, known, hint=lambda cell: normal_header(cell) in named)
+    opening = open_table(
+        blocks, errors, partial(header_on_its_own, lambda cell: normal_header(cell) in named, errors), known
+    )
     layout, line, cells = opening.layout(keep_empty="" in ignored), opening.first.number, opening.first.cells
     _require_columns(ignore, cells if opening.has_header else [], line, errors)
     layout = layout._replace(unread=tuple(field for field in layout.used if normal_header(cells[field]) in ignored))
     is_read = [field not in layout.unread for field in layout.used]
     headers = [cells[field] for field in compress(layout.used, is_read)]
     count = len(headers)
-    before = sum(normal_header(cell) not in ignored for cell in opening.first.filled[: divider(opening) or 0])
+    before = sum(normal_header(cell) not in ignored for cell in opening.first.filled[: _divider(opening) or 0])
     first_output = before if 0 < before < count else max(count - 1, 0)
     if not opening.has_header:
         output_names = default_names(True, count - first_output) if count - first_output > 1 else ["y"]
@@ -102,7 +106,7 @@ def infer_ports(
     texts, rows, repeating = _survey(grids, count, namesakes)
     errors.raise_any()
     columns = [
-        _InferredColumn(header, field in chosen, texts[field], is_element=False, repeats_input=field in repeating)
+        _InferredColumn(header, field in chosen, texts[field], repeats_input=field in repeating)
         for field, header in enumerate(headers)
     ]
     try:
@@ -167,7 +171,7 @@ def _survey(
     return [frozenset(found) for found in texts], rows, namesakes
 
 
-def divider(opening: Opening) -> int | None:
+def _divider(opening: Opening) -> int | None:
     """How many columns stand before the divider, if there is just one."""
     row = opening.row
     in_row = _divider_in(row) if row and len(row.filled) == len(opening.first.filled) else None
@@ -284,7 +288,7 @@ def _bus_width(column: _InferredColumn, has_header: bool) -> int | None:
     texts = [text for text in column.texts if not is_wildcard(text)]
     digits = [text.replace("_", "") for text in texts]
     head = "head the column" if has_header else "add a header, and call the column"
-    if not notation and width is None and reads_two_ways(texts):
+    if not notation and width is None and _reads_two_ways(texts):
         text = max(sorted(texts), key=len)
         problem = f"{quoted(text)} under {header} could be the bits of a bus, or a decimal"
         remedy = f"{head} {header}:bin for bits, {header}:dec for a bus in decimal, or {header}:num for one number"
@@ -304,6 +308,13 @@ def _bus_width(column: _InferredColumn, has_header: bool) -> int | None:
     if width is not None and width > limits.INPUTS:
         raise limits.too_large(f"the bus {quoted(column.header)}", limits.INPUTS, "elements")
     return width
+
+
+def _reads_two_ways(texts: list[str]) -> bool:
+    """Whether a column of no known width could be bits or numbers, as `0, 1, 10, 11` could, but not `01, 10`."""
+    if len({len(text.replace("_", "")) for text in texts}) > 1:
+        return all(map(BITS.fullmatch, texts))
+    return all(re.fullmatch("-?1[01]*", text) for text in texts) and not set(texts) <= {"1", "-1"}
 
 
 def _are_bit_strings(texts: list[str]) -> bool:

@@ -1,8 +1,7 @@
 """Splitting lines into cells, and telling rows from comments and rules."""
 
-import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ from perceptron_spec.base.numbers import plain_text
 from perceptron_spec.tables.cells import CellGrid, Cells
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.fast_split import split_regular
-from perceptron_spec.tables.text import MOST_LINES_IN_A_CELL, TextBlock
+from perceptron_spec.tables.quoting import split_quoted
+from perceptron_spec.tables.text import TextBlock
 from perceptron_spec.tables.values import is_value
 
 SPACES = " "
@@ -24,12 +24,10 @@ _DASHES_APART = re.compile(r"[\s|]*-(?:[\s|]+-)*[\s|]*")
 _SPREADSHEET_ERROR = re.compile(r"(?:#N/?[ADV]|#[^\s,;|#a-z]{2,16}[!?]|#{3,}(?=\s*[,;\t|]))(?![^\s,;|\"])")
 _SPACED_CELL = re.compile(r'"[^"]*"|\[++[^|\[\]]*+\]++(?![^\s|])|[^\s|]+')
 _END_COMMENT = re.compile(r"(?<=[\s|])#(?!N/A|[A-Z/0]{3,}[!?]).*")
-_REMARK = re.compile(r"\s*#(?!\S*[,;\t])")
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d*(?:[eE][-+]?\d+)?")
 _HAS_DECIMAL_COMMA = re.compile(r"\d,\d")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}\.\d{3}")
 _EMPHASIS = re.compile(r"(\*\*?|`|\$)(.+)\1")
-_AS_COMMAS = str.maketrans(";\t", ",,")
 _PASTED_BARS = str.maketrans("│┃║\u200b\ufeff", "|||  ")
 
 
@@ -51,7 +49,7 @@ def split_line(line: str, separator: str) -> list[str]:
         line = _END_COMMENT.sub("", line if line.isascii() else plain_text(line).translate(_PASTED_BARS))
         cells = line.split("|") if separator == "|" else _SPACED_CELL.findall(line)
         return [_undecorated(cell.strip()) for cell in cells]
-    cells = _split_quoted(line, separator) if '"' in line else line.split(separator)
+    cells = split_quoted(line, separator) if '"' in line else line.split(separator)
     if "#" in cells[-1]:
         cells[-1] = _END_COMMENT.sub("", cells[-1])
     if not line.isascii():
@@ -62,43 +60,11 @@ def split_line(line: str, separator: str) -> list[str]:
     return ["" if cell == "|" else cell for cell in cells] if "|" in line else cells
 
 
-def _split_quoted(line: str, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:  # A cell longer than the module allows, which no value is.
-        return line.split(separator)
-
-
 def _undecorated(cell: str) -> str:
     if len(cell) > 2 and cell[0] == cell[-1]:
         match = _EMPHASIS.fullmatch(cell)
         return match[2] if match else cell.strip('"')
     return cell
-
-
-def records(block: TextBlock) -> Iterator[tuple[int, str]]:
-    """A block's lines, joined where a quoted cell holds a line break."""
-    lines = block.text.split("\n")[:-1]
-    start = 0
-    while start < len(lines):
-        line, count = lines[start], 1
-        if line.count('"') % 2 and not _REMARK.match(line):
-            # What may be a comment must not take whole rows with it.
-            most = 1 if line.lstrip().startswith("#") else MOST_LINES_IN_A_CELL
-            count = _lines_in_record(lines[start : start + 1 + most])
-            line = " ".join(lines[start : start + count])
-        yield block.line + start, line
-        start += count
-
-
-def _lines_in_record(lines: list[str]) -> int:
-    """1 where a quote is never closed, so that it hides no rows."""
-    reader = csv.reader((line.translate(_AS_COMMAS) for line in lines), skipinitialspace=True, strict=True)
-    try:
-        next(reader)
-    except csv.Error:
-        return 1
-    return reader.line_num
 
 
 class Layout(NamedTuple):
@@ -114,18 +80,13 @@ class Layout(NamedTuple):
     """The columns whose cells are passed over."""
     is_cell: Callable[[str], bool] = is_value
 
-    @classmethod
-    def of(cls, cells: list[str], separator: str, header_line: int | None, keep_empty: bool = False) -> "Layout":
-        used = tuple(field for field, cell in enumerate(cells) if cell or keep_empty)
-        return cls(separator, len(cells), used, header_line)
-
     def split(self, block: TextBlock, errors: Errors) -> CellGrid:
         grid = split_regular(block, self.separator, self.fields, self.used, self.unread)
         if grid is not None:
             return grid
         texts, lines = [], []
         mixes_marks = self.separator == ";" and "." in block.text and _HAS_DECIMAL_COMMA.search(block.text)
-        for number, line in records(block):
+        for number, line in block.records():
             if is_rule(line, number - 1 == self.header_line) or ("#" in line and self._is_comment(line)):
                 continue
             try:

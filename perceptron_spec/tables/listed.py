@@ -34,7 +34,7 @@ def read_listed(rows: Sequence[tuple[Location, Row]], signals: Signals) -> Table
         if names and len(names) != length:
             problem = f"this row has {counted(length, 'cell')}, but the header has {len(names)}"
             raise errors.fatal(lines[0], Problem("row-length", problem, "give each column one cell"))
-        columns = signals.by_name(names, lines[0]) if names else signals.by_position([None] * length, lines[0])
+        columns = signals.by_name(names, lines[0]) if names else signals.by_position(length, lines[0])
         signals.require(columns, lines[0])
         texts = [_cell_text(cell) for position in positions for cell in _in_order(rows[position][1], names)]
         pieces += read_rows(
@@ -56,7 +56,7 @@ def _in_order(row: Row, names: tuple[str, ...]) -> Sequence[Cell]:
 
 def _cell_text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return plain_text(cell).strip().replace("\0", "\ufffd")
+        return plain_text(cell).strip()
     return f"[{', '.join(map(_cell_text, cell))}]"
 
 

@@ -9,6 +9,7 @@ from perceptron_spec.tables.columns import split_notation, split_width
 from perceptron_spec.tables.errors import Errors
 
 _RANGE = re.compile(r"(.+)\[([0-9]{1,9})(\.\.|:)([0-9]{1,9})\]")
+_BIT = re.compile(r"[01x*-]|true|false", re.IGNORECASE)
 
 
 def spread_buses(headers: list[str], row: list[str]) -> list[str]:
@@ -16,13 +17,13 @@ def spread_buses(headers: list[str], row: list[str]) -> list[str]:
     headers = list(headers)
     for field, header in enumerate(headers[: min(len(row), len(headers)) - 1]):
         name, width = split_width(split_notation(header)[0])
-        if width is None or headers[field + 1] or not row[field + 1]:
+        if width is None or headers[field + 1] or not all(map(_BIT.fullmatch, row[field : field + 2])):
             continue
         match, rest = _RANGE.fullmatch(header), slice(field + 1, field + width)
         has_room = field + width <= min(len(row), len(headers)) and not any(headers[rest]) and all(row[rest])
-        if match and has_room and not (len(row[field]) == width and row[field].isdigit()):
+        if match and has_room:
             headers[field : field + width] = [f"{name}[{int(match[2]) - bit}]" for bit in range(width)]
-        elif width > 1:
+        elif width > 1 and f"{name}[0]" not in headers:
             problem = f"the bus {quoted(header)} is followed by a column with no header, which may be one of its bits"
             raise Problem("unknown-column", problem, f"give each column a header, such as {name}[1] and {name}[0]")
     return headers
@@ -38,6 +39,7 @@ def refusing_bare_hex(grids: Iterable[CellGrid], headers: Sequence[str], errors:
             cells = grid.column(field).cells
             first, is_hex = cells.byte(0), cells.lengths == -(-width // 4)
             is_number = (first >= ord("1")) & (first <= ord("9"))
+            is_hex &= first < ord("0") + 2 ** (width % 4 or 4)  # The first digit may have fewer than four bits.
             if (is_number & ~is_hex & (cells.lengths != width)).any():
                 del widths[field]  # Logisim would refuse this column, so it is in decimal.
             elif (doubtful := is_number & is_hex).any():

@@ -13,7 +13,5 @@ class TableOptions(NamedTuple):
     encoding: str | None = None
     unlisted: Literal["skip"] | Number | None = None
     """None leaves it to the format: every row is required, except in a PLA."""
-    by_position: bool = False
-    """Take the columns in declared order, whatever they are called."""
     allow_conflicts: bool = False
     """Rows may disagree, as labelled data does."""

@@ -38,8 +38,8 @@ def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], ou
     if table.wild is not None:
         other, domains = table.inputs.row(earlier), element_domains(inputs)
         for element in np.flatnonzero(table.wild[later]).tolist():
-            takes_any = table.wild[earlier, element] and not domains[element].is_real
-            shared[element] = domains[element].value(0) if takes_any else other[element]
+            any_value = next((end for end in domains[element].interval if end is not None), 0)
+            shared[element] = any_value if table.wild[earlier, element] else other[element]
     both = [earlier, later]
     differs = (table.says[both] == GIVEN).all(axis=0) & np.not_equal(*table.outputs.numerators[both])
     element = int(differs.argmax())

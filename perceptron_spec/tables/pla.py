@@ -1,7 +1,9 @@
 """Espresso's PLA format."""
 
+import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +18,7 @@ from perceptron_spec.tables.columns import Column, Signals, element_columns
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.rows import CellDomains, check_table_size
-from perceptron_spec.tables.text import TextBlock, numbered_lines
+from perceptron_spec.tables.text import TextBlock
 
 UNLISTED: dict[str, Unlisted] = {"f": 0, "fd": 0, "fr": "skip", "fdr": "skip", "r": 1, "dr": 1}
 """Each type, named for the sets that it lists (f on, r off, d don't-care), with what it leaves unsaid."""
@@ -24,7 +26,7 @@ UNLISTED: dict[str, Unlisted] = {"f": 0, "fd": 0, "fr": "skip", "fdr": "skip", "
 _HINTS_TO_THE_MINIMISER = (".phase", ".pair", ".model", ".name")
 _SYNONYMS = bytes.maketrans(b"243xX", b"-1~--")
 _CUBE = re.compile("[-0-4~xX]+")
-_COMPLEMENTED = re.compile(r"#\s*\.phase\s[\s1]*0")
+_COMPLEMENTED = re.compile(r"#\s*\.phase\s[\s1]*0[\s01]*$")
 _SPACING = str.maketrans("", "", " \t\n\f\v|")
 
 
@@ -69,7 +71,7 @@ def parse_pla(blocks: Iterable[TextBlock], errors: Errors) -> Pla:
     cubes: list[str] = []
     lines: list[int] = []
     width, unfinished, ended = 0, False, None
-    for number, line in numbered_lines(blocks):
+    for number, line in chain.from_iterable(enumerate(io.StringIO(block.text), block.line) for block in blocks):
         if "#" in line and _COMPLEMENTED.search(line):
             problem = "by this comment, Espresso wrote the complement of each output that has a 0 in it"
             remedy = "minimise again without .phase, -epos or -Dopo; or remove the line, to take the cubes as they are"
@@ -77,7 +79,7 @@ def parse_pla(blocks: Iterable[TextBlock], errors: Errors) -> Pla:
         if "#" in line:
             # A name may end in #, which marks it as active low.
             gives_names = line.lstrip().startswith((".ilb", ".ob")) or _unfinished_names(directives)
-            line = re.split(r"(?<!\S)#" if gives_names else "#", line, maxsplit=1)[0]
+            line = re.split(r"(?<!\S)#|#(?=[^\W\d])" if gives_names else "#", line, maxsplit=1)[0]
         line = plain_text(line)
         letters = line.translate(_SPACING)
         if not letters:
@@ -173,7 +175,7 @@ def table_from_pla(
     pla: Pla, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions, errors: Errors
 ) -> Table:
     signals = Signals(inputs, outputs, options, errors)
-    input_columns, output_columns = (_columns(pla, signals, is_output, options) for is_output in (False, True))
+    input_columns, output_columns = (_columns(pla, signals, is_output) for is_output in (False, True))
     signals.require(input_columns + output_columns, pla.directives.get(".ilb", pla.directives[".i"]).line)
     try:
         given, _ = _in_declared_order(pla.inputs, input_columns, inputs)
@@ -194,9 +196,9 @@ def table_from_pla(
     )
 
 
-def _columns(pla: Pla, signals: Signals, is_output: bool, options: TableOptions) -> list[Column | None]:
+def _columns(pla: Pla, signals: Signals, is_output: bool) -> list[Column | None]:
     ports, errors = signals.outputs if is_output else signals.inputs, signals.errors
-    names = None if options.by_position else pla.names(is_output, errors)
+    names = pla.names(is_output, errors)
     if names:
         return signals.by_name(names.words, names.line, side=is_output)
     key, noun = (".o", "output") if is_output else (".i", "input")

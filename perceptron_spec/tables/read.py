@@ -3,13 +3,15 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
-from perceptron_spec.base.diagnostics import Location, Problem
+from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.table import Table
 from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import Column, Signals
+from perceptron_spec.tables.comment_header import header_of_signals
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import open_table
 from perceptron_spec.tables.listed import Cell, Row, read_listed
@@ -68,22 +70,19 @@ def peek_for_pla(blocks: Iterator[TextBlock], path: str) -> tuple[bool, Iterator
 
 
 def open_columns(
-    blocks: Iterator[TextBlock], signals: Signals, options: TableOptions, inputs_only: bool = False
-) -> tuple[list[Column | None], Iterator[CellGrid]]:
+    blocks: Iterator[TextBlock], signals: Signals, inputs_only: bool = False
+) -> tuple[Sequence[Column | None], Iterator[CellGrid]]:
     """What each column of a table in rows and columns holds, and its cells."""
-    fewest_cells = min(2, len(signals.inputs) + (not inputs_only))
-    known = None if options.by_position else signals.known
+    fewest_cells = min(2, len(signals.inputs) if inputs_only else len(signals.inputs) + 1)
     is_cell = value_test((*signals.inputs, *signals.outputs))
-    opening = open_table(blocks, signals.errors, known, fewest_cells, is_cell=is_cell)
+    choose = partial(header_of_signals, signals, inputs_only)
+    opening = open_table(blocks, signals.errors, choose, signals.known, fewest_cells, is_cell)
     layout, line = opening.layout(keep_empty=signals.is_ignored("")), opening.first.number
-    headers = [opening.first.cells[field] if opening.has_header else None for field in layout.used]
-    if opening.has_header and not options.by_position:
-        if opening.first.is_comment and not all(map(signals.known, opening.first.filled)):
-            problem = "this comment has a name for each column, so it is read as the header"
-            signals.errors.add(line, Problem("unknown-column", problem, "if it is a remark, write a header under it"))
-        columns = signals.by_name([header or "" for header in headers], line)
+    columns: Sequence[Column | None]
+    if opening.has_header:
+        columns = signals.by_name([opening.first.cells[field] for field in layout.used], line)
     else:
-        columns = signals.by_position(headers, line, inputs_only)
+        columns = signals.by_position(len(layout.used), line, inputs_only)
     signals.require(columns, line, inputs_only)
     if inputs_only:
         columns = [None if column is None or column.is_output else column for column in columns]
@@ -103,7 +102,7 @@ def _table(
         if "f" not in pla.type or "r" not in pla.type:
             return table  # Its cubes all give the same value, so none can disagree.
     else:
-        columns, grids = open_columns(blocks, Signals(inputs, outputs, options, errors), options)
+        columns, grids = open_columns(blocks, Signals(inputs, outputs, options, errors))
         table = whole_table(read_rows(grids, columns, inputs, outputs, errors), errors)
     return _finished(table, inputs, outputs, options, errors)
 

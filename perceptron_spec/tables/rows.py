@@ -10,13 +10,14 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Array, Scaled
-from perceptron_spec.model.ports import Domain, Port, element_names, spans
+from perceptron_spec.model.ports import REAL, Domain, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, Table
 from perceptron_spec.tables.buses import BusColumn, Elements, joined
 from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import Column
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.scaling import stacked, stored_bytes
+from perceptron_spec.tables.single_columns import SingleColumns
 from perceptron_spec.tables.values import BAD, WILD, ValueReader
 
 _ELEMENTS_AT_ONCE = 2**22
@@ -90,7 +91,8 @@ def read_rows(
     # A cell of one letter can stand for a wide bus, so a grid may hold far more elements than bytes.
     step = max(_ELEMENTS_AT_ONCE // max(sides[0].width + sides[1].width, 1), 1)
     runs = (grid.take(slice(start, start + step)) for grid in grids for start in range(0, len(grid.lines), step))
-    for grid in _settled(runs, [(field, bus) for side in sides for field, _, bus in side.buses]):
+    buses = [(field, bus) for side in sides for field, _, bus in side.buses]
+    for grid in _settled(runs, buses, SingleColumns(columns), errors):
         check_deadline()
         try:
             given, expected = (side.read(grid) for side in sides)
@@ -111,20 +113,25 @@ def check_table_size(value_bytes: int) -> None:
         raise limits.too_large("this table, once unpacked,", limits.DATA_BYTES // 2**20, "MB", "split it")
 
 
-def _settled(grids: Iterable[CellGrid], buses: list[tuple[int, BusColumn]]) -> Iterator[CellGrid]:
-    """The grids, each held back until it is known whether its buses are in binary or decimal."""
+def _settled(
+    grids: Iterable[CellGrid], buses: list[tuple[int, BusColumn]], singles: SingleColumns, errors: Errors
+) -> Iterator[CellGrid]:
+    """The grids, each held back while later rows may yet decide how one of its columns reads."""
     waiting: list[CellGrid] = []
     for grid in grids:
         waiting.append(grid)
         for field, bus in buses:
             bus.survey(grid.column(field))
-        if not any(bus.in_doubt for _, bus in buses):
+        singles.survey(grid)
+        if not singles.doubts and not any(bus.in_doubt for _, bus in buses):
             yield from waiting
             waiting.clear()
         elif len(waiting) * grid.cells.size > _MOST_CELLS_IN_DOUBT:
             break
     for _, bus in buses:
         bus.report_doubt()
+    for line, problem in singles.doubts.values():
+        errors.add(line, problem)
     yield from waiting
 
 
@@ -133,7 +140,7 @@ class CellDomains:
         self.errors, self.names = errors, element_names(inputs)
         indices: dict[Domain, list[int]] = {}
         for port, span in spans(inputs):
-            if not port.domain.is_real and port.name not in already_checked:
+            if port.domain != REAL and port.name not in already_checked:
                 indices.setdefault(port.domain, []).extend(range(span.start, span.stop))
         self.groups = [(domain, group, as_index(group)) for domain, group in indices.items()]
 

@@ -1,7 +1,7 @@
 """A file as blocks of whole lines, small enough to stay in the processor's cache."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from perceptron_spec.base import limits
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Location, Problem, error, quoted
+from perceptron_spec.tables.quoting import joined_records, with_quote_closed
 
 BLOCK_CHARACTERS = 2**18
 LINE_CHARACTERS = 2**24
-MOST_LINES_IN_A_CELL = 100
 
 
 class TextBlock(NamedTuple):
@@ -21,8 +21,8 @@ class TextBlock(NamedTuple):
     text: str
     """Whole lines, each ended by a line feed."""
 
-    def numbered_lines(self) -> Iterator[tuple[int, str]]:
-        return enumerate(io.StringIO(self.text), self.line)
+    def records(self) -> Iterator[tuple[int, str]]:
+        return joined_records(self.text.split("\n")[:-1], self.line)
 
 
 def file_blocks(stream: BinaryIO, path: str, encoding: str | None) -> Iterator[TextBlock]:
@@ -41,11 +41,6 @@ def file_blocks(stream: BinaryIO, path: str, encoding: str | None) -> Iterator[T
 
 def text_blocks(text: str, location: Location) -> Iterator[TextBlock]:
     return _blocks(io.StringIO(text, newline=None), location, None)
-
-
-def numbered_lines(blocks: Iterable[TextBlock]) -> Iterator[tuple[int, str]]:
-    for block in blocks:
-        yield from block.numbered_lines()
 
 
 def _blocks(source: io.TextIOBase, start: Location, encoding: str | None) -> Iterator[TextBlock]:
@@ -69,20 +64,12 @@ def _blocks(source: io.TextIOBase, start: Location, encoding: str | None) -> Ite
 
 
 def _whole_lines(source: io.TextIOBase) -> str:
-    text = source.read(BLOCK_CHARACTERS)
-    rest = source.readline(LINE_CHARACTERS)
-    if len(rest) == LINE_CHARACTERS:
-        raise limits.too_large("a line", LINE_CHARACTERS, "characters", "write one row on each line")
-    text += rest
-    # A quoted cell may hold line breaks, so go on to its end, if it has one nearby.
-    if '"' in text and np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord('"')) % 2:
-        for _ in range(MOST_LINES_IN_A_CELL):
-            rest = source.readline(LINE_CHARACTERS)
-            text += rest
-            if rest.count('"') % 2 or len(text) > LINE_CHARACTERS:
-                break
-        if len(rest) == LINE_CHARACTERS:
+    def next_line() -> str:
+        if len(line := source.readline(LINE_CHARACTERS)) == LINE_CHARACTERS:
             raise limits.too_large("a line", LINE_CHARACTERS, "characters", "write one row on each line")
+        return line
+
+    text = with_quote_closed(source.read(BLOCK_CHARACTERS) + next_line(), next_line, LINE_CHARACTERS)
     return text if not text or text.endswith("\n") else text + "\n"
 
 

@@ -20,9 +20,9 @@ from perceptron_spec.tables.scaling import assembled, common_denominator, narrow
 NUMBER, TRUTH, WILD, BAD = range(4)
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "y": 1, "false": 0, "f": 0, "no": 0, "n": 0}
 _BUS_CELL = re.compile(r"[01xX-]+|0[xXoObB][0-9a-fA-FxX_-]+|\[.*\]")
-_ZERO_PADDED = re.compile(r"[-+]?0[0_]*1_?[01][01_]*")
-"""Such as `010`. `01` and `012` have only one reading."""
-_BITS = re.compile(r"[01]+(?:_[01]+)*")
+ZERO_PADDED = re.compile(r"[-+]?0[0_]*1_?[01][01_]*")
+"""Such as `010`, which may be two or ten. `01` and `012` have only one reading."""
+BITS = re.compile(r"[01]+(?:_[01]+)*")
 _MARKS = re.compile(r"[-=~+:|`_ ]+|#.*")
 _MANY_CELLS = 200
 _FEW_TEXTS = 6
@@ -74,16 +74,21 @@ def cell_problem(text: str, where: str, expected: str) -> Problem:
     return Problem("bad-cell", f"{quoted(text)} {where} is not a value", remedy)
 
 
+def zero_padding_problem(text: str, where: str, other_remedy: str = "") -> Problem:
+    remedy = f"drop the zero from a decimal, or write 0b before bits{other_remedy}"
+    return Problem("ambiguous-cell", f"{quoted(text)} {where} has a leading zero, so it may be bits", remedy)
+
+
 def read_values(cells: Cells) -> Values:
     """`read_cell` of every cell, in the cells' shape."""
-    shape, cells = cells.ends.shape, cells.flat()
     if cells.size < _MANY_CELLS:
-        numbers, kinds = _read_each(cells)
-    elif cells.lengths.min() == 1 == cells.lengths.max():
-        numbers, kinds = _read_letters(cells.byte(-1))
-    else:
-        numbers, kinds = _read_in_bulk(cells, [_read_repeated, _read_decimals, _read_repeated])
-    return Values(Scaled(numbers.numerators.reshape(shape), numbers.denominator), kinds.reshape(shape))
+        return _read_each(cells)
+    if cells.lengths.min() == 1 == cells.lengths.max():
+        return _read_letters(cells.byte(-1))
+    numbers, kinds = _read_in_bulk(cells.flat(), [_read_repeated, _read_decimals, _read_repeated])
+    return Values(
+        Scaled(numbers.numerators.reshape(cells.ends.shape), numbers.denominator), kinds.reshape(cells.ends.shape)
+    )
 
 
 @dataclass(frozen=True)
@@ -107,15 +112,11 @@ class ValueReader:
 
     def read(self, cells: Cells) -> Values:
         """`read_one` of every cell, in the cells' shape."""
-        shape = cells.ends.shape
         if self.names or self.notation == "bin":
-            numbers, kinds = _read_each(cells, self.read_one)
-            return Values(Scaled(numbers.numerators.reshape(shape), numbers.denominator), kinds.reshape(shape))
+            return _read_each(cells, self.read_one)
         numbers, kinds = read_values(cells)
         if self.is_bipolar and (is_false := (kinds == TRUTH) & (numbers.numerators == 0)).any():
-            numbers = assembled(shape, [(slice(None), numbers), (is_false, Scaled(np.array([-1], np.int8)))])
-        if not self.notation and cells.lengths.max(initial=0) > 1 and (padded := has_leading_zero(cells)).any():
-            kinds[padded] = [self.read_one(text)[1] for text in cells.take(padded).texts()]
+            numbers = assembled(kinds.shape, [(slice(None), numbers), (is_false, Scaled(np.array([-1], np.int8)))])
         return Values(numbers, kinds)
 
     def read_one(self, text: str) -> tuple[Number, int]:
@@ -123,19 +124,20 @@ class ValueReader:
         if named := self.named(text):
             return (named[0], NUMBER) if len(named) == 1 else (0, BAD)
         number, kind = read_cell(text)
-        if self.notation == "bin" and _BITS.fullmatch(text):
+        if self.notation == "bin" and BITS.fullmatch(text):
             return int(text, 2), NUMBER
         if self.notation == "bin" and number not in (0, 1) and not text.lower().startswith("0b"):
-            return 0, BAD
-        if not self.notation and _ZERO_PADDED.fullmatch(text):
             return 0, BAD
         return (-1 if self.is_bipolar and (number, kind) == (0, TRUTH) else number), kind
 
     def number(self, text: str, signal: str) -> Number:
         """A value given outside a table, where it cannot be left open. Raises Problem."""
+        text = plain_text(str(text)).strip()
         number, kind = self.read_one(text)
+        if ZERO_PADDED.fullmatch(text):
+            raise zero_padding_problem(text, f"for {signal}")
         if kind >= WILD:
-            raise self.problem(plain_text(str(text)).strip(), signal, in_table=False)
+            raise self.problem(text, signal, in_table=False)
         return number
 
     def named(self, text: str) -> list[Number]:
@@ -162,6 +164,11 @@ class ValueReader:
                 return name
         return None
 
+    def changes(self, text: str) -> bool:
+        """Whether the text is a name that would mean something else without `labels`, as `F` or `x` may."""
+        plain = ValueReader(self.is_bipolar).read_one(text)
+        return bool(self.named(text)) and plain[1] != BAD and (plain[1] == WILD or plain[0] != self.read_one(text)[0])
+
     @property
     def usable_names(self) -> list[str]:
         return [name for _, name in self.names if len(self.named(name)) == 1]
@@ -172,10 +179,6 @@ class ValueReader:
         if len(named := self.named(text)) > 1:
             problem = f"{quoted(text)} {where} is the name of more than one value: {listing(map(format_number, named))}"
             return Problem("ambiguous-cell", problem, "write the number, or give each value its own name in `labels`")
-        if not self.notation and _ZERO_PADDED.fullmatch(text):
-            remedy = "drop the zero from a decimal, or write 0b before bits"
-            remedy += "; or add :dec or :bin to the header" if in_table else ""
-            return Problem("ambiguous-cell", f"{quoted(text)} {where} has a leading zero, so it may be bits", remedy)
         if self.notation == "bin":
             return cell_problem(text, where, "a binary number, as the header says")
         if self._clash is not None:
@@ -226,13 +229,13 @@ def _looked_up(texts: list[str], codes: Array, read: Callable[[str], tuple[Numbe
 def _read_each(cells: Cells, read: Callable[[str], tuple[Number, int]] = read_cell) -> Values:
     codes: dict[str, int] = {}
     coded = [codes.setdefault(text, len(codes)) for text in cells.texts()]
-    return _looked_up(list(codes), np.array(coded, np.intp), read)
+    return _looked_up(list(codes), np.array(coded, np.intp).reshape(cells.ends.shape), read)
 
 
 def _read_letters(letters: Array) -> Values:
     first, last = int(letters.min()), int(letters.max())
     if ord("0") <= first and last <= ord("9"):
-        return Values(Scaled(letters.view(np.int8) - ord("0")), np.full(len(letters), NUMBER, np.uint8))
+        return Values(Scaled(letters.view(np.int8) - ord("0")), np.full(letters.shape, NUMBER, np.uint8))
     return _looked_up([chr(code) for code in range(first, last + 1)], letters - first)
 
 

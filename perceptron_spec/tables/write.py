@@ -38,7 +38,7 @@ _STYLES = {
 }
 
 
-class _Field(NamedTuple):
+class _WrittenColumn(NamedTuple):
     header: str
     side: int
     """0 for the inputs, 1 for the outputs."""
@@ -90,7 +90,7 @@ def table_to_text(table: Table, inputs: Sequence[Port], outputs: Sequence[Port])
     return "".join((line.rstrip() if line.strip("-| ") else line.rstrip().replace("-", "x")) + "\n" for line in lines)
 
 
-def _fields(ports: Sequence[Port], side: int, format: str, table: Table | None = None) -> list[_Field]:
+def _fields(ports: Sequence[Port], side: int, format: str, table: Table | None = None) -> list[_WrittenColumn]:
     """A field for each word that can be written whole, and for each other element that has a column."""
     values, wild = (None, None) if table is None else _rows_of(table)[side]
     has_column = table.has_column if table is not None and side else np.ones(len(element_names(ports)), bool)
@@ -99,12 +99,12 @@ def _fields(ports: Sequence[Port], side: int, format: str, table: Table | None =
         holds_bits = values is None or np.isin(values.numerators[:, span], (0, values.denominator)).all()
         if port.is_word and has_column[span].all() and holds_bits:
             notation = _notation(port.width, format, wild is not None and bool(wild[:, span].any()))
-            fields.append(_Field(port.name + notation, side, span, True, port.width))
+            fields.append(_WrittenColumn(port.name + notation, side, span, True, port.width))
             continue
         ends = () if port.domain.is_real else (port.domain.value(0), port.domain.value(-1))
         width = max((len(format_number(end)) for end in ends), default=1)
-        places = compress(enumerate(port.elements, span.start), has_column[span])
-        fields += [_Field(name, side, slice(place, place + 1), False, width) for place, name in places]
+        elements = compress(enumerate(port.elements, span.start), has_column[span])
+        fields += [_WrittenColumn(name, side, slice(index, index + 1), False, width) for index, name in elements]
     return fields
 
 
@@ -119,7 +119,7 @@ def _rows_of(table: Table) -> _Rows:
     return Elements(table.inputs, table.wild), Elements(table.outputs, table.says != GIVEN)
 
 
-def _letters(field: _Field, elements: Elements, rows: slice, aligned: bool) -> Array:
+def _letters(field: _WrittenColumn, elements: Elements, rows: slice, aligned: bool) -> Array:
     """The field's cells, shape (letters, rows), padded with zero bytes."""
     (numerators, denominator), wild = elements
     index = rows, field.span if field.is_word else field.span.start
@@ -132,11 +132,12 @@ def _letters(field: _Field, elements: Elements, rows: slice, aligned: bool) -> A
     return unsigned_letters(bits) if field.width <= _SPREADSHEET_BITS else hexadecimal_letters(bits)
 
 
-def _write_grid(stream: BinaryIO, format: str, fields: list[_Field], chunks: Iterable[_Rows]) -> None:
+def _write_grid(stream: BinaryIO, format: str, fields: list[_WrittenColumn], chunks: Iterable[_Rows]) -> None:
     style = _STYLES[format]
     gaps = [style.divider if before.side != after.side else style.between for before, after in pairwise(fields)]
     gaps.append(style.end)
-    widths = [max(len(field.header), field.width, 3 if format == "markdown" else 1) * style.aligned for field in fields]
+    narrowest = 3 if format == "markdown" else 1
+    widths = [max(len(field.header), field.width, narrowest) if style.aligned else 0 for field in fields]
     started = False
     for chunk in chunks:
         step = max(_CELLS_AT_ONCE // len(fields), 1024)
@@ -153,7 +154,7 @@ def _write_grid(stream: BinaryIO, format: str, fields: list[_Field], chunks: Ite
         stream.write(_header(format, fields, widths, gaps))
 
 
-def _header(format: str, fields: list[_Field], widths: list[int], gaps: list[str]) -> bytes:
+def _header(format: str, fields: list[_WrittenColumn], widths: list[int], gaps: list[str]) -> bytes:
     lines = [[field.header for field in fields]]
     if format == "markdown":
         lines.append(["-" * width for width in widths])

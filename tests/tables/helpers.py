@@ -7,6 +7,7 @@ import pytest
 from perceptron_spec.base.diagnostics import Location, SpecError
 from perceptron_spec.model.ports import BINARY, Port, element_domains
 from perceptron_spec.model.table import FREE, GIVEN
+from perceptron_spec.tables.infer import infer_ports
 from perceptron_spec.tables.read import TableOptions, table_from_bytes, table_from_text
 
 
@@ -21,6 +22,13 @@ def read(text, inputs="a b", outputs="y", path="t.csv", **options):
     if isinstance(text, bytes):
         return table_from_bytes(text, path, inputs, outputs, TableOptions(**options))
     return table_from_text(text, Location("spec.yaml"), inputs, outputs, TableOptions(**options))
+
+
+def alone(text, outputs=None, ignore=()):
+    """The ports and rows of a table with no spec."""
+    inputs, outputs, options, *_ = infer_ports(text.encode(), "t.txt", outputs, ignore=ignore)
+    sides = ([port.name + "".join(f"[{size}]" for size in port.shape) for port in side] for side in (inputs, outputs))
+    return " | ".join(map(" ".join, sides)), rows_of(table_from_bytes(text.encode(), "t.txt", inputs, outputs, options))
 
 
 def rows_of(table):

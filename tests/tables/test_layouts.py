@@ -5,7 +5,7 @@ import pytest
 from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.ports import BIPOLAR, Port
 from perceptron_spec.tables.read import TableOptions, table_from_text
-from tests.tables.helpers import errors_of, places, ports, read, rows_of
+from tests.tables.helpers import alone, errors_of, places, ports, read, rows_of
 
 ROWS = [(0, 0, 0), (0, 1, 0), (1, 0, 1)]
 
@@ -136,13 +136,13 @@ def test_columns_must_name_signals_and_fit_them():
 
 
 @pytest.mark.parametrize("header", ["p,q,r", "b,a,y", "x,y,f", "Sheet 1\ncarry in,q,r", ""])
-def test_by_position_names_are_not_used(header):
-    assert rows_of(read(f"{header}\n1,0,1\n", by_position=True)) == [(1, 0, 1)]
+def test_with_no_spec_a_header_is_known_by_its_look(header):
+    assert alone(f"{header}\n1,0,1\n")[1] == [(1, 0, 1)]
 
 
-def test_by_position_a_broken_row_is_not_taken_for_the_header():
-    assert places(errors_of(read, "0,O,1\n1,0,1\n", by_position=True)) == [("bad-cell", 1)]
-    assert places(errors_of(read, "p,q,r\n0,O,1\n1,0,1\n", by_position=True)) == [("bad-cell", 2)]
+def test_with_no_spec_a_broken_row_is_not_taken_for_the_header():
+    assert places(errors_of(alone, "0,O,1\n1,0,1\n")) == [("bad-cell", 1)]
+    assert places(errors_of(alone, "p,q,r\n0,O,1\n1,0,1\n")) == [("bad-cell", 2)]
 
 
 @pytest.mark.parametrize("encoding", ["cp932", "utf-16"])

@@ -10,18 +10,9 @@ import perceptron_spec as ps
 from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import Port
 from perceptron_spec.tables.arrays import read_array
-from perceptron_spec.tables.infer import infer_ports
-from perceptron_spec.tables.read import table_from_bytes
-from tests.tables.helpers import errors_of, places, read, rows_of
+from tests.tables.helpers import alone, errors_of, places, read, rows_of
 
 NEGATED = ["~y", "y'", "!y", "/y", "-y", "¬y", "y’", "y′", "−y", "～y", "y*", "y#", "‾y", "y¯", r"\bar{y}", "~(y)"]
-
-
-def alone(text, outputs=None, ignore=()):
-    """The ports and rows of a table with no spec."""
-    inputs, outputs, options, *_ = infer_ports(text.encode(), "t.txt", outputs, ignore=ignore)
-    sides = ([port.name + "".join(f"[{size}]" for size in port.shape) for port in side] for side in (inputs, outputs))
-    return " | ".join(map(" ".join, sides)), rows_of(table_from_bytes(text.encode(), "t.txt", inputs, outputs, options))
 
 
 @pytest.mark.parametrize("header", [*NEGATED, "ȳ", "y\u0305"])
@@ -94,8 +85,8 @@ def test_a_comment_that_may_be_prose():
     assert places(errors_of(alone, text)) == [("missing-header", 1)]
     assert alone(text, ["Label"]) == alone(text[1:], ["Label"]) == ("width height | Label", [(0, 0, 1)])
     assert rows_of(read("# AND truth table\n1 0 0\n")) == [(1, 0, 0)]
-    assert "write a header under it" in errors_of(read, "# a AND b\n1 0 0\n")[0].message
-    assert rows_of(read("# a AND b\na b y\n1 0 0\n")) == [(1, 0, 0)]
+    assert "write a header under it" in errors_of(read, "# out a b\n1 0 0\n")[0].message
+    assert rows_of(read("# out a b\na b y\n1 0 0\n")) == [(1, 0, 0)]
 
 
 @pytest.mark.parametrize("comment", ["#0,0,0", "#T,F,T", "#x,x,F", "# a gate"])

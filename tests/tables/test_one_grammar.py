@@ -81,7 +81,7 @@ def test_a_value_on_its_own_is_decimal_and_a_list_needs_no_brackets():
 
 @pytest.mark.parametrize("rows", [1, 1000])
 def test_a_leading_zero_needs_the_header_to_say_what_it_is(rows):
-    inputs, body = ports("n", REAL), "0.5,0\n" * rows + "010,1\n"
+    inputs, body = ports("n", REAL), "0,0\n" * rows + "010,1\n"
     assert places(errors_of(read, "n,y\n" + body, inputs)) == [("ambiguous-cell", rows + 2)]
     assert rows_of(read("n,y\n" + "0.5,0\n" * rows + "01,1\n012,1\n", inputs))[-2:] == [(1, 1), (12, 1)]
     assert rows_of(read("n:dec,y\n" + body, inputs))[-1] == (10, 1)

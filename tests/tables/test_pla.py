@@ -27,10 +27,9 @@ def test_synonyms_wrapping_comments_and_titles():
     assert table.lines.tolist() == [7]
 
 
-def test_names_match_in_any_order_unless_told_otherwise():
+def test_names_match_in_any_order():
     text = ".i 2\n.o 1\n.ilb a<1> a[0]\n.ob y\n10 1\n"
     assert rows_of(read(text, "a[2]", "y z")) == [(0, 1, 1, "~")]
-    assert rows_of(read(text, "p q", "r", by_position=True)) == [(1, 0, 1)]
 
 
 def test_unlisted_rows_overrides_the_type():
