@@ -1,4 +1,4 @@
-"""Errors and findings as records: a stable code, a place, what is wrong and what to do."""
+"""Errors and findings as records: a stable code, a location, what is wrong and what to do."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile(
 
 
 class Location(NamedTuple):
-    """A place in a file, counted from 1."""
+    """A line and column of a file, counted from 1."""
 
     path: str
     line: int = 1
@@ -72,7 +72,7 @@ class SpecError(ValueError):
 
 
 class Problem(ValueError):
-    """An error raised by code that does not know the place; its caller adds that with `at`."""
+    """An error raised by code that does not know the location; its caller adds that with `at`."""
 
     def __init__(self, code: str, problem: str, remedy: str) -> None:
         super().__init__(code, problem, remedy)

@@ -18,7 +18,7 @@ _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 UNSIGNED_NUMBER = rf"0[xX][0-9a-fA-F_]+|0[bB][01_]+|(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"([-+]?)((?>{UNSIGNED_NUMBER}))(?: */ *((?>{UNSIGNED_NUMBER})))?")
 _SUPERSCRIPTS = frozenset("⁰¹²³⁴⁵⁶⁷⁸⁹")
-_MOST_DECIMAL_PLACES = 1200
+_MOST_DECIMALS = 1200
 
 
 def plain_text(text: str) -> str:
@@ -55,9 +55,9 @@ def bits_of(value: Number) -> int:
 @lru_cache(maxsize=1 << 14)
 def parse_number(text: str) -> Number | None:
     """The exact value of `3`, `-.5`, `1e-3`, `1/3` or `0xFF`; None for any other text."""
-    whole, _, places = text.partition(".")
-    if len(text) < 100 and text.isascii() and (whole.removeprefix("-") + places).isdigit():
-        return ratio(int(whole + places), 10 ** len(places))  # Nearly every weight, in a third of the time.
+    whole, _, decimals = text.partition(".")
+    if len(text) < 100 and text.isascii() and (whole.removeprefix("-") + decimals).isdigit():
+        return ratio(int(whole + decimals), 10 ** len(decimals))  # Nearly every weight, in a third of the time.
     match = _NUMBER.fullmatch(plain_text(text).strip())
     if not match:
         return None
@@ -77,14 +77,14 @@ def _unsigned(text: str) -> Number:
     if text.startswith(("0x", "0b")):
         return int(text[:2] + "0" + text[2:], 0)
     mantissa, _, exponent = text.partition("e")
-    whole, _, places = mantissa.partition(".")
-    places = places.rstrip("0")
-    digits = (whole + places).lstrip("0")
+    whole, _, decimals = mantissa.partition(".")
+    decimals = decimals.rstrip("0")
+    digits = (whole + decimals).lstrip("0")
     if not digits:
         return 0
     # A decimal digit is worth more than 3 bits, so these refuse only what is surely too large.
     limits.check_bits(3 * max(len(digits), len(exponent)))
-    power = int(exponent or 0) - len(places)
+    power = int(exponent or 0) - len(decimals)
     limits.check_bits(3 * (abs(power) - len(digits)))
     scale: int = 10 ** abs(power)
     return int(digits) * scale if power >= 0 else ratio(int(digits), scale)
@@ -99,11 +99,11 @@ def format_number(value: Number) -> str:
     rest, fives = denominator >> twos, 0
     while rest % 5 == 0:
         rest, fives = rest // 5, fives + 1
-    places = max(twos, fives)
-    if rest != 1 or places > _MOST_DECIMAL_PLACES or numerator.bit_length() > limits.NUMBER_BITS // 2:
+    decimals = max(twos, fives)
+    if rest != 1 or decimals > _MOST_DECIMALS or numerator.bit_length() > limits.NUMBER_BITS // 2:
         return f"{_integer_text(numerator)}/{_integer_text(denominator)}"
-    digits = _integer_text(abs(numerator) * 10**places // denominator).rjust(places + 1, "0")
-    return f"{'-' if numerator < 0 else ''}{digits[:-places]}.{digits[-places:]}"
+    digits = _integer_text(abs(numerator) * 10**decimals // denominator).rjust(decimals + 1, "0")
+    return f"{'-' if numerator < 0 else ''}{digits[:-decimals]}.{digits[-decimals:]}"
 
 
 def short_number(

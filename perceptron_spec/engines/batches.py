@@ -50,7 +50,7 @@ class Batches:
         """From (rows, inputs), not yet checked, to (rows, outputs)."""
         if bits := self._bits_for(len(matrix)):
             return self._through_bits(bits, matrix)
-        # Each engine writes along its own grain.
+        # Each engine fills its output in its own memory order.
         out = self._empty(len(matrix), order="F")
 
         def work(piece: slice) -> None:

@@ -151,8 +151,9 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
     """As `as_matrix`, from a value for each input or element by name. Arrays broadcast."""
     given = {normal_name(name) or name: value for name, value in given.items()}
     known = {*network.input_names, *(port.name for port in network.inputs)}
-    for name in given.keys() - known:
-        raise ValueError(f"{name} is not an input; {did_you_mean(name, (port.name for port in network.inputs))}")
+    if unknown := [name for name in given if name not in known]:
+        remedy = did_you_mean(unknown[0], (port.name for port in network.inputs))
+        raise ValueError(f"{unknown[0]} is not an input; {remedy}")
     columns: list[Array] = []
     for port in network.inputs:
         named = [name for name in port.elements if name in given]
@@ -175,14 +176,23 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
 def _elements(port: Port, value: Any) -> list[Array]:
     """A bus's value as a column for each element."""
     array = _lossless_array(value)
-    if isinstance(value, str) or (port.is_word and not _is_bits(port, value, array)):
-        flat = _word_bits(port, array) if port.is_word else _bus_text(port, value)
-        return [flat[..., index] for index in range(port.width)]
-    for shape in (port.shape, (port.width,)):
-        if array.shape[-len(shape) :] == shape:
-            flat = array.reshape(*array.shape[: -len(shape)], port.width)
-            return [flat[..., index] for index in range(port.width)]
-    raise ValueError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
+    if port.is_word and (isinstance(value, str) or not _is_bits(port, value, array)):
+        flat = _word_bits(port, array)
+    elif isinstance(value, str):
+        flat = np.array(_read_texts(port, [value]).row(0), dtype=object)
+    elif array.shape[-len(port.shape) :] == port.shape:
+        flat = array.reshape(*array.shape[: -len(port.shape)], port.width)
+    elif array.shape[-1:] == (port.width,):
+        flat = array
+    else:
+        raise ValueError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
+    return [flat[..., index] for index in range(port.width)]
+
+
+def _read_texts(port: Port, texts: Sequence[str]) -> Scaled:
+    from perceptron_spec.tables.buses import read_bus_texts
+
+    return read_bus_texts(port, texts)
 
 
 def _is_bits(port: Port, value: Any, array: Array) -> bool:
@@ -209,10 +219,8 @@ def _word_bits(port: Port, array: Array) -> Array:
     """From integers or text to their bits, along a new last axis."""
     whole = Domain(range(-((1 << port.width) // 2), 1 << port.width))
     if array.dtype.kind not in "biu":
-        from perceptron_spec.tables.buses import read_bus_texts
-
         texts = list({each: None for each in array.flat if isinstance(each, str)})
-        rows = read_bus_texts(port, texts).numerators.tolist() if texts else []
+        rows = _read_texts(port, texts).numerators.tolist() if texts else []
         words = dict(zip(texts, map(port.pack, rows), strict=True))
         exact = [words[each] if isinstance(each, str) else _exact(each, port.name, whole) for each in array.flat]
         array = integer_array(exact).reshape(array.shape)
@@ -223,12 +231,6 @@ def _word_bits(port: Port, array: Array) -> Array:
     return np.moveaxis(np.array([np.asarray(numbers >> bit & 1).astype(np.int8) for bit in range(port.width)]), 0, -1)
 
 
-def _bus_text(port: Port, text: str) -> Array:
-    from perceptron_spec.tables.buses import read_bus_texts
-
-    return np.array(read_bus_texts(port, [text]).row(0), dtype=object)
-
-
 class Checker:
     """Checks rows against a network's domains."""
 
@@ -237,10 +239,8 @@ class Checker:
         columns: dict[Domain, list[int]] = {}
         for index, domain in enumerate(self._domains):
             columns.setdefault(domain, []).append(index)
-        self._groups: Mapping[Domain, Sequence[int] | slice] = columns
-        if len(columns) == 1:
-            self._groups = {self._domains[0]: slice(None)}
         self._shared = self._domains[0] if len(columns) == 1 else None
+        self._groups: Mapping[Domain, Sequence[int] | slice] = {self._shared: slice(None)} if self._shared else columns
         self._is_scaled = any(domain.scale != 1 for domain in columns)
 
     def rows(self, matrix: Array) -> Rows:
@@ -253,7 +253,7 @@ class Checker:
             carried = self._carried(matrix) if self._is_scaled else matrix
             doubtful = [_first_doubtful(carried[:, columns], domain) for domain, columns in self._groups.items()]
             if (row := min(doubtful)) == len(matrix):
-                if self._is_scaled and REAL not in self._groups:
+                if self._is_scaled and not any(domain.is_real for domain in self._groups):
                     return Rows(carried.astype(np.int64))
                 return Rows(carried.view(np.int8) if carried.dtype == bool else carried)
             self._exact_row(matrix, row)  # This nearly always raises, which spares the exact reading of every row.
@@ -320,21 +320,37 @@ class Checker:
 
 def _first_doubtful(carried: Array, domain: Domain) -> int:
     """The first row that is not plainly within the domain, or else the number of rows."""
-    if not carried.size or (domain.is_real and carried.dtype.kind != "f"):
+    if not carried.size or (domain == REAL and carried.dtype.kind != "f"):
         return len(carried)
-    within: Any
-    if domain.is_real:
-        within = np.isfinite(carried)
-    else:
-        low, high = max(domain.members[0], -(2**53)), min(domain.members[-1], 2**53)
-        if low > high:
-            return 0
-        if low <= carried.min().item() and carried.max().item() <= high:
-            within = np.rint(carried) == carried if carried.dtype.kind == "f" else np.True_
-        else:
-            wide = carried.astype(np.float64 if carried.dtype.kind == "f" else np.int64)
-            within = (low <= wide) & (wide <= high) & (np.rint(wide) == wide)
-        if domain.size != domain.members[-1] - domain.members[0] + 1:
-            whole = carried if within.all() else np.where(within, carried, 0)
-            within = within & Domain(domain.members).holds_each(Scaled(whole.astype(np.int64)))
+    within = _within_real(carried, domain) if domain.is_real else _within_finite(carried, domain)
     return len(carried) if within.all() else int(within.all(axis=1).argmin())
+
+
+def _within_real(values: Array, domain: Domain) -> Array:
+    """A real domain is an interval, so the least and the greatest value usually answer for all."""
+    finite: Array = np.isfinite(values)
+    if domain == REAL:
+        return finite
+    if finite.all() and all(domain.holds(Fraction(end.item())) for end in (values.min(), values.max())):
+        return finite
+    from perceptron_spec.tables.arrays import scaled_from_floats
+
+    within: Array = finite & domain.holds_each(scaled_from_floats(np.where(finite, values, 0)))
+    return within
+
+
+def _within_finite(carried: Array, domain: Domain) -> Any:
+    """Which of the values are numerators of the domain, or one True for all. Past 2^53, floats cannot tell."""
+    low, high = max(domain.members[0], -(2**53)), min(domain.members[-1], 2**53)
+    within: Any
+    if low > high:
+        return np.zeros(carried.shape, dtype=bool)
+    if low <= carried.min().item() and carried.max().item() <= high:
+        within = np.rint(carried) == carried if carried.dtype.kind == "f" else np.True_
+    else:
+        wide = carried.astype(np.float64 if carried.dtype.kind == "f" else np.int64)
+        within = (low <= wide) & (wide <= high) & (np.rint(wide) == wide)
+    if domain.size == domain.members[-1] - domain.members[0] + 1:
+        return within
+    whole = carried if within.all() else np.where(within, carried, 0)
+    return within & Domain(domain.members).holds_each(Scaled(whole.astype(np.int64)))

@@ -40,7 +40,7 @@ class BitEnumeration:
         by_reach = _by_reach(graph, roots)
         for inner_bits in range(min(_CHUNK_BITS, graph.input_count), -1, -3):
             self._inner, self._outer = by_reach[:inner_bits], by_reach[inner_bits:][::-1]
-            tiers = {index: len(self._outer) - place for place, index in enumerate(self._outer)}
+            tiers = {index: len(self._outer) - rank for rank, index in enumerate(self._outer)}
             self._program = BitProgram(graph, roots, tiers)
             self._words = 1 << max(inner_bits - _WORD_BITS, 0)
             if self._program.register_count * self._words * 8 * core_count() <= _ALL_REGISTERS_BYTES:
@@ -67,23 +67,23 @@ class BitEnumeration:
         for chunk in range(number * self._block_chunks, (number + 1) * self._block_chunks):
             check_deadline()
             machine.run(chunk)
-            for place, register in enumerate(self._program.root_registers[: len(self._counted)]):
+            for root, register in enumerate(self._program.root_registers[: len(self._counted)]):
                 words = machine.registers[register]
                 if rows_in_chunk < 64:
                     words = words & np.uint64((1 << rows_in_chunk) - 1)
                 if words.max():
-                    counts[place] += int(np.bitwise_count(words).sum(dtype=np.uint32))
-                    examples[place] += self._rows(words, chunk, self._examples - len(examples[place]))
+                    counts[root] += int(np.bitwise_count(words).sum(dtype=np.uint32))
+                    examples[root] += self._rows(words, chunk, self._examples - len(examples[root]))
         self._idle.append(machine)
         return [Hits(*pair) for pair in zip(counts, examples, strict=True)]
 
     def _rows(self, words: Array, chunk: int, most: int) -> list[list[int]]:
-        places = np.flatnonzero(words)[:most].tolist() if most else []
-        rows = [64 * place + bit for place in places for bit in range(64) if int(words[place]) >> bit & 1][:most]
+        nonzero = np.flatnonzero(words)[:most].tolist() if most else []
+        rows = [64 * word + bit for word in nonzero for bit in range(64) if int(words[word]) >> bit & 1][:most]
         found = []
         for row in rows:
             code = chunk << len(self._inner) | row
-            by_input = {index: code >> place & 1 for place, index in enumerate([*self._inner, *self._outer])}
+            by_input = {index: code >> bit & 1 for bit, index in enumerate([*self._inner, *self._outer])}
             found.append([by_input[index] for index in range(len(by_input))])
         return found
 
@@ -94,11 +94,11 @@ class _Machine:
     def __init__(self, program: BitProgram, words: int, inner: Sequence[int], outer: Sequence[int]) -> None:
         self.registers = program.registers(words)
         self._outer = [self.registers[FIRST_INPUT_REGISTER + index] for index in outer]
-        for place, index in enumerate(inner):
-            if place < _WORD_BITS:
-                self.registers[FIRST_INPUT_REGISTER + index] = variable_tables(_WORD_BITS)[place]
+        for bit, index in enumerate(inner):
+            if bit < _WORD_BITS:
+                self.registers[FIRST_INPUT_REGISTER + index] = variable_tables(_WORD_BITS)[bit]
             else:
-                halves = self.registers[FIRST_INPUT_REGISTER + index].reshape(-1, 2, 1 << (place - _WORD_BITS))
+                halves = self.registers[FIRST_INPUT_REGISTER + index].reshape(-1, 2, 1 << (bit - _WORD_BITS))
                 halves[:, 0], halves[:, 1] = 0, ~np.uint64(0)
         self._calls = program.calls(self.registers)
         self._tiers = program.step_tiers
@@ -108,8 +108,8 @@ class _Machine:
         changed = len(self._outer) if self._chunk is None else (chunk ^ self._chunk).bit_length()
         first = 0 if self._chunk is None else bisect_left(self._tiers, len(self._outer) - changed + 1)
         self._chunk = chunk
-        for place, register in enumerate(self._outer[:changed]):
-            register.view(np.uint8).fill(255 * (chunk >> place & 1))
+        for bit, register in enumerate(self._outer[:changed]):
+            register.view(np.uint8).fill(255 * (chunk >> bit & 1))
         bit_program.run(self._calls[first:])
 
 

@@ -13,7 +13,7 @@ _ZEROS, _ONES, FIRST_INPUT_REGISTER = 0, 1, 2
 Call = tuple[Callable[..., Any], Array, Array, Array]
 
 
-class _Step(NamedTuple):
+class _Instruction(NamedTuple):
     operation: Callable[..., Any]
     left: int
     right: int
@@ -35,7 +35,7 @@ class BitProgram:
         fixed = {0: _ZEROS, 1: _ONES} | {Graph.input(index): FIRST_INPUT_REGISTER + index for index in inputs}
         self._held = set(fixed)
         """The literals that some register holds."""
-        self._steps: list[_Step] = []
+        self._steps: list[_Instruction] = []
         for node in graph.cone(roots):
             self._add_gate(node)
         for root in roots:
@@ -62,12 +62,12 @@ class BitProgram:
         self._hold(left)
         self._hold(right)
         held.add(result)
-        self._steps.append(_Step(operation, left, right, result, self._tiers[node]))
+        self._steps.append(_Instruction(operation, left, right, result, self._tiers[node]))
 
     def _hold(self, literal: int) -> None:
         if literal not in self._held:
             self._held.add(literal)
-            self._steps.append(_Step(np.bitwise_xor, literal ^ 1, _ONES, literal, self._tiers[literal >> 1]))
+            self._steps.append(_Instruction(np.bitwise_xor, literal ^ 1, _ONES, literal, self._tiers[literal >> 1]))
 
     def _allocate(self, fixed: dict[int, int], roots: Sequence[int]) -> None:
         """Turn literals into registers. A value that a later tier reads keeps a register to itself."""
@@ -88,7 +88,7 @@ class BitProgram:
                 register_of[step.result] = self.register_count
                 self.register_count += 1
             left, right, result = (register_of[literal] for literal in step[1:4])
-            self._steps[index] = _Step(step.operation, left, right, result, step.tier)
+            self._steps[index] = _Instruction(step.operation, left, right, result, step.tier)
         self.root_registers = [register_of[root] for root in roots]
         self.step_tiers = [step.tier for step in self._steps]
 

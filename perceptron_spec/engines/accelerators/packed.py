@@ -34,10 +34,10 @@ class PackedLayered(Layered):
     def cost(self) -> float:
         return super().cost * (2 / self._packed.lanes if self._packed else 1)
 
-    def _fill(self, rows: Rows, out: Array, as_values: bool) -> None:
+    def values(self, rows: Rows, out: Array) -> None:
         if len(rows.values) < _LEAST_ROWS or not self._packed:
-            return super()._fill(rows, out, as_values)
-        self._packed.run(rows.values, self._slots, out)
+            return super().values(rows, out)
+        self._packed.run(rows.values, self.schedule.slot_of[self.signals], out)
         signs = [index for index, signal in enumerate(self.signals) if self.network.integers.lows[signal] < 0]
         out[signs] = 2 * out[signs] - 1
         return None
@@ -52,7 +52,7 @@ class Packed:
         is_two_valued = set(network.input_domains) <= {BINARY, BIPOLAR}
         if not (is_two_valued and schedule.stages and all(stage.activation.is_threshold for stage in schedule.stages)):
             return None
-        matrices, reach = [], 1
+        matrices, largest_sum = [], 1
         for stage in schedule.stages:
             if form.magnitudes[stage.units].max() >= 2 ** (_ROOM_BITS // _LEAST_LANES):
                 return None
@@ -63,9 +63,9 @@ class Packed:
             biases = form.biases[stage.units].astype(np.int64) + np.bincount(rows, weights * offs, units)
             highest = biases + np.bincount(rows, np.maximum(rises, 0), units)
             lowest = biases + np.bincount(rows, np.minimum(rises, 0), units)
-            reach = max(reach, int(highest.max()), 1 - int(lowest.min()))
+            largest_sum = max(largest_sum, int(highest.max()), 1 - int(lowest.min()))
             matrices.append(stage.matrix(rises, biases, np.float64))
-        field_bits = max((reach - 1).bit_length() + 1, _LEAST_FIELD_BITS)
+        field_bits = max((largest_sum - 1).bit_length() + 1, _LEAST_FIELD_BITS)
         return cls(schedule, matrices, field_bits) if _ROOM_BITS // field_bits >= _LEAST_LANES else None
 
     def __init__(self, schedule: Schedule, matrices: list[Array], field_bits: int) -> None:
@@ -81,7 +81,7 @@ class Packed:
             # Every source brings its pin along, and the bias takes them away again.
             matrix[:, stage.bias_column] = (biases + top - 1) * every_field + pin - pin * matrix.sum(axis=1)
         self._kept_bits = np.float64(pin + top * every_field).view(np.int64)
-        self._top_places = np.arange(1, self.lanes + 1) * field_bits - 1
+        self._top_bits = np.arange(1, self.lanes + 1) * field_bits - 1
         self._spreader = np.float64(top * sum(top**lane for lane in range(self.lanes)))
         """Times a byte with a bit for each lane and one above, this puts each at the top of its field, and the pin."""
 
@@ -106,5 +106,5 @@ class Packed:
                 stage.multiply(matrix, buffer, buffer[:, stage.writes])
                 bits[:, stage.writes] &= self._kept_bits
             tiled(fired.T[rows], buffer)[:] = buffer[:, slots]
-        for lane, place in zip(lanes, self._top_places.tolist(), strict=True):
-            out[:, lane] = (fired[:, : len(inputs[lane])] >> place).astype(np.int8) & 1
+        for lane, bit in zip(lanes, self._top_bits.tolist(), strict=True):
+            out[:, lane] = (fired[:, : len(inputs[lane])] >> bit).astype(np.int8) & 1

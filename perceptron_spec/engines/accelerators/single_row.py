@@ -51,7 +51,7 @@ def row_function(schedule: Schedule) -> RowFunction | None:
     network, stages = schedule.network, schedule.stages
     if set(network.input_domains) not in ({BINARY}, {BIPOLAR}) or not all(s.activation.is_threshold for s in stages):
         return None
-    writer = _Writer(schedule)
+    writer = _FunctionWriter(schedule)
     sizes = (min(len(s.weights), schedule.slot_count) * len(s.units) * writer.field_bytes(s) for s in stages)
     is_sized = network.integers.magnitudes.max(initial=0) < CAPPED_SIZE
     if not is_sized or sum(sizes) + 8 * len(network.output_signals) ** 2 > _MOST_PACKED_BYTES:
@@ -62,7 +62,7 @@ def row_function(schedule: Schedule) -> RowFunction | None:
         return None
 
 
-class _Writer:
+class _FunctionWriter:
     def __init__(self, schedule: Schedule) -> None:
         self.network, self.stages = schedule.network, schedule.stages
         self.objects: dict[str, Any] = {}
@@ -86,9 +86,9 @@ class _Writer:
     def words(self, signals: Sequence[int], field: int, first_bit: int) -> tuple[list[str], str]:
         """Name the words of signals that lie `field` bytes apart, and the function that cuts bytes into them."""
         names = [f"w{signal}" for signal in signals[::_GROUP]]
-        for place, signal in enumerate(signals):
-            self.word_of[signal] = word = names[place // _GROUP]
-            self.members.setdefault(word, []).append((signal, first_bit + place % _GROUP * 8 * field))
+        for index, signal in enumerate(signals):
+            self.word_of[signal] = word = names[index // _GROUP]
+            self.members.setdefault(word, []).append((signal, first_bit + index % _GROUP * 8 * field))
         self.sizes |= {word: field * len(self.members[word]) for word in names}
         return names, self.named(struct.Struct("".join(f"{self.sizes[word]}s" for word in names)).unpack)
 
@@ -98,7 +98,8 @@ class _Writer:
         if not words:
             return self.named(constant)
         self.unread -= set(words)
-        terms = [f"{self.named(self.table(word, columns, constant * (word == words[0])))}[{word}]" for word in words]
+        tables = (self.table(word, columns, constant if word == words[0] else 0) for word in words)
+        terms = [f"{self.named(table)}[{word}]" for table, word in zip(tables, words, strict=True)]
         # Python's compiler recurses over a long chain of additions.
         return f"({' + '.join(terms)})" if len(terms) < 100 else f"sum(({', '.join(terms)}))"
 
@@ -118,13 +119,13 @@ class _Writer:
         network, form = self.network, self.network.integers
         field, signals = self.field_bytes(stage), (stage.units + network.first_unit).tolist()
         bits, top = 8 * field, 1 << (8 * field - 1)
-        biases = sum((bias + top - 1) << bits * place for place, bias in enumerate(form.biases[stage.units].tolist()))
+        biases = sum((bias + top - 1) << bits * index for index, bias in enumerate(form.biases[stage.units].tolist()))
         columns: dict[int, int] = {}
         sources, weights = network.units.sources[stage.weights].tolist(), form.weights[stage.weights].tolist()
-        for source, weight, place in zip(sources, weights, stage.cells[0].tolist(), strict=True):
-            biases += weight * form.lows[source] << bits * place
-            columns[source] = columns.get(source, 0) + (weight * (1 - form.lows[source]) << bits * place)
-        top_bits = sum(top << bits * place for place in range(len(signals)))
+        for source, weight, index in zip(sources, weights, stage.cells[0].tolist(), strict=True):
+            biases += weight * form.lows[source] << bits * index
+            columns[source] = columns.get(source, 0) + (weight * (1 - form.lows[source]) << bits * index)
+        top_bits = sum(top << bits * index for index in range(len(signals)))
         fired = f"{self.total(biases, columns)} & {self.named(top_bits)}"
         words, unpack = self.words(signals, field, bits - 1)
         if len(signals) <= _MOST_IN_AN_INTEGER:
@@ -136,11 +137,11 @@ class _Writer:
         """The outputs too lie side by side, as the bytes of an int64 array. Looking up an input word checks it."""
         signals, all_off = self.network.output_signals, 0
         rises: dict[int, int] = {}
-        for place, signal in enumerate(signals):
+        for index, signal in enumerate(signals):
             off = self.network.integers.lows[signal] % 2**64
-            all_off += off << 64 * place
+            all_off += off << 64 * index
             if signal > ONE:
-                rises[signal] = rises.get(signal, 0) + (1 - off << 64 * place)
+                rises[signal] = rises.get(signal, 0) + (1 - off << 64 * index)
         return f"return {self.named(_Arrays(len(signals)))}[{self.total(all_off, rises, sorted(self.unread))}].copy()"
 
     def function(self) -> RowFunction:

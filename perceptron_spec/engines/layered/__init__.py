@@ -1,1 +1,1 @@
-"""The layered evaluator: exact matrix products, level by level."""
+"""The layered evaluator: one matrix product for each level of units. Start at `evaluator.py`."""

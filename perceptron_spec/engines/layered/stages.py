@@ -1,4 +1,4 @@
-"""The order of work for the layered engine: which units are computed together, and where each value is kept."""
+"""The order of work for the layered evaluator: which units are computed together, and where each value is kept."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ class Stage(NamedTuple):
     writes: slice
     shape: tuple[int, int]
     weights: Array
-    """The place in the network's table of each weight, which goes in the matrix at `cells`."""
+    """The index of each weight in the network's table, which goes in the matrix at `cells`."""
     cells: tuple[Array, Array]
     bias_column: int
 
@@ -56,7 +56,7 @@ class Stage(NamedTuple):
         sources, (units, columns) = slots[:, self.reads], self.shape
         tiles, _, rows = slots.shape
         block = max(_ONE_THREAD_PRODUCT // (columns * rows), 1)
-        block -= block % 8 * (block > 8)
+        block -= block % 8 if block > 8 else 0
         whole = units - units % block if block < units else 0
         if whole:
             blocks = out[:, :whole].reshape(tiles, -1, block, rows)
@@ -66,8 +66,10 @@ class Stage(NamedTuple):
 
 
 class Schedule:
-    """Slot 0 holds zero and the inputs follow. After them, and after each stage, is a slot that holds one, so a
-    layer that reads the one before it takes its bias in the same product, with nothing copied.
+    """Each signal has a *slot* in one buffer, which is cut into *tiles* of as many rows as suit the cache.
+
+    Slot 0 holds zero and the inputs follow. After them, and after each stage, is a slot that holds one, so a layer
+    that reads the one before it takes its bias in the same product, with nothing copied.
     """
 
     def __init__(self, network: Network, signals: Sequence[int]) -> None:
@@ -91,7 +93,7 @@ class Schedule:
         return tile_bytes // np.dtype(dtype).itemsize
 
     def chunks(self, total: int, dtype: type) -> Iterator[tuple[slice, Array]]:
-        """Stretches of the rows, each with the one buffer of shape (tiles, slots, rows) cut to its size."""
+        """Runs of rows, each with the one buffer of shape (tiles, slots, rows) cut to its size."""
         row_bytes = self.slot_count * np.dtype(dtype).itemsize
         tile_rows = max(min(self.tile_rows(dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
         chunk_bytes = min(max(_CHUNK_BYTES, 2**17 * len(self.stages)), _MOST_CHUNK_BYTES)
