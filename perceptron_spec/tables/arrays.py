@@ -20,7 +20,7 @@ _SAVE_AGAIN = "save it again with numpy.save or numpy.savez"
 def scaled_from_floats(array: Array) -> Scaled:
     """Finite floats, integers or booleans, at their exact values, over the least power of two that serves."""
     if array.dtype.kind != "f":
-        return Scaled(_integers(array.view(np.int8) if array.dtype == bool else array))
+        return Scaled(narrowed(array.view(np.int8) if array.dtype == bool else array))
     if not np.isfinite(array).all():
         raise Problem("bad-array", "the array holds NaN or infinity", "every number must be finite")
     if array.dtype.itemsize > 8 and (array.astype(np.float64) != array).any():
@@ -53,10 +53,6 @@ def _from_floats(values: Array, total: int) -> Scaled:
         odd_parts = mantissas >> (spare_zeros * nonzero)
         numerators = odd_parts.astype(object) << ((lowest_bits + fraction_bits) * nonzero).astype(object)
     return Scaled(numerators, 1 << fraction_bits)
-
-
-def _integers(array: Array) -> Array:
-    return array if array.dtype.kind == "i" and array.dtype.isnative and array.itemsize < 8 else narrowed(array)
 
 
 def read_array(data: bytes, path: str, key: str | None, header: bool | None, encoding: str | None) -> Scaled:

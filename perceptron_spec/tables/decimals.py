@@ -99,6 +99,4 @@ def _scaled(integers: Array, decimals: Array) -> Scaled:
         fits = integers.dtype != object and len(powers) <= _INT64_DIGITS + 1
         fits = fits and (np.abs(integers) * np.array(powers, np.float64).take(shifts)).max() < INT64_SAFE / 2
         integers = integers * np.array(powers, np.int64 if fits else object).take(shifts)
-    return lowest_terms(
-        Scaled(integers, 10**most), integers[np.flatnonzero(decimals == most)[:32]] if most else integers[:0]
-    )
+    return lowest_terms(Scaled(integers, 10**most))

@@ -17,8 +17,7 @@ from perceptron_spec.tables.errors import Errors
 _FEW_ROWS = 4096
 _FEW_CUBES = 100
 _CACHED_BITS = 2**29
-_HASHED_BYTES = 2**18
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = 0x5851F42D4C957F2D
 
 Pair = tuple[int, int]
 
@@ -59,19 +58,7 @@ def _hashes(rows: Array) -> Array:
     """A number for each row, equal for equal rows."""
     if rows.dtype == object:
         return np.fromiter(map(hash, zip(*rows.T.tolist(), strict=True)), np.int64, len(rows))
-    size = rows.shape[1] * rows.itemsize
-    words = max(-(-size // 8), 1)
-    hashes = np.empty(len(rows), np.uint64)
-    factors = np.cumprod(np.full(words, _MIXER))[:, None]
-    step = max(_HASHED_BYTES // (8 * words), 1)
-    padded = np.zeros((min(step, len(rows)), 8 * words), np.uint8)
-    for start in range(0, len(rows), step):
-        part = np.ascontiguousarray(rows[start : start + step])
-        padded[: len(part), :size] = part.view(np.uint8)
-        mixed = np.ascontiguousarray(padded[: len(part)].view(np.uint64).T) * _MIXER
-        mixed ^= mixed >> np.uint64(29)
-        mixed *= factors
-        mixed.sum(axis=0, out=hashes[start : start + step])
+    hashes: Array = np.einsum("rc,c->r", rows, np.cumprod(np.full(rows.shape[1], _MIXER, np.int64)))
     return hashes
 
 

@@ -1,6 +1,5 @@
 """Espresso's PLA format."""
 
-import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -71,7 +70,7 @@ def parse_pla(blocks: Iterable[TextBlock], errors: Errors) -> Pla:
     cubes: list[str] = []
     lines: list[int] = []
     width, unfinished, ended = 0, False, None
-    for number, line in chain.from_iterable(enumerate(io.StringIO(block.text), block.line) for block in blocks):
+    for number, line in chain.from_iterable(enumerate(block.text.split("\n"), block.line) for block in blocks):
         if "#" in line and _COMPLEMENTED.search(line):
             problem = "by this comment, Espresso wrote the complement of each output that has a 0 in it"
             remedy = "minimise again without .phase, -epos or -Dopo; or remove the line, to take the cubes as they are"

@@ -59,18 +59,12 @@ def stacked(parts: Sequence[Scaled]) -> Scaled:
     return assembled((start, *parts[0].numerators.shape[1:]), pieces)
 
 
-def lowest_terms(values: Scaled, telling: Array) -> Scaled:
-    """`telling` holds a few of the numerators: those least likely to share a factor with the denominator."""
-    numerators, divisor = values.numerators, math.gcd(values.denominator, *telling.tolist())
-    if divisor > 1 and not numerators.any():
-        return Scaled(np.zeros(numerators.shape, np.int8))
-    rest = numerators.ravel()
-    # A few numbers usually settle it, which spares a gcd of each.
-    while divisor > 1 and rest.size:
-        divisor = math.gcd(divisor, *rest[:32].tolist())
-        if divisor > 1:
-            rest = rest.astype(np.int64 if rest.dtype != object and divisor < INT64_SAFE else object, copy=False)
-            rest = rest[rest % divisor != 0]
-    if divisor == 1:
-        return Scaled(narrowed(numerators), values.denominator)
-    return Scaled(narrowed(numerators.astype(rest.dtype) // divisor), values.denominator // divisor)
+def lowest_terms(values: Scaled) -> Scaled:
+    numerators, denominator = values
+    # A few numbers usually show that there is no common factor, which spares a gcd of each.
+    divisor = math.gcd(denominator, *numerators[:32].tolist())
+    if divisor > 1:
+        divisor = math.gcd(divisor, int(np.gcd.reduce(numerators)))
+    if divisor > 1 and numerators.any():
+        numerators = numerators // divisor
+    return Scaled(narrowed(numerators), denominator // divisor)
