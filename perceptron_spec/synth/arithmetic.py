@@ -61,7 +61,7 @@ class StepArithmetic:
     def is_zero(self, form: LinearForm) -> LinearForm:
         return self.both(self.positive(form + 1), self.positive(1 - form))
 
-    def condition(self, bit: LinearForm) -> LinearForm:
+    def _condition(self, bit: LinearForm) -> LinearForm:
         """A form that is above 0 where the bit is 1. For a gate or its negation, it reads what that gate reads."""
         if len(bit.weights) == 1:
             ((signal, weight),) = bit.weights.items()
@@ -70,11 +70,11 @@ class StepArithmetic:
         return bit
 
     def gate(self, bit: LinearForm) -> int:
-        return self.netlist.add(self.condition(bit))
+        return self.netlist.add(self._condition(bit))
 
     def all_of(self, first: LinearForm, others: Iterable[LinearForm]) -> LinearForm:
-        """AND. The new gate does the work of `first`'s own, which it therefore does not read."""
-        condition = self.condition(first)
+        """AND. The new gate absorbs `first`'s gate: it reads that gate's sources, and any other bit at 0 vetoes it."""
+        condition = self._condition(first)
         veto = max(math.ceil(self.bounds(condition)[1]), 1)
         return self.positive(LinearForm.total([(1, condition), *((veto, bit - 1) for bit in others)]))
 
@@ -96,18 +96,18 @@ class StepArithmetic:
         base = min(word.low // divisor.low, word.low // divisor.high)
         most = max(word.high // divisor.low, word.high // divisor.high) - base
         quotient, remainder = LinearForm({}, base), word.form - divisor.form * base
-        for place in reversed(range(most.bit_length())):
-            fits = self.positive(remainder - divisor.form * (1 << place) + 1)
-            quotient += fits * (1 << place)
-            remainder -= self.product(BoundedForm(fits, 0, 1), divisor) * (1 << place)
+        for bit in reversed(range(most.bit_length())):
+            fits = self.positive(remainder - divisor.form * (1 << bit) + 1)
+            quotient += fits * (1 << bit)
+            remainder -= self.product(BoundedForm(fits, 0, 1), divisor) * (1 << bit)
         return quotient, remainder
 
     def bits(self, word: BoundedForm) -> list[LinearForm]:
         """The binary digits of `word - word.low`, the least significant first."""
         digits, remainder = [], word.form - word.low
-        for place in reversed(range((word.high - word.low).bit_length())):
-            digits.append(self.positive(remainder - (1 << place) + 1))
-            remainder -= digits[-1] * (1 << place)
+        for bit in reversed(range((word.high - word.low).bit_length())):
+            digits.append(self.positive(remainder - (1 << bit) + 1))
+            remainder -= digits[-1] * (1 << bit)
         return digits[::-1]
 
     def product(self, left: BoundedForm, right: BoundedForm) -> LinearForm:
@@ -121,5 +121,5 @@ class StepArithmetic:
         ]
         return LinearForm.total([(right.low, left.form), (left.low, right.form), *partial], -left.low * right.low)
 
-    def input_is(self, place: int, value: Number) -> LinearForm:
-        return self.is_zero((LinearForm.of_signal(place) - value) * self.domains[place].scale)
+    def input_is(self, column: int, value: Number) -> LinearForm:
+        return self.is_zero((LinearForm.of_signal(column) - value) * self.domains[column].scale)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from perceptron_spec.synth.netlist import Netlist
 
 
-class Best:
+class BestNetwork:
     def __init__(self, netlist: Netlist, outputs: list[int], deepest: float = math.inf) -> None:
         """`outputs` holds a gate for each target. A network within `deepest` beats any that is not."""
         self._netlist, self._deepest = netlist, deepest
@@ -26,7 +26,7 @@ class Best:
         return self.size <= self.least and not self.is_too_deep
 
     def offer(self, outputs: list[int]) -> None:
-        """A network that is no worse takes the place of the best."""
+        """A network that is no worse replaces the best."""
         rank = self._rank(outputs)
         if rank <= (self.is_too_deep, self.size):
             self.outputs, (self.is_too_deep, self.size) = outputs, rank
@@ -35,7 +35,7 @@ class Best:
         """New gates for some of the targets."""
         self.offer([gates.get(index, gate) for index, gate in enumerate(self.outputs)])
 
-    def offer_each(self, outputs: list[int]) -> None:
+    def offer_and_mix(self, outputs: list[int]) -> None:
         """A network as a whole, and then a mix with whichever gate is smaller for each target."""
         mixed = [min(pair, key=lambda gate: self._rank([gate])) for pair in zip(outputs, self.outputs, strict=True)]
         self.offer(outputs)

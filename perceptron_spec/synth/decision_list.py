@@ -1,4 +1,4 @@
-"""Any task as a list of units, each of which settles as many of the remaining rows as it can."""
+"""Any task as a decision list: each unit settles as many of the remaining rows as it can."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from perceptron_spec.synth.weight_programs import Fit, fitted
 from perceptron_spec.synth.work_budget import WorkBudget
 
 _PATIENCE = 8
-"""A unit stops growing once this many rows in a row would not fit in it."""
+"""A unit stops growing once this many consecutive rows would not fit in it."""
 _COLUMNS_PER_STRIDE = 24
 """With many columns a unit has room for many rows, so it takes in several at a time."""
 _RECENT = 5
@@ -27,13 +27,17 @@ class _Cut(NamedTuple):
     """Of the remaining rows with that output, the part that it settles."""
 
 
-def cover(task: Task, netlist: Netlist, most: float, random: np.random.Generator, work: WorkBudget) -> int | None:
+def cover(
+    task: Task, netlist: Netlist, most: float, random: np.random.Generator, work_budget: WorkBudget
+) -> int | None:
     """The output gate, or None if that would take more than `most` gates."""
     remaining = np.arange(len(task.fires))
     cuts: list[tuple[_Cut, Array, Array]] = []
-    while (last := fitted(task.points[remaining], task.fires[remaining], work)) is None:
+    while (last := fitted(task.points[remaining], task.fires[remaining], work_budget)) is None:
         rest = task.take(remaining)
-        cut = _best_cut(rest, random, work) if _can_finish(rest, [len(rows) for *_, rows in cuts], most) else None
+        cut = (
+            _best_cut(rest, random, work_budget) if _can_finish(rest, [len(rows) for *_, rows in cuts], most) else None
+        )
         if cut is None:
             return None
         fires = weighted_sums(task.points, cut.halfspace.weights) > -cut.halfspace.bias
@@ -54,34 +58,33 @@ def _can_finish(rest: Task, settled: list[int], most: float) -> bool:
     return room >= 1 and (len(settled) < _RECENT or bool(room * max(settled[-_RECENT:]) >= fewer))
 
 
-def _best_cut(task: Task, random: np.random.Generator, work: WorkBudget) -> _Cut | None:
-    points = task.points.astype(np.float32) if task.points.dtype == np.int8 else _floats(task.points)
+def _best_cut(task: Task, random: np.random.Generator, work_budget: WorkBudget) -> _Cut | None:
+    points = task.points
+    points = points.astype(np.float32) if points.dtype == np.int8 else Scaled(points, magnitude(points) or 1).floats()
     points -= points.mean(axis=0)
     points /= np.maximum(points.std(axis=0), 1e-30)
     direction = np.einsum("i,ij->j", task.fires - task.fires.mean(), points) / len(points)
     direction += random.normal(size=len(direction)) * (0.3 * abs(direction).mean() + 1e-3)
-    leaning = np.einsum("ij,j->i", points, direction)
-    work.spend(100 + points.size / 100)
-    cuts = [cut for side in (True, False) if (cut := _grown(task, side, leaning if side else -leaning, work))]
+    projection = np.einsum("ij,j->i", points, direction)
+    work_budget.spend(100 + points.size / 100)
+    cuts = [
+        cut for side in (True, False) if (cut := _grown(task, side, projection if side else -projection, work_budget))
+    ]
+    if cuts:
+        return max(cuts, key=lambda cut: cut.share)
     # The row farthest from the centre is a corner, so some unit can always cut it off.
     distances = (points**2).sum(axis=1)
-    return max(cuts, key=lambda cut: cut.share, default=None) or _grown(
-        task, bool(task.fires[distances.argmax()]), distances, work
-    )
+    return _grown(task, bool(task.fires[distances.argmax()]), distances, work_budget)
 
 
-def _floats(points: Array) -> Array:
-    return Scaled(points, max(magnitude(points), 1)).floats()
-
-
-def _grown(task: Task, side: bool, promise: Array, work: WorkBudget) -> _Cut | None:
-    """From the most promising row, keep taking in the nearest row that brings none of the other side along."""
+def _grown(task: Task, side: bool, priority: Array, work_budget: WorkBudget) -> _Cut | None:
+    """From the row of highest priority, keep taking in the nearest row that brings none of the other side along."""
     wanted = task.fires == side
-    fit = Fit(task.points, wanted, work)
+    fit = Fit(task.points, wanted, work_budget)
     fit.required = ~wanted
     untried, failures, has_grown, stride = np.flatnonzero(wanted), 0, False, 1
     while len(untried) and failures < _PATIENCE:
-        nearness = (fit.margins + 1e-3 * promise if has_grown else promise)[untried]
+        nearness = (fit.margins + 1e-3 * priority if has_grown else priority)[untried]
         nearest = untried[np.argpartition(-nearness, min(stride, len(untried)) - 1)[:stride]]
         if fit.take_in(nearest):
             fit.keep_right(untried)

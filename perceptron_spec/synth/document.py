@@ -23,20 +23,20 @@ class SpecWriter:
         self.source, self.netlist, self.readouts, self.denominator = source, netlist, readouts, denominator
         self.network = source.definition.network
 
-    def document(self, gates: Sequence[int], description: str) -> dict[str, Any]:
-        """`gates` has one for each question."""
+    def document(self, gates: Sequence[int], description: str = "") -> dict[str, Any]:
+        """`gates` has one for each indicator."""
         outputs = signal_list([port.name for port in self.network.output_layout])
-        data = self.source.data | {"description": description, "units": self.units(gates), "outputs": outputs}
+        data = self.source.data | {"description": description, "units": self._units(gates), "outputs": outputs}
         return {key: data[key] for key in _HEAD if key in data} | data
 
-    def units(self, gates: Sequence[int]) -> dict[str, Any]:
+    def _units(self, gates: Sequence[int]) -> dict[str, Any]:
         owners: dict[int, Readout] = {}
         later: list[tuple[Readout, LinearForm]] = []
         for readout in self.readouts:
             if not readout.activation.is_threshold:
-                terms = [(weight, LinearForm.of_signal(gates[index])) for index, weight in readout.questions.items()]
+                terms = [(weight, LinearForm.of_signal(gates[index])) for index, weight in readout.indicators.items()]
                 later.append((readout, readout.form + LinearForm.total(terms)))
-            elif owners.setdefault(gate := gates[min(readout.questions)], readout) is not readout:
+            elif owners.setdefault(gate := gates[min(readout.indicators)], readout) is not readout:
                 later.append((readout, self.netlist.gates[gate]))
         cone = self.netlist.cone([*owners, *(source for _, form in later for source in form.weights)])
         hidden = self._hidden_names()

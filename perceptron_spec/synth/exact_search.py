@@ -12,7 +12,7 @@ import numpy as np
 
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.separability.separation import Halfspace, separate
+from perceptron_spec.separability.separation import Halfspace, distinct_rows, separate
 from perceptron_spec.synth.gate_values import Task
 from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.work_budget import WorkBudget
@@ -39,13 +39,6 @@ def is_small(task: Task) -> bool:
     return len(task.fires) <= MOST_ROWS and len(task.forms) <= MOST_COLUMNS and task.points.dtype == np.int8
 
 
-def _distinct_rows(bits: Array) -> Array:
-    """The first of each distinct row of up to 32 booleans."""
-    packed = np.packbits(bits, axis=1)
-    keys = np.ascontiguousarray(packed).view(f"u{packed.shape[1]}")[:, 0]
-    return np.sort(np.unique(keys, return_index=True)[1])
-
-
 def _every_cut(directions: Array, points: Array) -> tuple[Array, Array]:
     """Each direction with each bias that puts some row's sum at 0."""
     sums = np.sort(directions @ points.T.astype(np.int64), axis=1)
@@ -64,7 +57,7 @@ def every_unit(inputs: int) -> tuple[Array, Array]:
     corners = np.array(list(product((0, 1), repeat=inputs)))
 
     def distinct(weights: Array, biases: Array) -> tuple[Array, Array]:
-        kept = _distinct_rows(_values(weights, biases, corners))
+        kept = distinct_rows(_values(weights, biases, corners))
         return weights[kept], biases[kept]
 
     ascending = sorted(combinations_with_replacement(range(_LARGEST_WEIGHTS[inputs] + 1), inputs), key=sum)
@@ -75,7 +68,7 @@ def every_unit(inputs: int) -> tuple[Array, Array]:
     return distinct(negated, (biases[:, None] + weights @ corners.T).ravel())
 
 
-def candidates(points: Array, random: np.random.Generator, work: WorkBudget) -> Candidates:
+def candidates(points: Array, random: np.random.Generator, work_budget: WorkBudget) -> Candidates:
     """Every unit over up to five two-valued columns; otherwise many with small weights. `points` is int8."""
     count, lows = points.shape[1], points.min(axis=0).astype(np.int64)
     spans = np.maximum(points.max(axis=0) - lows, 1)
@@ -90,13 +83,13 @@ def candidates(points: Array, random: np.random.Generator, work: WorkBudget) -> 
         sizes = random.integers(1, 5, size=(_RANDOM_DIRECTIONS, 1))
         directions = random.integers(-sizes, sizes + 1, size=(_RANDOM_DIRECTIONS, count))
         weights, biases = _every_cut(directions[np.argsort(abs(directions).sum(axis=1), kind="stable")], points)
-    work.spend(500 + len(biases) * len(points) / 200)
+    work_budget.spend(500 + len(biases) * len(points) / 200)
     return Candidates(weights, biases, _values(weights, biases, points).view(np.int8), is_complete)
 
 
-def with_hidden(task: Task, pool: Candidates, count: int, netlist: Netlist, work: WorkBudget) -> int | None:
+def with_hidden(task: Task, pool: Candidates, count: int, netlist: Netlist, work_budget: WorkBudget) -> int | None:
     """An output gate that reads the task's columns and at most `count` of the candidates, if there is one."""
-    found = _Search(task, pool, work).extended([], count)
+    found = _HiddenUnitSearch(task, pool, work_budget).extended([], count)
     if found is None:
         return None
     chosen, halfspace = found
@@ -107,13 +100,13 @@ def with_hidden(task: Task, pool: Candidates, count: int, netlist: Netlist, work
     return netlist.add(task.form(halfspace))
 
 
-class _Search:
+class _HiddenUnitSearch:
     """A candidate's negation is a candidate too, so the output's weight on each can be taken to be positive."""
 
-    def __init__(self, task: Task, pool: Candidates, work: WorkBudget) -> None:
-        self.task, self.pool, self.work_budget = task, pool, work
+    def __init__(self, task: Task, pool: Candidates, work_budget: WorkBudget) -> None:
+        self.task, self.pool, self.work_budget = task, pool, work_budget
         self.proofs: list[Array] = []
-        """For each proof so far, the candidates that would upset it."""
+        """For each proof so far, the candidates that would invalidate it."""
 
     def _attempt(self, chosen: list[int]) -> Halfspace | None:
         points = np.column_stack([self.task.points, self.pool.values[chosen].T])
@@ -132,15 +125,15 @@ class _Search:
         if not room:
             return None
         untried, seen = self.proofs[-1].copy(), 0
-        upsets, standing = np.zeros(len(untried), dtype=np.int32), 0
+        invalidated, standing = np.zeros(len(untried), dtype=np.int32), 0
         while True:
             for proof in self.proofs[seen:]:
                 if not proof[chosen].any():
-                    upsets, standing = upsets + proof, standing + 1
+                    invalidated, standing = invalidated + proof, standing + 1
             self.work_budget.spend((len(self.proofs) - seen + 1) * (3 + len(untried) / 2000))
-            seen, best = len(self.proofs), int((upsets * untried).argmax())
-            # The last unit has to upset every proof that the others leave standing.
-            if not untried[best] or (room == 1 and upsets[best] < standing):
+            seen, best = len(self.proofs), int((invalidated * untried).argmax())
+            # The last unit has to invalidate every proof that the others leave standing.
+            if not untried[best] or (room == 1 and invalidated[best] < standing):
                 return None
             untried[best] = False
             if found := self.extended([*chosen, best], room - 1):

@@ -13,7 +13,7 @@ from perceptron_spec.model.table import Table
 from perceptron_spec.synth.arithmetic import ONE, ZERO, StepArithmetic
 
 Literal = tuple[int, int]
-"""An input's place, and the numerator of its value."""
+"""An input's column, and the numerator of its value."""
 Cube = frozenset[Literal]
 
 _DEEPEST_FACTORING = 30
@@ -38,8 +38,8 @@ class CubeBuilder:
         return list(dict.fromkeys(cubes))
 
     def _bits(self, cube: Cube) -> list[LinearForm]:
-        for place, cell in sorted(cube - self._literals.keys()):
-            self._literals[place, cell] = self.arithmetic.input_is(place, ratio(cell, self.table.inputs.denominator))
+        for column, cell in sorted(cube - self._literals.keys()):
+            self._literals[column, cell] = self.arithmetic.input_is(column, ratio(cell, self.table.inputs.denominator))
         return [self._literals[literal] for literal in cube]
 
     def _product(self, cube: Cube) -> LinearForm:

@@ -26,8 +26,8 @@ class FormulaBuilder:
         arithmetic = self.arithmetic
         match formula.op:
             case Op.SIGNAL:
-                place: int = formula.detail - FIRST_INPUT
-                return LinearForm.of_signal(place) * arithmetic.domains[place].scale
+                column: int = formula.detail - FIRST_INPUT
+                return LinearForm.of_signal(column) * arithmetic.domains[column].scale
             case Op.SUM:
                 factors, offset = formula.detail
                 return LinearForm.total(zip(factors, (word.form for word in words), strict=True), offset)
@@ -40,7 +40,8 @@ class FormulaBuilder:
             case Op.SELECT:
                 return self._selected(*words)
             case Op.DIV | Op.MOD:
-                return self._divided(*words)[formula.op is Op.MOD]
+                quotient, remainder = self._divided(*words)
+                return quotient if formula.op is Op.DIV else remainder
             case _:
                 on_bits = {Op.AND: arithmetic.both, Op.OR: arithmetic.either, Op.XOR: arithmetic.differ}
                 return self._bitwise(on_bits[formula.op], *words)
@@ -48,13 +49,12 @@ class FormulaBuilder:
     def _selected(self, condition: BoundedForm, if_true: BoundedForm, if_false: BoundedForm) -> LinearForm:
         arithmetic, chosen, other = self.arithmetic, condition.form, 1 - condition.form
         if not (if_true.form.weights and if_false.form.weights):
-            return arithmetic.product(BoundedForm(chosen, 0, 1), if_true) + arithmetic.product(
-                BoundedForm(other, 0, 1), if_false
-            )
+            where_true = arithmetic.product(BoundedForm(chosen, 0, 1), if_true)
+            return where_true + arithmetic.product(BoundedForm(other, 0, 1), if_false)
         low = min(if_true.low, if_false.low)
         pairs = zip_longest(*(arithmetic.bits(word._replace(low=low)) for word in (if_true, if_false)), fillvalue=ZERO)
         digits = (arithmetic.either(arithmetic.both(chosen, one), arithmetic.both(other, two)) for one, two in pairs)
-        return LinearForm.total(((1 << place, digit) for place, digit in enumerate(digits)), low)
+        return LinearForm.total(((1 << bit, digit) for bit, digit in enumerate(digits)), low)
 
     def _divided(self, word: BoundedForm, divisor: BoundedForm) -> tuple[LinearForm, LinearForm]:
         if divisor.low >= 0:
@@ -75,8 +75,8 @@ class FormulaBuilder:
     ) -> LinearForm:
         width = max(left.high, right.high, ~left.low, ~right.low).bit_length()
         pairs = zip(self._twos_complement(left, width), self._twos_complement(right, width), strict=True)
-        places = [*(1 << place for place in range(width)), -(1 << width)]
-        return LinearForm.total(zip(places, (combine(*pair) for pair in pairs), strict=True))
+        bit_values = [*(1 << bit for bit in range(width)), -(1 << width)]
+        return LinearForm.total(zip(bit_values, (combine(*pair) for pair in pairs), strict=True))
 
     def _twos_complement(self, word: BoundedForm, width: int) -> list[LinearForm]:
         """`width` bits, and then the sign."""

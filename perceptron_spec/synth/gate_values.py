@@ -1,4 +1,4 @@
-"""Gates tried out on the rows of a table."""
+"""The values of gates on the rows of a table."""
 
 import math
 from collections.abc import Sequence
@@ -54,12 +54,12 @@ def narrowed(points: Array) -> Array:
 
 
 class GateValues:
-    def __init__(self, netlist: Netlist, inputs: Scaled, work: WorkBudget, places: Sequence[int] = ()) -> None:
-        """`inputs` has a column for each of the flat inputs at `places`, or else for all of them."""
-        self.netlist, self.work_budget = netlist, work
+    def __init__(self, netlist: Netlist, inputs: Scaled, work_budget: WorkBudget, signals: Sequence[int] = ()) -> None:
+        """`inputs` has a column for each of the flat inputs in `signals`, or else for all of them."""
+        self.netlist, self.work_budget = netlist, work_budget
         self.denominator = inputs.denominator
         self.row_count = len(inputs.numerators)
-        self.inputs = places or range(netlist.input_count)
+        self.inputs = signals or range(netlist.input_count)
         self._inputs = dict(zip(self.inputs, np.ascontiguousarray(narrowed(inputs.numerators).T), strict=True))
         self._columns = dict(self._inputs)
 

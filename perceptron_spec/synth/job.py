@@ -11,22 +11,21 @@ from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import counted, error
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, every_target
-from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.model.exact import Array
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
-from perceptron_spec.separability.certificate import NotSeparable
 from perceptron_spec.separability.separation import fingerprints
 from perceptron_spec.synth.arithmetic import StepArithmetic
-from perceptron_spec.synth.best import Best
+from perceptron_spec.synth.best import BestNetwork
 from perceptron_spec.synth.document import SpecWriter
 from perceptron_spec.synth.from_cubes import CubeBuilder
 from perceptron_spec.synth.gate_values import GateValues
 from perceptron_spec.synth.input_reduction import needed_columns
 from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.output_encoding import Outputs, Question
+from perceptron_spec.synth.output_encoding import Indicator, OutputEncoding
 from perceptron_spec.synth.output_groups import improve_groups
-from perceptron_spec.synth.search import Search
+from perceptron_spec.synth.search import NetworkSearch
 from perceptron_spec.synth.source import SynthSource
 from perceptron_spec.synth.staircase import staircase
 from perceptron_spec.synth.work_budget import WorkBudget
@@ -52,87 +51,76 @@ class Job:
         self.examples = _by_vote(examples) if examples and self.claims.min_accuracy < 1 else examples
         self.netlist = Netlist(len(self.network.input_names))
         self.arithmetic = StepArithmetic(self.netlist, self.network.input_domains)
-        self.outputs = Outputs(self.goal, self.examples, self.arithmetic)
-        self.questions = self.outputs.questions
+        self.encoding = OutputEncoding(self.goal, self.examples, self.arithmetic)
+        self.indicators = self.encoding.indicators
         self._cubes = self.claims.table and CubeBuilder(self.arithmetic, self.claims.table)
         self.denominator = math.lcm(*{domain.scale for domain in self.network.input_domains})
         if self.examples:
             self.denominator = self.examples.inputs.denominator
-        self.writer = SpecWriter(source, self.netlist, self.outputs.readouts, self.denominator)
+        self.writer = SpecWriter(source, self.netlist, self.encoding.readouts, self.denominator)
         deepest = min((budget.most for budget in self.claims.budgets if budget.measure == "depth"), default=math.inf)
-        self.best = Best(self.netlist, self._first_gates(), deepest)
-
-    def gate_values(self, examples: TargetRows) -> GateValues:
-        return GateValues(self.netlist, examples.inputs, self.work_budget)
+        self.best = BestNetwork(self.netlist, self._first_gates(), deepest)
 
     def _first_gates(self) -> list[int]:
         if self.examples is None:
             return self._as_written(CubeBuilder.two_level)
-        gate_values, gates = self.gate_values(self.examples), []
-        for question in self.questions:
-            task = gate_values.task(question.target(self.examples), gate_values.inputs)
+        gate_values, gates = GateValues(self.netlist, self.examples.inputs, self.work_budget), []
+        for indicator in self.indicators:
+            task = gate_values.task(indicator.target(self.examples), gate_values.inputs)
             gates.append(staircase(task.keeping(needed_columns(task, self.work_budget)).distinct(), self.netlist))
         return gates
 
     def _as_written(self, matching: Callable[[CubeBuilder, Array], LinearForm]) -> list[int]:
         """Gates that follow `expect`, or else the table's own rows."""
-        return [self._from_rows(each, matching) if each.start is None else each.start for each in self.questions]
+        return [self._from_rows(each, matching) if each.start is None else each.start for each in self.indicators]
 
-    def _from_rows(self, question: Question, matching: Callable[[CubeBuilder, Array], LinearForm]) -> int:
+    def _from_rows(self, indicator: Indicator, matching: Callable[[CubeBuilder, Array], LinearForm]) -> int:
         table = self.claims.table
         assert table is not None and self._cubes is not None
-        given = table.says[:, question.place] == GIVEN
-        yes = question.answers(Scaled(table.outputs.numerators[:, question.place], table.outputs.denominator))
-        if table.unlisted in question.values:
-            return self.arithmetic.gate(1 - matching(self._cubes, given & ~yes))
-        return self.arithmetic.gate(matching(self._cubes, given & yes))
+        given = table.says[:, indicator.output] == GIVEN
+        fires = indicator.fires_on(table.outputs)
+        if table.unlisted in indicator.values:
+            return self.arithmetic.gate(1 - matching(self._cubes, given & ~fires))
+        return self.arithmetic.gate(matching(self._cubes, given & fires))
 
     def _offer_as_written(self) -> None:
         table = self.claims.table
         has_cubes = table is not None and table.wild is not None and table.row_count <= _MOST_FACTORED_ROWS
         if self.examples is None or (has_cubes and not self.is_data and not self.goal.expectations):
-            self.best.offer_each(self._as_written(CubeBuilder.two_level))
-            self.best.offer_each(self._as_written(CubeBuilder.factored))
+            self.best.offer_and_mix(self._as_written(CubeBuilder.two_level))
+            self.best.offer_and_mix(self._as_written(CubeBuilder.factored))
         else:
-            pairs = zip(self.questions, self.best.outputs, strict=True)
-            self.best.offer_each([gate if question.start is None else question.start for question, gate in pairs])
+            pairs = zip(self.indicators, self.best.outputs, strict=True)
+            self.best.offer_and_mix([gate if indicator.start is None else indicator.start for indicator, gate in pairs])
 
-    def search(self, examples: TargetRows, best: Best) -> Search:
-        targets = [question.target(examples) for question in self.questions]
-        return Search(self.gate_values(examples), targets, self.outputs.bipolar, best)
+    def search(self, examples: TargetRows, best: BestNetwork) -> NetworkSearch:
+        targets = [indicator.target(examples) for indicator in self.indicators]
+        return NetworkSearch(
+            GateValues(self.netlist, examples.inputs, self.work_budget), targets, self.encoding.bipolar, best
+        )
 
     def improve(self) -> None:
         self._offer_as_written()
-        if self.examples and self.questions:
-            has_good_start = all(question.start is not None for question in self.questions)
+        if self.examples and self.indicators:
+            has_good_start = all(indicator.start is not None for indicator in self.indicators)
             self.search(self.examples, self.best).run(has_good_start)
         elif self.examples is None:
-            improve_groups(self.netlist, self.network.input_domains, self.best, self.outputs.bipolar, self.work_budget)
-
-    def one_unit_each(self, examples: TargetRows, best: Best, indices: list[int]) -> None:
-        """Offer the lightest single units for these questions that are right on the examples. Raises NotSeparable."""
-        search = self.search(examples, best)
-        for index in indices:
-            if balance := search.one_unit(index, must_prove=True):
-                place = self.questions[index].place
-                rows = examples.inputs.take(examples.cares[:, place])
-                raise NotSeparable.of(self.goal.output_names[place], self.network.input_names, rows, balance)
-        search.lighten_alone()
+            improve_groups(self.netlist, self.network.input_domains, self.best, self.encoding.bipolar, self.work_budget)
 
     def document(self, ended: bool) -> dict[str, Any]:
         """The best network so far. `ended` says whether the search had the time that it wanted."""
         gates = self.best.outputs
-        data = self.writer.document(gates, "")
+        data = self.writer.document(gates)
         size = len(data["units"])
-        is_proved = self.best.is_least and self.outputs.are_gates and self.claims.min_accuracy == 1
-        if size == len(self.outputs.readouts):
+        is_proved = self.best.is_least and self.encoding.are_gates and self.claims.min_accuracy == 1
+        if size == len(self.encoding.readouts):
             verdict = "the least possible" if size == 1 else "one for each output, which is the least possible"
         elif is_proved:
             verdict = "which is the least possible for threshold units"
         else:
             verdict = "not known to be the least" if ended else "not known to be the least: the time ran out"
         sentences = [f"Synthesized with {counted(size, 'unit')}, {verdict}."]
-        if 0 < size == len(gates) and self.outputs.are_gates and all(map(self.reads_only_inputs, gates)):
+        if 0 < size == len(gates) and self.encoding.are_gates and all(map(self.reads_only_inputs, gates)):
             is_lightest = self.best.lightest.issuperset(gates) and self.claims.min_accuracy == 1
             sentences.append(
                 f"The weights {'have' if is_lightest else 'are not known to have'} the least sum of magnitudes."

@@ -50,7 +50,7 @@ class Netlist:
         return max(levels.values(), default=0)
 
     def rewired(self, outputs: Sequence[int], old: int, new: int) -> dict[int, int]:
-        """What each gate that depends on `old` becomes, when a network reads `new` in its place."""
+        """What each gate that depends on `old` becomes, when a network reads `new` instead."""
         moved = {old: new}
         for gate in self.cone(outputs):
             form = self.gates[gate]

@@ -9,10 +9,10 @@ import numpy as np
 from perceptron_spec.base.progress import listening, report_progress
 from perceptron_spec.engines.rows import RowSpace
 from perceptron_spec.model.ports import Domain
-from perceptron_spec.synth.best import Best
+from perceptron_spec.synth.best import BestNetwork
 from perceptron_spec.synth.gate_values import GateValues, Target
 from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.search import Search
+from perceptron_spec.synth.search import NetworkSearch
 from perceptron_spec.synth.work_budget import SECOND, WorkBudget
 
 _MOST_ROWS = 2**16
@@ -20,20 +20,20 @@ _MOST_WORK = 10 * SECOND
 
 
 def improve_groups(
-    netlist: Netlist, domains: Sequence[Domain], best: Best, bipolar: Sequence[bool], work: WorkBudget
+    netlist: Netlist, domains: Sequence[Domain], best: BestNetwork, bipolar: Sequence[bool], work_budget: WorkBudget
 ) -> None:
     groups = _grouped(netlist, domains, best.outputs)
 
     def improve(inputs: list[int], indices: list[int]) -> None:
-        own = [domains[place] for place in inputs]
-        gate_values = GateValues(netlist, RowSpace(own, _MOST_ROWS).block(0).scaled(own), work, inputs)
-        part = Best(netlist, [best.outputs[index] for index in indices])
+        own = [domains[signal] for signal in inputs]
+        gate_values = GateValues(netlist, RowSpace(own, _MOST_ROWS).block(0).scaled(own), work_budget, inputs)
+        part = BestNetwork(netlist, [best.outputs[index] for index in indices])
         targets = [
             Target(column == 1, np.ones(len(column), dtype=bool)) for column in gate_values.columns(part.outputs).T
         ]
         try:
             with listening(None):
-                Search(gate_values, targets, [bipolar[index] for index in indices], part).once()
+                NetworkSearch(gate_values, targets, [bipolar[index] for index in indices], part).run_one_pass()
         finally:
             best.offer_some(dict(zip(indices, part.outputs, strict=True)))
 
@@ -41,9 +41,9 @@ def improve_groups(
         for number, (inputs, indices) in enumerate(groups):
             report_progress("searching", number / len(groups))
             if not best.is_least:
-                work.within(_MOST_WORK / 4, partial(improve, sorted(inputs), indices))
+                work_budget.within(_MOST_WORK / 4, partial(improve, sorted(inputs), indices))
 
-    work.within(_MOST_WORK, improve_all)
+    work_budget.within(_MOST_WORK, improve_all)
 
 
 def _grouped(netlist: Netlist, domains: Sequence[Domain], outputs: list[int]) -> list[tuple[set[int], list[int]]]:
@@ -51,7 +51,7 @@ def _grouped(netlist: Netlist, domains: Sequence[Domain], outputs: list[int]) ->
     supports = [netlist.support(gate) for gate in outputs]
     groups: list[tuple[set[int], list[int]]] = []
     for index in sorted(range(len(outputs)), key=lambda index: -len(supports[index])):
-        if supports[index] and math.prod(domains[place].size for place in supports[index]) <= _MOST_ROWS:
+        if supports[index] and math.prod(domains[signal].size for signal in supports[index]) <= _MOST_ROWS:
             home = next((indices for inputs, indices in reversed(groups) if supports[index] <= inputs), None)
             if home is None:
                 groups.append((supports[index], [index]))

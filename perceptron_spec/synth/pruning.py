@@ -25,14 +25,13 @@ class Pruner:
     def __init__(self, gate_values: GateValues, targets: Sequence[Target], bipolar: Sequence[bool]) -> None:
         self.gate_values, self.netlist, self.targets, self.bipolar = gate_values, gate_values.netlist, targets, bipolar
 
-    def _duty(self, outputs: list[int], gate: int) -> tuple[Target, set[int]]:
-        """What a gate must go on doing, which is nothing on rows where no output would notice; and its dependants."""
+    def _required(self, outputs: list[int], gate: int) -> tuple[Target, set[int]]:
+        """A gate's values, with don't-cares on the rows where no output would notice a change; and its dependants."""
         form = self.netlist.gates[gate]
         opposite = ratio(math.floor(-form.bias * self.gate_values.denominator) + 1, self.gate_values.denominator)
         moved = self.netlist.rewired(outputs, gate, self.netlist.add(LinearForm((form * -1).weights, opposite)))
-        self.gate_values.work_budget.spend(
-            20 * len(outputs) + sum(60 + 5 * len(self.netlist.gates[g].weights) for g in moved)
-        )
+        work = 20 * len(outputs) + sum(60 + 5 * len(self.netlist.gates[each].weights) for each in moved)
+        self.gate_values.work_budget.spend(work)
         cares = np.zeros(self.gate_values.row_count, dtype=bool)
         for output, target in zip(outputs, self.targets, strict=True):
             if output in moved:
@@ -53,9 +52,9 @@ class Pruner:
             reader = next((other for other in reversed(cone) if gate in netlist.gates[other].weights), None)
             if reader is None:
                 return None
-            duty, dependants = self._duty(outputs, reader)
+            required, dependants = self._required(outputs, reader)
             others = [other for other in cone if other != gate and other not in dependants]
-            task = self.gate_values.task(duty, [*self.gate_values.inputs, *others[-MOST_SOURCES:]])
+            task = self.gate_values.task(required, [*self.gate_values.inputs, *others[-MOST_SOURCES:]])
             halfspace = fitted(task.points, task.fires, self.gate_values.work_budget)
             if halfspace is None:
                 return None
@@ -63,7 +62,7 @@ class Pruner:
             outputs, waiting = ([moved.get(signal, signal) for signal in each] for each in (outputs, waiting))
         return outputs, waiting
 
-    def lighten(self, outputs: list[int], settled: set[int], offer: Offer) -> None:
+    def minimise_weights(self, outputs: list[int], settled: set[int], offer: Offer) -> None:
         """Give each unit but the `settled` the smallest weights that it can have on its sources."""
         waiting = [gate for gate in self.netlist.cone(outputs) if gate not in settled]
         while waiting:
@@ -73,23 +72,22 @@ class Pruner:
                 continue
             is_bipolar = gate in outputs and self.bipolar[outputs.index(gate)]
             nodes = _NODES if len(form.weights) <= _MOST_BRANCHED_SOURCES else 0
-            lighter, _ = self.lightest(form, self._duty(outputs, gate)[0], list(form.weights), nodes, is_bipolar)
-            moved = self.netlist.rewired(outputs, gate, self.netlist.add(lighter))
+            smaller, _ = self.with_least_weights(
+                form, self._required(outputs, gate)[0], list(form.weights), nodes, is_bipolar
+            )
+            moved = self.netlist.rewired(outputs, gate, self.netlist.add(smaller))
             outputs, waiting = ([moved.get(signal, signal) for signal in each] for each in (outputs, waiting))
             offer(outputs)
 
-    def lightest(
+    def with_least_weights(
         self, form: LinearForm, target: Target, sources: Sequence[int], nodes: int, is_bipolar: bool
     ) -> tuple[LinearForm, bool]:
         """A form that meets the target as this one does, and whether its weights are the least on these sources."""
         gate_values = self.gate_values
         points, fires, _ = gate_values.task(target, sources)
-        if gate_values.denominator > 1:
-            scaled = [
-                multiplied(c, 1 if s in gate_values.inputs else gate_values.denominator)
-                for s, c in zip(sources, points.T, strict=True)
-            ]
-            points = narrowed(np.array(scaled).T) if scaled else points
+        if gate_values.denominator > 1 and sources:
+            factors = [1 if source in gate_values.inputs else gate_values.denominator for source in sources]
+            points = narrowed(np.column_stack(list(map(multiplied, points.T, factors))))
         common = math.gcd(*map(int, form.weights.values())) or 1
         known = [int(form.weights.get(source, 0)) // common for source in sources]
         weights, is_least = smallest_weights(points, fires, known, nodes, gate_values.work_budget)
@@ -110,4 +108,4 @@ def _plainest_bias(sums: Array, fires: Array, denominator: int, is_bipolar: bool
         step = step // 10 if step % 10 == 0 else 1
     chosen = min(max(first, 0), (high - 1) // step * step)
     # A sign unit is written with one numerator less, as it fires on a tie.
-    return ratio(chosen + is_bipolar, denominator)
+    return ratio(chosen + 1 if is_bipolar else chosen, denominator)

@@ -10,7 +10,7 @@ from perceptron_spec.base.progress import report_progress
 from perceptron_spec.model.exact import Array
 from perceptron_spec.separability.separation import Balance, Halfspace, separate
 from perceptron_spec.synth import exact_search
-from perceptron_spec.synth.best import Best
+from perceptron_spec.synth.best import BestNetwork
 from perceptron_spec.synth.decision_list import cover
 from perceptron_spec.synth.gate_values import GateValues, Target, Task
 from perceptron_spec.synth.input_reduction import condensed, useful_columns
@@ -24,7 +24,7 @@ _MOST_WORK = 6 * SECOND
 """For each later stage. A small table gets less: `_LEAST_WORK`, and `_WORK_PER_CELL` for each value that it fixes."""
 _LEAST_WORK, _WORK_PER_CELL = 0.3 * SECOND, 1500
 _FRUITLESS_PASSES = 4
-"""After so many in a row the search ends; with few rows, after four times as many."""
+"""After so many consecutive passes with no gain the search ends; with few rows, after four times as many."""
 _NODES = 2000
 _MOST_EXACT_COLUMNS = 64
 _FEW_ROWS = 1024
@@ -32,31 +32,33 @@ _FEW_ROWS = 1024
 _MOST_SEARCHED_HIDDEN = 3
 
 
-class _Contest:
-    """Of the gates entered, the one that adds the fewest units to those built."""
+class _Cheapest:
+    """Of the gates offered, the one that adds the fewest units to those built."""
 
     def __init__(self, netlist: Netlist, built: list[int], most: float) -> None:
         self._netlist, self._built = netlist, set(built)
-        self.winner: int | None = None
+        self.gate: int | None = None
         self.most = most
-        """The most units that a new winner could add."""
+        """The most units that a new gate could add."""
 
-    def enter(self, gate: int | None) -> bool:
+    def offer(self, gate: int | None) -> bool:
         if gate is None or (added := len(set(self._netlist.cone([gate])) - self._built)) > self.most:
             return False
-        self.winner, self.most = gate, added - 1
+        self.gate, self.most = gate, added - 1
         return True
 
 
-class Search:
+class NetworkSearch:
     """Each step offers what it has to `best`, so the search can be cut off anywhere."""
 
-    def __init__(self, gate_values: GateValues, targets: Sequence[Target], bipolar: Sequence[bool], best: Best) -> None:
+    def __init__(
+        self, gate_values: GateValues, targets: Sequence[Target], bipolar: Sequence[bool], best: BestNetwork
+    ) -> None:
         self.gate_values, self.netlist, self.work_budget = gate_values, gate_values.netlist, gate_values.work_budget
         self.targets, self.bipolar, self.best = targets, bipolar, best
         self.pruner = Pruner(gate_values, targets, bipolar)
         self.random = np.random.default_rng(0)
-        self.alone: dict[int, int] = {}
+        self.single_units: dict[int, int] = {}
         """The gate of each target that one unit computes from the inputs."""
         self._hard_rows: dict[int, Array] = {}
         cells = sum(int(target.cares.sum()) for target in targets)
@@ -64,20 +66,20 @@ class Search:
 
     def run(self, has_good_start: bool) -> None:
         self._first_pass(_MOST_WORK / 2 if has_good_start else _MOST_FIRST_WORK)
-        if not self.best.is_least and not self.alone and self.best.least > len(self.targets):
+        if not self.best.is_least and not self.single_units and self.best.least > len(self.targets):
             self.work_budget.within(_MOST_WORK, self._look_for_one_hidden)
         self.work_budget.within(self.allowance / (4 if has_good_start else 1), self._more_passes)
         self.work_budget.within(self.allowance / 2, self._prune)
-        self._lighten()
+        self._minimise_weights()
 
-    def once(self) -> None:
+    def run_one_pass(self) -> None:
         self._first_pass(math.inf)
-        self._lighten()
+        self._minimise_weights()
 
     def _first_pass(self, work: float) -> None:
         for index in range(len(self.targets)):
             self.one_unit(index, must_prove=False)
-        self.lighten_alone()
+        self.minimise_single_units()
         self.work_budget.within(work, partial(self._build, 0))
         self.work_budget.within(self.allowance / 2, self._prune)
 
@@ -93,9 +95,11 @@ class Search:
         if not self.best.is_least:
             self.pruner.prune(self.best.outputs, self.best.offer)
 
-    def _lighten(self) -> None:
-        lighten = partial(self.pruner.lighten, self.best.outputs, set(self.alone.values()), self.best.offer)
-        self.work_budget.within(_MOST_WORK / 2, lighten)
+    def _minimise_weights(self) -> None:
+        stage = partial(
+            self.pruner.minimise_weights, self.best.outputs, set(self.single_units.values()), self.best.offer
+        )
+        self.work_budget.within(_MOST_WORK / 2, stage)
 
     def one_unit(self, index: int, must_prove: bool) -> Balance | None:
         """Give a target one unit over the inputs. Failing that, the proof, if one must be given."""
@@ -107,23 +111,25 @@ class Search:
             found = separate(task.points, task.fires)
         if not isinstance(found, Halfspace):
             return found
-        self.alone[index] = self.netlist.add(task.form(found))
-        self.best.offer_some(self.alone)
+        self.single_units[index] = self.netlist.add(task.form(found))
+        self.best.offer_some(self.single_units)
         return None
 
-    def lighten_alone(self) -> None:
-        for index in self.alone:
+    def minimise_single_units(self) -> None:
+        for index in self.single_units:
             report_progress("finding the least weights", index / len(self.targets))
-            self.work_budget.within(_MOST_WORK / len(self.alone), partial(self._lighten_alone, index))
+            self.work_budget.within(_MOST_WORK / len(self.single_units), partial(self._minimise_single_unit, index))
 
-    def _lighten_alone(self, index: int) -> None:
+    def _minimise_single_unit(self, index: int) -> None:
         for nodes in (0, _NODES):
-            form, target = self.netlist.gates[self.alone[index]], self.targets[index]
-            form, is_least = self.pruner.lightest(form, target, self.gate_values.inputs, nodes, self.bipolar[index])
-            self.alone[index] = self.netlist.add(form)
-            self.best.offer_some(self.alone)
+            form, target = self.netlist.gates[self.single_units[index]], self.targets[index]
+            form, is_least = self.pruner.with_least_weights(
+                form, target, self.gate_values.inputs, nodes, self.bipolar[index]
+            )
+            self.single_units[index] = self.netlist.add(form)
+            self.best.offer_some(self.single_units)
             if is_least:
-                self.best.lightest.add(self.alone[index])
+                self.best.lightest.add(self.single_units[index])
             if is_least or len(form.weights) > _MOST_EXACT_COLUMNS:
                 return
 
@@ -136,7 +142,7 @@ class Search:
 
     def _build(self, number: int) -> None:
         """One pass: the outputs one after another, each free to read all that the earlier ones use."""
-        done, is_flat = dict(self.alone), number > 0 and self.best.is_too_deep
+        done, is_flat = dict(self.single_units), number > 0 and self.best.is_too_deep
         waiting = [index for index in range(len(self.targets)) if index not in done]
         waiting.sort(key=lambda index: len(self._needed[index]) + self.random.random() * number)
         while waiting:
@@ -165,13 +171,12 @@ class Search:
 
     def _from_built(self, index: int, sources: list[int]) -> int | None:
         target, signals = self.targets[index], [*self.gate_values.inputs, *sources]
-        # The rows that stood in the way last time usually still do, and are far fewer.
+        # The few rows that made the last program infeasible usually still do.
         hard = self._hard_rows.get(index)
-        if (
-            hard is not None
-            and not Fit(self.gate_values.columns(signals, hard), target.fires[hard], self.work_budget).solve()
-        ):
-            return None
+        if hard is not None:
+            points = self.gate_values.columns(signals, hard)
+            if not Fit(points, target.fires[hard], self.work_budget).solve():
+                return None
         task = self.gate_values.task(target, signals)
         fit = Fit(task.points, task.fires, self.work_budget)
         halfspace = fit.halfspace() if fit.solve() else None
@@ -186,28 +191,29 @@ class Search:
     def _with_hidden(self, index: int, built: list[int], sources: list[int], most: float) -> int | None:
         """The gate that adds the fewest units to those built, and no more than `most`."""
         target, needed = self.targets[index], self._needed[index]
-        contest = _Contest(self.netlist, built, most)
-        contest.enter(self.best.outputs[index])
+        cheapest = _Cheapest(self.netlist, built, most)
+        cheapest.offer(self.best.outputs[index])
         plain = self.gate_values.task(target, needed).distinct()
         near = [gate for gate in sources if self.netlist.support(gate).issubset(needed)]
         signals = [*self.gate_values.inputs, *sources] if self.gate_values.row_count <= _FEW_ROWS else [*needed, *near]
-        tasks = [condensed(plain, self.netlist, self.work_budget), self.gate_values.task(target, signals).distinct()]
-        for task in tasks[tasks[0] is plain :]:
-            if contest.most >= 2:
-                contest.enter(cover(task, self.netlist, contest.most, self.random, self.work_budget))
-        if contest.most >= 2 and exact_search.is_small(plain):
+        for task in (
+            condensed(plain, self.netlist, self.work_budget),
+            self.gate_values.task(target, signals).distinct(),
+        ):
+            if task is not plain and cheapest.most >= 2:
+                cheapest.offer(cover(task, self.netlist, cheapest.most, self.random, self.work_budget))
+        if cheapest.most >= 2 and exact_search.is_small(plain):
             small = self.gate_values.task(target, [*needed, *near][: exact_search.MOST_COLUMNS]).distinct()
-            self.work_budget.within(
-                self.allowance / 3 / len(self.targets), partial(self._fewest, small, len(needed), contest)
-            )
-        return contest.winner
+            work = self.allowance / 3 / len(self.targets)
+            self.work_budget.within(work, partial(self._fewest, small, len(needed), cheapest))
+        return cheapest.gate
 
-    def _fewest(self, task: Task, inputs: int, contest: _Contest) -> None:
+    def _fewest(self, task: Task, inputs: int, cheapest: _Cheapest) -> None:
         """Look for ever fewer hidden units over the task's first columns, which are inputs."""
         pool = exact_search.candidates(task.points[:, :inputs], self.random, self.work_budget)
-        while contest.most >= 2:
-            count = int(min(contest.most - 1, _MOST_SEARCHED_HIDDEN))
-            if not contest.enter(exact_search.with_hidden(task, pool, count, self.netlist, self.work_budget)):
+        while cheapest.most >= 2:
+            count = int(min(cheapest.most - 1, _MOST_SEARCHED_HIDDEN))
+            if not cheapest.offer(exact_search.with_hidden(task, pool, count, self.netlist, self.work_budget)):
                 return
 
     def _needs_hidden(self, done: dict[int, int], waiting: list[int]) -> bool:
@@ -223,12 +229,10 @@ class Search:
         """The first unit is known to be hidden. So is the second, if no output can do with any one such unit."""
         for target in self.targets:
             task = self.gate_values.task(target, self.gate_values.inputs)
-            pool = (
-                exact_search.candidates(task.points, self.random, self.work_budget)
-                if exact_search.is_small(task)
-                else None
-            )
-            if pool is None or not pool.is_complete:
+            if not exact_search.is_small(task):
+                return
+            pool = exact_search.candidates(task.points, self.random, self.work_budget)
+            if not pool.is_complete:
                 return
             if (gate := exact_search.with_hidden(task, pool, 1, self.netlist, self.work_budget)) is not None:
                 if len(self.targets) == 1:

@@ -15,6 +15,7 @@ from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.loader.dump import to_data
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, placed
 from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.declarations import declaration, domain_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
@@ -73,11 +74,11 @@ def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -
         table = table_from_bytes(content, path, inputs, outputs, reading._replace(unlisted=options.unlisted))
     except Problem as problem:
         raise problem.at(Location(path)) from None
-    data: dict[str, Any] = {"name": PurePath(path).stem, "inputs": declared(inputs)}
+    data: dict[str, Any] = {"name": PurePath(path).stem, "inputs": _declared(inputs)}
     if domains := {port.name: _domain(port.domain) for port in inputs if port.domain != BINARY}:
         is_shared = len({port.domain for port in inputs}) == 1
         data["domain"] = domains[inputs[0].name] if is_shared else domains
-    stub = load_data(data | {"outputs": declared(outputs)}, shown=path)
+    stub = load_data(data | {"outputs": _declared(outputs)}, shown=path)
     notes = []
     if table.unlisted == "error" and _has_gaps(stub.network, table):
         table = table._replace(unlisted="skip")
@@ -92,8 +93,8 @@ def _has_gaps(network: Network, table: Table) -> bool:
     return goal.rows_total is not None and vacuity.missing_row(goal) is not None
 
 
-def declared(ports: Sequence[Port]) -> str | list[str]:
-    return signal_list([port.name + "".join(f"[{size}]" for size in port.shape) for port in ports])
+def _declared(ports: Sequence[Port]) -> str | list[str]:
+    return signal_list([declaration(port.name, port.shape) for port in ports])
 
 
 def signal_list(names: list[str]) -> str | list[str]:
@@ -103,7 +104,7 @@ def signal_list(names: list[str]) -> str | list[str]:
 
 def _domain(domain: Domain) -> object:
     if domain.is_real or domain == BIPOLAR:
-        return "real" if domain.is_real else "bipolar"
+        return domain_text(domain)
     return [domain.value(position) for position in range(domain.size)]
 
 
@@ -139,8 +140,8 @@ def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dic
             problem = f"{quoted(name)} is not an output"
             raise error("unknown-output", problem, did_you_mean(name, known), claims.location)
     kept = [(port, span) for port, span in spans(network.output_layout) if port.name in wanted]
-    places = [place for _, span in kept for place in range(span.start, span.stop)]
-    signals = tuple(network.output_signals[place] for place in places)
+    columns = [column for _, span in kept for column in range(span.start, span.stop)]
+    signals = tuple(network.output_signals[column] for column in columns)
     network = replace(network, output_layout=tuple(port for port, _ in kept), output_signals=signals)
     names = {name for port in (*network.inputs, *network.outputs) for name in (port.name, *port.elements)}
     data["labels"] = {key: text for key, text in data.get("labels", {}).items() if (normal_name(key) or key) in names}
@@ -148,9 +149,9 @@ def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dic
         data["domain"] = {key: each for key, each in data["domain"].items() if (normal_name(key) or key) in names}
     claims = claims._replace(output_domains={key: each for key, each in claims.output_domains.items() if key in names})
     table = claims.table
-    if table is not None and table.has_column[places].any():
-        cells = Scaled(table.outputs.numerators[:, places], table.outputs.denominator)
-        table = table._replace(outputs=cells, says=table.says[:, places], has_column=table.has_column[places])
+    if table is not None and table.has_column[columns].any():
+        cells = Scaled(table.outputs.numerators[:, columns], table.outputs.denominator)
+        table = table._replace(outputs=cells, says=table.says[:, columns], has_column=table.has_column[columns])
         data |= _table_keys(table, network.inputs, network.outputs)
     else:
         table, claims = None, claims._replace(min_accuracy=1, tolerance=0)

@@ -16,13 +16,13 @@ _SHORT = 6
 
 
 def staircase(task: Task, netlist: Netlist) -> int:
-    """Put the rows in order along a line. The output flips at each of a list of places on it."""
-    direction, places, fires = _lined_up(task)
+    """Put the rows in order along a line. The output flips at certain positions on it."""
+    direction, positions, fires = _lined_up(task)
     line = task.form(Halfspace(direction, 0))
-    flips = places[:-1][fires[1:] != fires[:-1]].tolist()
+    flips = positions[:-1][fires[1:] != fires[:-1]].tolist()
     # The flips are taken in blocks. One unit says that a block is reached, and the same few units serve every block.
     length = max(len(flips), 1) if len(flips) <= _SHORT else 2 * math.ceil(math.sqrt(len(flips)) / 2)
-    flips += [int(places[-1])] * (-len(flips) % length)
+    flips += [int(positions[-1])] * (-len(flips) % length)
     reached = [netlist.add(line - flip) for flip in flips[length::length]]
     output = LinearForm({}, int(fires[0]))
     for number in range(min(length, len(flips))):
@@ -33,7 +33,7 @@ def staircase(task: Task, netlist: Netlist) -> int:
 
 
 def _lined_up(task: Task) -> tuple[list[int], Array, Array]:
-    """A direction along which rows with different outputs never meet; and in its order, their places and outputs."""
+    """A direction along which rows with different outputs never meet; and in its order, their positions and outputs."""
     spans = [int(column.max()) - int(column.min()) + 1 for column in task.points.T]
     is_short, chance, size = math.prod(spans) <= _LONGEST_LINE, random.Random(0), 1
     while True:
@@ -42,8 +42,8 @@ def _lined_up(task: Task) -> tuple[list[int], Array, Array]:
         ]
         sums = weighted_sums(task.points, direction)
         order = np.argsort(sums, kind="stable")
-        places, fires = sums[order], task.fires[order]
-        if not ((places[1:] == places[:-1]) & (fires[1:] != fires[:-1])).any():
-            return direction, places, fires
+        positions, fires = sums[order], task.fires[order]
+        if not ((positions[1:] == positions[:-1]) & (fires[1:] != fires[:-1])).any():
+            return direction, positions, fires
         assert not is_short, "two equal rows want different outputs"
         size *= 8

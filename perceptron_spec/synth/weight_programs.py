@@ -1,7 +1,5 @@
 """One unit's weights as a linear or integer program for HiGHS. Its floats only suggest; integers decide."""
 
-from typing import NamedTuple
-
 import highspy
 import numpy as np
 
@@ -35,8 +33,8 @@ class _Program:
     Few rows matter, so one reaches the solver only once it has been found on the wrong side.
     """
 
-    def __init__(self, points: Array, fires: Array, work: WorkBudget, enough: float) -> None:
-        self.work_budget, self._enough = work, enough
+    def __init__(self, points: Array, fires: Array, work_budget: WorkBudget, enough: float) -> None:
+        self.work_budget, self._enough = work_budget, enough
         self._width = width = points.shape[1]
         self._signed = np.ones((width + 1, len(points)), points.dtype)
         self._signed[:-1] = points.T
@@ -44,7 +42,7 @@ class _Program:
         self.required = np.ones(len(points), dtype=bool)
         self.weights = np.zeros(width + 1)
         self.margins = np.zeros(len(points))
-        self._places: dict[int, int] = {}
+        self._solver_rows: dict[int, int] = {}
         self._unsent = np.ones(len(points), dtype=bool)
         self.highs = highspy.Highs()  # type: ignore[no-untyped-call]
         for option, value in _OPTIONS.items():
@@ -53,7 +51,7 @@ class _Program:
         self.highs.addVars(2 * width + 1, np.append(np.zeros(2 * width), -np.inf), np.full(2 * width + 1, np.inf))
         self.weight_columns = np.arange(2 * width, dtype=np.int32)
         self.highs.changeColsCost(2 * width, self.weight_columns, np.ones(2 * width))
-        work.spend(300 + work_to_read(points) * 2)
+        work_budget.spend(300 + work_to_read(points) * 2)
 
     def send(self, rows: Array) -> None:
         signed = self._signed[:, rows].T
@@ -63,13 +61,13 @@ class _Program:
         count, first = len(rows), self.highs.getNumRow()
         bounds = np.ones(count), np.full(count, np.inf)
         self.highs.addRows(count, *bounds, len(columns), starts, columns.astype(np.int32), matrix[row_of, columns])
-        self._places.update(zip(rows.tolist(), range(first, first + count), strict=True))
+        self._solver_rows.update(zip(rows.tolist(), range(first, first + count), strict=True))
         self._unsent[rows] = False
 
     def _require(self, rows: Array, is_required: bool) -> None:
         self.required[rows] = is_required
         for row in rows[~self._unsent[rows]].tolist():
-            self.highs.changeRowBounds(self._places[row], 1 if is_required else -np.inf, np.inf)
+            self.highs.changeRowBounds(self._solver_rows[row], 1 if is_required else -np.inf, np.inf)
 
     def take_in(self, rows: Array) -> bool:
         """Require these rows as well, if that can be done."""
@@ -139,7 +137,7 @@ class _Program:
 class Fit(_Program):
     """Any small weights that are right on the required rows."""
 
-    def __init__(self, points: Array, fires: Array, work: WorkBudget) -> None:
+    def __init__(self, points: Array, fires: Array, work_budget: WorkBudget) -> None:
         self._points, self._fires = points, fires
         lows, highs = points.min(axis=0).astype(object), points.max(axis=0).astype(object)
         self._spans = [max(span, 1) for span in (highs - lows).tolist()]
@@ -147,8 +145,8 @@ class Fit(_Program):
             scaled = (points - lows.astype(np.float32)) / np.array(self._spans, dtype=np.float32)
         else:
             scaled = ((points - lows.astype(points.dtype)) / np.array(self._spans, points.dtype)).astype(np.float64)
-        work.spend(work_to_read(points) * 5)
-        super().__init__(scaled, fires, work, enough=0.5)
+        work_budget.spend(work_to_read(points) * 5)
+        super().__init__(scaled, fires, work_budget, enough=0.5)
 
     def halfspace(self) -> Halfspace | None:
         """The solution in integers, if it holds exactly."""
@@ -160,30 +158,30 @@ class Fit(_Program):
         return rounded(points, self._fires[self.required], weights)
 
 
-def fitted(points: Array, fires: Array, work: WorkBudget) -> Halfspace | None:
+def fitted(points: Array, fires: Array, work_budget: WorkBudget) -> Halfspace | None:
     """Integer weights that are right on every row. None is no proof that there are none."""
     if fires.all() or not fires.any():
         return with_bias(points, fires, [0] * points.shape[1])
-    fit = Fit(points, fires, work)
+    fit = Fit(points, fires, work_budget)
     return fit.halfspace() if fit.solve() else None
 
 
-class Smallest(NamedTuple):
-    weights: list[int]
-    is_least: bool
+def smallest_weights(
+    points: Array, fires: Array, known: list[int], nodes: int, work_budget: WorkBudget
+) -> tuple[list[int], bool]:
+    """Integer weights with the least sum of magnitudes that `nodes` of branching find. `known` are right already.
 
-
-def smallest_weights(points: Array, fires: Array, known: list[int], nodes: int, work: WorkBudget) -> Smallest:
-    """Integer weights with the least sum of magnitudes that `nodes` of branching find. `known` are right already."""
+    With them comes whether they are known to be the least.
+    """
     if fires.all() or not fires.any():
-        return Smallest([0] * len(known), True)
+        return [0] * len(known), True
     steps = points.astype(object if points.dtype == object else np.int64) - points[0]
     steps //= np.gcd.reduce(steps, axis=None)
     shrink = 1 + magnitude(steps) // _TRUSTED
     # Whole sums need differ by only 1, and the program keeps the two sides 2 apart.
-    program = _Program(2 * Scaled(steps, shrink).floats(), fires, work, enough=1 - 1e-6)
+    program = _Program(2 * Scaled(steps, shrink).floats(), fires, work_budget, enough=1 - 1e-6)
     if not program.solve():
-        return Smallest(known, False)
+        return known, False
     bound = np.ceil(abs(program.weights[:-1]).sum() - 1e-4)
     found = rounded(points, fires, [round(weight * 2**20) for weight in program.weights[:-1].tolist()])
     best = min(known, found.weights if found else known, key=lambda weights: sum(map(abs, weights)))
@@ -198,4 +196,4 @@ def smallest_weights(points: Array, fires: Array, known: list[int], nodes: int, 
             if sum(map(abs, weights)) <= most and with_bias(points, fires, weights):
                 best, most = weights, sum(map(abs, weights))
                 bound = most if program.is_optimal else bound
-    return Smallest(best, most <= bound and shrink == 1 and max(map(abs, best)) < _TRUSTED)
+    return best, most <= bound and shrink == 1 and max(map(abs, best)) < _TRUSTED

@@ -8,10 +8,11 @@ import pytest
 
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.model.exact import Scaled
+from perceptron_spec.provers.sat import prover as sat
 from perceptron_spec.separability.certificate import CountedRow, NotSeparable
 from perceptron_spec.separability.separation import Balance, Halfspace, separate
 from perceptron_spec.synth.exact_search import every_unit
-from perceptron_spec.synth.synthesis import synthesize
+from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 from tests.synth.helpers import assert_computes, assert_proves, claims_of, corners, from_text, units, weights
 
 # OEIS A000609
@@ -134,7 +135,7 @@ def test_the_weights_are_least_where_the_sides_are_only_1_apart(domains):
 def test_a_large_table_gets_a_short_proof():
     with pytest.raises(NotSeparable) as caught:
         from_text("inputs: x[14]\noutputs: y\nexpect: {y: (x == 5000) | (x == 9000)}", single=True)
-    assert_proves(caught.value, lambda row: sum(bit << place for place, bit in enumerate(row)) in (5000, 9000))
+    assert_proves(caught.value, lambda row: sum(bit << index for index, bit in enumerate(row)) in (5000, 9000))
     assert caught.value.count == 2
 
 
@@ -147,6 +148,18 @@ def test_too_many_rows_to_list_still_get_a_proof():
 def test_too_many_rows_to_list_still_get_the_lightest_unit():
     spec = from_text("inputs: x[20]\noutputs: y\nexpect: {y: sum(x) * sum(x) > 50}", single=True)
     assert weights(spec) == [1] * 20
+
+
+def test_too_many_rows_to_list_in_a_table_with_wildcards():
+    rows = [[1, *"-" * 19, 1], ["-", 1, *"-" * 17, 1, 1], [0, 0, *"-" * 18, 0], [0, 1, *"-" * 17, 0, 0]]
+    spec = synthesize(claims_of([row[:-1] for row in rows], [row[-1] for row in rows]), single=True)
+    assert weights(spec) == [2, 1, *[0] * 17, 1]
+
+
+def test_a_missing_solver_is_not_taken_for_a_timeout(monkeypatch):
+    monkeypatch.setattr(sat, "has_extra", lambda _: False)
+    with pytest.raises(NotSynthesized, match=r"perceptron-spec\[prove\]"):
+        from_text("inputs: x[60]\noutputs: y\nexpect: {y: sum(x) * sum(x) > 900}", single=True, timeout=None)
 
 
 def test_the_proof_shows_both_groups_and_survives_pickling():
