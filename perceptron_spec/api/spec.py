@@ -9,7 +9,8 @@ from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.api.result import Result
 from perceptron_spec.base.diagnostics import Diagnostic, counted, listing, printable
 from perceptron_spec.base.numbers import Number
-from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, load_text
+from perceptron_spec.interop.opening import open_spec, with_importers
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.provers.prover import Method
 from perceptron_spec.runner.check import check_loaded
@@ -132,16 +133,16 @@ class Spec:
 
 def load(path: PathLike, *, params: Mapping[str, object] | None = None, root: PathLike | None = None) -> Spec:
     """Read a spec from a file, or `std/NAME` from the library. Raises SpecError."""
-    return Spec(load_file(path, LoadOptions(params or {}, root)))
+    return Spec(open_spec(path, LoadOptions(params or {}, root)))
 
 
 def loads(text: str | bytes, *, params: Mapping[str, object] | None = None, root: PathLike | None = None) -> Spec:
     """Read a spec from YAML text. Paths in it are relative to `root`, or else to the working folder."""
-    return Spec(load_text(text, LoadOptions(params or {}, root)))
+    return Spec(load_text(text, with_importers(LoadOptions(params or {}, root))))
 
 
 def from_dict(
     data: Mapping[Any, Any], *, params: Mapping[str, object] | None = None, root: PathLike | None = None
 ) -> Spec:
     """Read a spec from dicts and lists. A float means its shortest decimal form: 0.1 is one tenth."""
-    return Spec(load_data(data, LoadOptions(params or {}, root)))
+    return Spec(load_data(data, with_importers(LoadOptions(params or {}, root))))

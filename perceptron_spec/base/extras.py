@@ -9,9 +9,10 @@ class MissingExtra(ImportError):
     pass
 
 
-def has_extra(extra: str) -> bool:
+def has_extra(extra: str, module: str = "") -> bool:
+    """`module` chooses among those of an extra that has several."""
     try:
-        return find_spec(_MODULES[extra]) is not None
+        return find_spec(module or _MODULES[extra]) is not None
     except ImportError:
         return False
 

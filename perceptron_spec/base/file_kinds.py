@@ -16,6 +16,7 @@ class FileKind(Enum):
     BLIF = "a BLIF circuit"
     ONNX = "an ONNX model"
     VNNLIB = "a VNN-LIB property"
+    SMTLIB = "an SMT-LIB script"
     ARRAY = "a numpy array"
     SPREADSHEET = "a spreadsheet"
     DATA_FRAME = "a binary data file"
@@ -42,6 +43,7 @@ _SUFFIXES = {
     FileKind.BLIF: ".blif .eblif",
     FileKind.ONNX: ".onnx",
     FileKind.VNNLIB: ".vnnlib",
+    FileKind.SMTLIB: ".smt2",
     FileKind.ARRAY: ".npy .npz",
     FileKind.SPREADSHEET: ".xlsx .xlsm .xlsb .xls .ods .numbers",
     FileKind.DATA_FRAME: ".parquet .feather .mat .rds",
@@ -74,7 +76,8 @@ _SIGNATURES = {
 }
 # For a name that says nothing, such as one that ends in .txt or has no suffix. The first match counts.
 _CONTENTS = {
-    FileKind.REPORT: rb"\A([^\n#\"]+: (verified|refuted|invalid|undecided): |::(error|warning) file=|[\d,]+ specs?\b)",
+    FileKind.REPORT: rb"\A([^\n#\"]+: (verified|refuted|invalid|undecided): |::(error|warning) file=|[\d,]+ specs?\b)"
+    rb"|\A((un)?sat|timeout|unknown|error)\r?\n(\(\(X_0 |\Z)",
     FileKind.PYTHON: rb'\A""".*exported by pspec',
     FileKind.SPEC: rb"(?m)\A(?=(#.*\n|\s)*(---|[{%]|\S+ *:))(?s:.*)(^|[{,]) *[\"']?(inputs|units)[\"']? *:",
     FileKind.BLIF: rb"(?m)^\.(inputs|outputs) ",
@@ -91,7 +94,7 @@ _WAYS_FORWARD = {
     FileKind.TABLE: "make a spec with `pspec synth {path}`, or check one with `pspec verify SPEC --against {path}`",
     FileKind.BLIF: _IMPORT,
     FileKind.ONNX: _IMPORT,
-    FileKind.VNNLIB: "write its bounds and conditions in a spec, under `assume` and `properties`",
+    FileKind.VNNLIB: "check a network against it with `pspec verify NETWORK --against {path}`",
     FileKind.ARRAY: "give it to a layer as `weights_by_unit: {{file: {path}}}`, or save it as CSV with a header",
     FileKind.SPREADSHEET: "save the sheet as CSV",
     FileKind.DATA_FRAME: "save the table in it as CSV",

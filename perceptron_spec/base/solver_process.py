@@ -1,8 +1,8 @@
 """Running a solver in a process of its own, which can be paused and ended. Solvers cannot be interrupted otherwise."""
 
-import marshal
 import math
 import os
+import pickle
 import signal
 import sys
 import time
@@ -20,7 +20,7 @@ _END = object()
 
 
 class SolverProcess:
-    """Runs the generator `module:function` on the arguments. They, and what it yields, must suit `marshal`."""
+    """Runs the generator `module:function` on the arguments. They, and what it yields, must pickle."""
 
     def __init__(self, function: str, arguments: tuple[Any, ...]) -> None:
         import subprocess
@@ -29,7 +29,10 @@ class SolverProcess:
 
         package_parent = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
         folders = [entry for entry in sys.path if entry and isinstance(entry, str)]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join([*folders, package_parent])}
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join([*folders, package_parent]),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         command = [sys.executable, "-S", "-P", "-c", f"from {__name__} import serve; serve()"]
         pipe = subprocess.PIPE
         # In a session of its own the solver does not see Ctrl-C, which it would mistake for an error.
@@ -39,40 +42,57 @@ class SolverProcess:
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._complaint = b""
         self.has_ended = False
-        job = marshal.dumps((function, arguments, min(seconds_left(), _LONGEST_WAIT), os.getpid()))
+        job = pickle.dumps((function, arguments, min(seconds_left(), _LONGEST_WAIT), os.getpid()))
         self._reader = threading.Thread(target=self._converse, args=(job,), daemon=True)
         self._reader.start()
 
     def _converse(self, job: bytes) -> None:
         process = self._process
         assert process.stdin and process.stdout and process.stderr
-        with suppress(OSError, EOFError, ValueError), process:
-            with suppress(OSError), process.stdin:
-                process.stdin.write(job)
-            while line := process.stdout.readline():
-                self._answers.put(marshal.loads(bytes.fromhex(line.decode())))
+        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
+            process.stdin.write(job)
+            process.stdin.flush()
+            while True:
+                self._answers.put(pickle.load(process.stdout))
+        with suppress(OSError), process:
             self._complaint = process.stderr.read()
         self._answers.put(_END)
 
-    def answers(self, seconds: float) -> Iterator[Any]:
-        """What it yields within `seconds`. On Linux it is then paused, to leave the cores to other work."""
+    def send(self, message: object) -> None:
+        """For the generator to take from `messages()`. Call it only while that is waiting for one."""
+        assert self._process.stdin
+        self._set_running(True)
+        with suppress(OSError, ValueError):  # If it has died, the next answer says so.
+            pickle.dump(message, self._process.stdin, pickle.HIGHEST_PROTOCOL)
+            self._process.stdin.flush()
+
+    def answer(self, seconds: float) -> Any:
+        """The next thing that it yields; None if that takes longer than `seconds`, or it has ended."""
         from queue import Empty
 
-        end = time.monotonic() + min(seconds, _LONGEST_WAIT)
-        self._set_running(True)
         try:
-            while (answer := self._answers.get(timeout=max(end - time.monotonic(), 0))) is not _END:
-                yield answer
+            answer = self._answers.get(timeout=min(max(seconds, 0), _LONGEST_WAIT))
         except Empty:
-            return
-        finally:
-            self._set_running(False)
+            return None
+        if answer is not _END:
+            return answer
         self.has_ended = True
         status, complaint = self._process.returncode, self._complaint
         if status == -_SIGKILL or b"MemoryError" in complaint or b"bad_alloc" in complaint:
             raise MemoryError
         if status and seconds_left() > 0:
             raise InternalError(f"the solver failed: {complaint.decode(errors='replace').strip()[-300:]}")
+        return None
+
+    def answers(self, seconds: float) -> Iterator[Any]:
+        """What it yields within `seconds`. On Linux it is then paused, to leave the cores to other work."""
+        end = time.monotonic() + seconds
+        self._set_running(True)
+        try:
+            while (answer := self.answer(end - time.monotonic())) is not None:
+                yield answer
+        finally:
+            self._set_running(False)
 
     def _set_running(self, is_running: bool) -> None:
         # Elsewhere, nothing would end a paused solver whose parent is killed.
@@ -84,13 +104,21 @@ class SolverProcess:
         self._reader.join()
 
 
+def messages() -> Iterator[Any]:
+    """In the solver's process: what its parent sends, until that ends."""
+    with suppress(EOFError):
+        while True:
+            yield pickle.load(sys.stdin.buffer)
+
+
 def serve() -> None:
-    """The solver's side: a job on standard input, and a line for each answer."""
-    function, arguments, seconds, parent = marshal.loads(sys.stdin.buffer.read())
+    """The solver's side: a job on standard input, and answers on standard output."""
+    function, arguments, seconds, parent = next(messages())
     _end_with_parent(parent, seconds)
     module, _, name = function.partition(":")
     for answer in getattr(import_module(module), name)(*arguments):
-        print(marshal.dumps(answer).hex(), flush=True)
+        pickle.dump(answer, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        sys.stdout.buffer.flush()
     os._exit(0)  # Freeing a large solver takes longer than ending the process.
 
 

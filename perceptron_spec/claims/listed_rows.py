@@ -20,7 +20,7 @@ from perceptron_spec.model.table import FREE, GIVEN, Table
 
 _MOST_ADDED_CELLS = 2**22
 _PIECE_CELLS = 2**20
-_REAL_SAMPLES = Domain.of([0, 1, -1, 10**9, -(10**9)])
+_REAL_SAMPLES = (0, 1, -1, 10**9, -(10**9))
 
 
 class ListedRows(NamedTuple):
@@ -41,7 +41,7 @@ def spelled_out(table: Table, domains: Sequence[Domain]) -> Table | None:
         return None
     if table.wild is None:
         return table
-    choices = [_REAL_SAMPLES if domain.is_real else domain for domain in domains]
+    choices = [Domain.of(map(each.bounds.nearest, _REAL_SAMPLES)) if each.is_real else each for each in domains]
     sizes = np.log2([float(min(domain.size, 2**60)) for domain in choices])
     added = np.exp2(np.minimum(table.wild @ sizes, 100)).sum() - table.row_count
     if added * (len(domains) + table.says.shape[1]) > _MOST_ADDED_CELLS:

@@ -1,7 +1,7 @@
 """The options of every command that verifies."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, get_args
 
@@ -36,7 +36,7 @@ _OPTIONS = (
     click.option(
         "--against",
         metavar="REF",
-        help="Hold each spec to a table, a BLIF file or another spec, in place of its own claims.",
+        help="Hold each spec to a table, another spec or network, or a VNN-LIB property, in place of its own claims.",
     ),
     click.option(
         "--match",
@@ -79,14 +79,13 @@ _OPTIONS = (
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Check this many specs at once."
 )
-format_option = click.option(
-    "--format",
-    "style",
-    type=click.Choice(get_args(Format)),
-    default="text",
-    show_default=True,
-    help="The form of the report.",
-)
+
+
+def format_option(*left_out: Format) -> Callable[[Command], Command]:
+    styles = click.Choice([style for style in get_args(Format) if style not in left_out])
+    return click.option(
+        "--format", "style", type=styles, default="text", show_default=True, help="The form of the report."
+    )
 
 
 def no_specs(paths: Sequence[str], graded: bool = False) -> Problem:

@@ -4,7 +4,8 @@ from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.options import encoding_option, force_option, spec_options
 from perceptron_spec.interop.exporting import FORMATS, KINDS, exported, format_of
 from perceptron_spec.interop.matrix_form import MANTISSA_BITS
-from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.interop.opening import open_spec
+from perceptron_spec.loader.load import LoadOptions
 
 
 @click.command("export")
@@ -29,14 +30,14 @@ def command(
     inexact: bool,
     dtype: str | None,
 ) -> None:
-    """Write the network as ONNX, Verilog, BLIF, DOT or numpy."""
+    """Write the network as ONNX, Verilog, BLIF, DOT or numpy; or with its claims as SMT-LIB."""
     if output is None and style in (None, "onnx"):
         raise click.UsageError("name the file to write with -o, or print a text format with --format")
     style = style or format_of(output or "")
     target = OutputFile(output, KINDS[style], force)
-    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
+    definition = open_spec(spec, LoadOptions(params, root, encoding=encoding))
     target.protect(definition.files)
-    result = exported(definition.runnable(), definition.name, style, inexact=inexact, dtype=dtype)
+    result = exported(definition, style, inexact=inexact, dtype=dtype)
     target.write(result.data)
     for warning in result.warnings:
         click.echo(warning, err=True)

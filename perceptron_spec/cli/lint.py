@@ -26,7 +26,7 @@ from perceptron_spec.runner.plan import plan_checks
     show_default=True,
     help="For each spec, loading included.",
 )
-@format_option
+@format_option("vnncomp")
 def command(
     paths: tuple[str, ...],
     params: dict[str, str],

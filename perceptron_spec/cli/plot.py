@@ -8,7 +8,8 @@ import click
 from perceptron_spec.base.file_kinds import FileKind
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.options import assignments, encoding_option, force_option, spec_options
-from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.interop.opening import open_spec
+from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.render.figure import picture_format, save_scene
 from perceptron_spec.render.plot import Kind, scene_of
 
@@ -44,7 +45,7 @@ def command(
     picture_format(output)
     target = OutputFile(output, FileKind.PICTURE, force)
     given = assignments(inputs)
-    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
+    definition = open_spec(spec, LoadOptions(params, root, encoding=encoding))
     target.protect(definition.files)
     with one_line_warnings():
         save_scene(scene_of(definition, kind, given, axes, show, expand), output)

@@ -6,7 +6,8 @@ from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.cli.options import assignments, force_option, spec_options
 from perceptron_spec.cli.quiz import ask_for_missing, conclusions
 from perceptron_spec.engines.inputs import bad_input
-from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.interop.opening import open_spec
+from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.ports import format_value
 
 
@@ -40,7 +41,7 @@ def command(
         raise click.UsageError("--input cannot be combined with NAME=VALUE or --trace")
     if batch is None and (output or ignore):
         raise click.UsageError("-o and --ignore are for a batch, and need --input")
-    definition = load_file(spec, LoadOptions(params, root, encoding=None if batch else encoding))
+    definition = open_spec(spec, LoadOptions(params, root, encoding=None if batch else encoding))
     net = CompiledNetwork(definition.runnable(), definition.name)
     if batch is not None:
         from perceptron_spec.cli.run_batch import run_batch

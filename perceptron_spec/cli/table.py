@@ -9,7 +9,8 @@ from perceptron_spec.base.progress import report_progress
 from perceptron_spec.cli.options import encoding_option, force_option, progress_bar, spec_options
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.rows import RowSpace, counting_order
-from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.interop.opening import open_spec
+from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
 from perceptron_spec.tables.write import FORMATS, write_rows
@@ -37,7 +38,7 @@ def command(
     """Print the table that the network really computes."""
     style = style or format_for(output, "text")
     target = OutputFile(output, FileKind.TABLE, force)
-    definition = load_file(spec, LoadOptions(params, root, encoding=encoding))
+    definition = open_spec(spec, LoadOptions(params, root, encoding=encoding))
     network = definition.runnable()
     for port in network.inputs:
         if port.domain.is_real:

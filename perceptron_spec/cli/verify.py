@@ -21,7 +21,7 @@ _COLOURS = {"verified": "green", "refuted": "red", "invalid": "red", "undecided"
 @click.argument("paths", nargs=-1, required=True)
 @check_options
 @jobs_option
-@format_option
+@format_option()
 @click.option("-o", "--output", metavar="FILE", help="Write the report here.")
 @force_option
 def command(
@@ -33,6 +33,8 @@ def command(
     """
     target = OutputFile(output, FileKind.REPORT, force)
     plan, graded = plan_checks(paths, options), options.against is not None
+    if style == "vnncomp" and len(plan.specs) > 1:
+        raise click.UsageError("--format vnncomp has room for one result, so name one network")
     if style == "text" and target.path == "-":
         results = _shown_as_they_come(plan, jobs, graded)
     else:
@@ -40,6 +42,11 @@ def command(
         results = list(_results(plan, jobs))
         target.protect(path for result in results for path in files_behind(result))
         target.write(reports.report(style, results, plan.passed_over, graded).encode())
+        if style == "vnncomp":
+            for diagnostic in (
+                found for result in results for found in result.diagnostics if found.severity == "error"
+            ):
+                click.echo(diagnostic, err=True)
         if target.is_saved and results:
             click.echo(printable(f"{reports.tally(results, plan.passed_over)}; the report is in {output}"), err=True)
     if not results:

@@ -1,5 +1,6 @@
 """The reference evaluator: one unit after another, in Fractions. It is the judge of every other engine."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -31,9 +32,12 @@ def evaluate_cone(network: Network, inputs: Mapping[int, Number], signals: Itera
         if signal not in values:
             unit = signal - network.first_unit
             span = slice(units.starts[unit], units.starts[unit + 1])
-            pairs = zip(units.sources[span].tolist(), units.numerators[span].tolist(), strict=True)
-            total = sum((weight * values[source] for source, weight in pairs), int(units.biases[unit]))
-            sums[signal] = simplest(Fraction(total, int(units.denominators[unit])))
+            read = [values[source] for source in units.sources[span].tolist()]
+            pairs = zip(units.numerators[span].tolist(), read, strict=True)
+            common = math.lcm(*(value.denominator for value in read))
+            total = sum(weight * value.numerator * (common // value.denominator) for weight, value in pairs)
+            total += int(units.biases[unit]) * common
+            sums[signal] = simplest(Fraction(total, int(units.denominators[unit]) * common))
             values[signal] = ACTIVATIONS[units.activations[unit]].apply(sums[signal])
     return Evaluation(values, sums)
 

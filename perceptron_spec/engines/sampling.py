@@ -1,5 +1,6 @@
 """Random rows, and rows near others. They can refute a claim or guide a search, and never prove anything."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,7 +20,7 @@ def random_rows(
 ) -> Rows:
     """The least row, the greatest, then random ones. Half lean low or high, which wakes wide gates.
 
-    In each row, the real inputs are about as large as one of `real_sizes`.
+    In each row, the real inputs with no bounds are about as large as one of `real_sizes`.
     """
     leans = np.resize(_LEANS, count)[:, None]
     leans[:2, 0] = (0, 1)[:count]
@@ -33,11 +34,19 @@ def random_rows(
     is_real = [domain.is_real for domain in domains]
     if not any(is_real):
         return Rows(values)
-    values = multiplied(values, _REAL_UNIT)
+    bounds = {column: domain.bounds for column, domain in enumerate(domains) if domain.is_real}
+    unit = _REAL_UNIT * math.lcm(*{end.denominator for ends in bounds.values() for end in ends if end is not None})
+    values = values.astype(object) * unit
     sizes = _REAL_UNIT * np.resize(real_sizes, count)[:, None]
-    values[:, is_real] = (random.standard_normal((count, sum(is_real))) * sizes).astype(np.int64)
-    values[:1, is_real] = 0
-    return Rows(values, _REAL_UNIT)
+    drawn = (random.standard_normal((count, len(bounds))) * sizes).astype(np.int64)
+    drawn[:1] = 0
+    values[:, is_real] = drawn.astype(object) * (unit // _REAL_UNIT)
+    for column, (low, high) in bounds.items():
+        if low is not None and high is not None:
+            steps = np.where(is_high[:, column], _REAL_UNIT, 0)
+            steps[inner] = random.integers(_REAL_UNIT + 1, size=len(inner))
+            values[:, column] = int(low * unit) + steps.astype(object) * int((high - low) * unit // _REAL_UNIT)
+    return Rows(integer_array(values), unit)
 
 
 def _members(domain: Domain, count: int, random: np.random.Generator) -> Array:

@@ -8,6 +8,7 @@ from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr import build, constants, terms
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import Reader, Value, elements_of, items_of, range_size
+from perceptron_spec.model.formula import Op
 
 _OTHER_NAMES = {"log2": "bit_length", "clog2": "bit_length", "popcount": "sum", "count": "sum", "size": "len"}
 
@@ -69,7 +70,7 @@ def _extreme(name: str, numbers: list[Number | Term]) -> Value:
 
 
 def _best(name: str, numbers: list[Number | Term]) -> tuple[Value, Value]:
-    """The first least or greatest number, and its place."""
+    """The first least or greatest number, and its position."""
     if not numbers:
         raise Problem("bad-call", f"{name}() is given nothing to choose from", "give it at least one value")
     fixed, varying = _split(numbers)
@@ -77,15 +78,17 @@ def _best(name: str, numbers: list[Number | Term]) -> tuple[Value, Value]:
         chosen = min(fixed) if name == "min" else max(fixed)
         return chosen, fixed.index(chosen)
     tops, unit = terms.over_common(varying)
-    best, place = Term(tops[0]), build.FALSE
+    best, position = Term(tops[0]), build.FALSE
     for index, top in enumerate(tops[1:], 1):
         wins = terms.compare("<" if name == "min" else ">", Term(top), best)
         chosen_top = build.select(wins, top, best.top)
         if chosen_top is not top and chosen_top is not best.top and not chosen_top.real:
             pick = min if name == "min" else max
             chosen_top.low, chosen_top.high = pick(top.low, best.top.low), pick(top.high, best.top.high)
-        best, place = Term(chosen_top), build.select(wins, build.constant(index), place)
-    return unit._replace(top=best.top), Term(place)
+        best, position = Term(chosen_top), build.select(wins, build.constant(index), position)
+    if name == "argmax" and position.op is Op.SELECT:
+        position.detail = tuple(tops)
+    return unit._replace(top=best.top), Term(position)
 
 
 def _argmax(value: Value, reader: Reader) -> Value:

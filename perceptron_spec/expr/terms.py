@@ -119,7 +119,8 @@ def compare(operator: str, left: Term, right: Term) -> Formula:
 def is_in(term: Term, domain: Domain) -> Formula:
     members = domain.numerators
     if members is None:
-        return build.TRUE
+        ends = zip((">=", "<="), domain.bounds, strict=True)
+        return build.all_of([compare(symbol, term, of_number(end)) for symbol, end in ends if end is not None])
     if not isinstance(members, range) or domain.size <= 2:
         return build.any_of([compare("==", term, of_number(domain.value(index))) for index in range(domain.size)])
     first, last = of_number(domain.value(0)), of_number(domain.value(-1))

@@ -15,7 +15,6 @@ from perceptron_spec.interop.numpy_export import numpy_module
 from perceptron_spec.interop.verilog.exporter import verilog_module
 from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.model.network import Network
 
 KINDS = {
     "onnx": FileKind.ONNX,
@@ -23,6 +22,7 @@ KINDS = {
     "blif": FileKind.BLIF,
     "dot": FileKind.DOT,
     "py": FileKind.PYTHON,
+    "smt2": FileKind.SMTLIB,
 }
 FORMATS = tuple(KINDS)
 _SUFFIXES = {
@@ -33,6 +33,7 @@ _SUFFIXES = {
     ".dot": "dot",
     ".gv": "dot",
     ".py": "py",
+    ".smt2": "smt2",
 }
 _TEXT_WRITERS = {"verilog": verilog_module, "blif": blif_circuit, "dot": dot_graph}
 
@@ -51,13 +52,18 @@ def format_of(path: PathLike) -> str:
     return found
 
 
-def exported(network: Network, name: str, format: str, *, inexact: bool = False, dtype: str | None = None) -> Exported:
+def exported(definition: Definition, format: str, *, inexact: bool = False, dtype: str | None = None) -> Exported:
     """The bytes of the file. `dtype` is for ONNX, which otherwise takes the narrowest float type that is exact."""
     if format not in FORMATS:
         raise Problem("unknown-format", f"{format!r} is not a format", f"choose one of {listing(FORMATS)}")
     if dtype is not None and (format != "onnx" or dtype not in MANTISSA_BITS):
         raise Problem("bad-value", f"{format} cannot be written as {dtype}", "only ONNX has a type, float32 or float64")
+    network, name = definition.runnable(), definition.name
     with placed(network.origin):
+        if format == "smt2":
+            from perceptron_spec.interop.smtlib_export import smtlib_script
+
+            return Exported(smtlib_script(network, definition.claims, name).encode(), [])
         if format == "onnx":
             require_extra("onnx", "writing ONNX")
             from perceptron_spec.interop.onnx.exporter import onnx_model
@@ -80,6 +86,6 @@ def export_file(
 ) -> list[Diagnostic]:
     """Write the file whole, in the format that its suffix names, and return any warnings."""
     format = format or format_of(path)
-    result = exported(definition.runnable(), definition.name, format, inexact=inexact, dtype=dtype)
+    result = exported(definition, format, inexact=inexact, dtype=dtype)
     OutputFile(path, KINDS[format], force, definition.files).write(result.data)
     return result.warnings

@@ -2,18 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from perceptron_spec.base.diagnostics import Diagnostic, Location
+from perceptron_spec.base.diagnostics import Diagnostic
 from perceptron_spec.base.numbers import format_number
-from perceptron_spec.expr.loops import Steps
-from perceptron_spec.loader.elaborate import elaborate
-from perceptron_spec.loader.fields import Fields
-from perceptron_spec.loader.interface import read_labels
-from perceptron_spec.loader.load import placed
-from perceptron_spec.model.claims import Claims
+from perceptron_spec.loader.load import Converted, load_converted
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
 from perceptron_spec.model.exact import Scaled
@@ -29,19 +24,15 @@ class Imported(NamedTuple):
     """The line of the source file that each key under `units` came from, and `.inputs` and `.outputs`."""
     warnings: Sequence[Diagnostic] = ()
 
+    def converted(self) -> Converted:
+        """With every location in the file that it came from."""
+        tree, document = _Tree(self), Entries(self.path, 1, 1)
+        for key, value in self.data.items():
+            tree.add(document, key, value, self.lines.get(f".{key}", 1))
+        return Converted(document, tree.attachments, self.warnings)
+
     def definition(self) -> Definition:
-        """The spec, with every location in the file that it came from."""
-        with placed(Location(self.path)):
-            tree, document = _Tree(self), Entries(self.path, 1, 1)
-            for key, value in self.data.items():
-                tree.add(document, key, value, self.lines.get(f".{key}", 1))
-            fields = Fields(Steps(), [])
-            network = elaborate(document, set(), {}, fields, tree).network
-            fields.stop_if_errors()
-            labels = read_labels(document, fields, network.output_layout)
-        name, description, claims = self.data["name"], self.data["description"], Claims(document.location)
-        files = (self.path,)
-        return Definition(self.path, name, description, network, claims, labels, document, tree.attachments, files)
+        return load_converted(self.converted(), self.path)
 
 
 def heading(path: str) -> dict[str, Any]:
@@ -52,11 +43,11 @@ def heading(path: str) -> dict[str, Any]:
 
 
 class _Tree:
-    """Makes the nodes of a document, and stands in for the files that it would name."""
+    """Makes the nodes of a document, and keeps the arrays that would be in files."""
 
     def __init__(self, imported: Imported) -> None:
         self.path, self.lines = imported.path, imported.lines
-        self.attachments: dict[Node, Entries | Scaled] = {}
+        self.attachments: dict[Node, Scaled] = {}
 
     def add(self, entries: Entries, key: str, value: Any, line: int) -> None:
         entries.keys[key] = Scalar(key, '"', self.path, line, 1)
@@ -75,13 +66,3 @@ class _Tree:
         if isinstance(value, list):
             return Items([self._node(item, line) for item in value], self.path, line, 1)
         return Scalar(value if isinstance(value, str) else format_number(value), '"', self.path, line, 1)
-
-    def array(self, node: Entries) -> Scaled:
-        found = self.attachments[node]
-        assert isinstance(found, Scaled)
-        return found
-
-    def used(self, node: Node, params: object = None) -> NoReturn:
-        raise AssertionError("an imported spec uses no other")
-
-    open_used = used

@@ -13,9 +13,8 @@ import numpy as np
 from perceptron_spec.base import files, limits
 from perceptron_spec.base.diagnostics import Location, Problem
 from perceptron_spec.base.extras import require_extra
-from perceptron_spec.base.file_kinds import FileKind, is_spec_name, require_kind
+from perceptron_spec.base.file_kinds import FileKind, is_spec_name, kind_of_name, require_kind
 from perceptron_spec.base.output_file import OutputFile
-from perceptron_spec.interop.blif.importer import import_blif
 from perceptron_spec.interop.imported import Imported
 from perceptron_spec.loader.load import PathLike, placed
 from perceptron_spec.model.definition import Definition
@@ -31,14 +30,24 @@ def read_foreign(
     """
     shown = os.fspath(path)
     with placed(Location(shown)):
-        if require_kind(shown, FileKind.ONNX, FileKind.BLIF) is FileKind.BLIF:
+        require_kind(shown, FileKind.ONNX, FileKind.BLIF)
+        return parse_foreign(files.read_bytes(shown), shown, domain, until, keep_order)
+
+
+def parse_foreign(
+    data: bytes, shown: str, domain: object = None, until: Sequence[str] = (), keep_order: bool = False
+) -> Imported:
+    with placed(Location(shown)):
+        if kind_of_name(shown) is not FileKind.ONNX:
+            from perceptron_spec.interop.blif.importer import import_blif
+
             if until or domain not in (None, "binary", "exported"):
                 raise Problem("bad-value", "a circuit is binary, and is imported whole", "drop --domain and --until")
-            return import_blif(files.read_bytes(shown), shown, keep_order)
+            return import_blif(data, shown, keep_order)
         require_extra("onnx", "reading ONNX")
         from perceptron_spec.interop.onnx.importer import import_onnx
 
-        return import_onnx(files.read_bytes(shown), shown, domain, [until] if isinstance(until, str) else until)
+        return import_onnx(data, shown, domain, [until] if isinstance(until, str) else until)
 
 
 def import_file(

@@ -23,8 +23,10 @@ def mismatches(network: Network, connections: Sequence[tuple[Part, list[int]]]) 
             signal = signal_of[number]
             if part.location in reported or covers(domain, network.domain(signal)):
                 continue
-            taken = _values_taken(network, signal)
-            carried, verb = (taken, "can be") if taken else (network.domain(signal), "is only known to be one of")
+            carried, verb = _values_taken(network, signal), "can be"
+            if carried is None:
+                bounds = Domain.real(network.exact_bounds([signal])[signal]) if domain.is_real else None
+                carried, verb = bounds or network.domain(signal), "is only known to be one of"
             if not domain.covers(carried):
                 reported.add(part.location)
                 problem = f"'{network.name(signal)}' {verb} {carried}, but '{part.name}.{name}' takes only {domain}"

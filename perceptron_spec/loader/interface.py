@@ -6,13 +6,14 @@ from functools import partial
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Problem, did_you_mean, error, listing, quoted
-from perceptron_spec.base.numbers import Number, normal_name, plain_text
+from perceptron_spec.base.numbers import Number, format_number, normal_name, plain_text
 from perceptron_spec.expr import syntax
 from perceptron_spec.expr.values import COLLECTIONS, flattened
 from perceptron_spec.loader.fields import Fields, wire_numbers
 from perceptron_spec.model.claims import OutputDomain
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.document import Entries, Node, Scalar, items_of, text_of
+from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.names import Bus, port_value
 from perceptron_spec.model.network import Part
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_names, spans
@@ -93,6 +94,12 @@ def read_inputs(document: Entries, fields: Fields) -> tuple[Port, ...]:
         for key, value in node.pairs():
             if (name := key_name(key)) in ports:
                 ports[name] = ports[name]._replace(domain=_domain(value, fields))
+        # An element's own entry outweighs its bus's.
+        own = {key_name(key): value for key, value in node.pairs() if "[" in key.text}
+        for name, port in ports.items():
+            if not own.keys().isdisjoint(port.elements):
+                domains = [_domain(own[each], fields) if each in own else port.domain for each in port.elements]
+                ports[name] = port.with_domains(domains)
     elif node:
         domain = _domain(node, fields)
         ports = {name: port._replace(domain=domain) for name, port in ports.items()}
@@ -105,7 +112,8 @@ def read_output_domains(
     document: Entries, fields: Fields, inputs: Sequence[Port], outputs: Sequence[Port]
 ) -> dict[str, OutputDomain]:
     """The entries of `domain` that are not about inputs, by the name of each element."""
-    taken, entries = {port.name for port in inputs}, document.entries("domain")
+    entries = document.entries("domain")
+    taken = dict.fromkeys(name for port in inputs if entries for name in (port.name, *port.elements))
     elements: dict[str, Sequence[str]] = {name: [name] for name in element_names(outputs)} if entries else {}
     elements |= {port.name: port.elements for port in outputs}
     domains: dict[str, OutputDomain] = {}
@@ -124,8 +132,12 @@ def _domain(node: Node, fields: Fields) -> Domain:
         if node.text in _NAMED_DOMAINS:
             return _NAMED_DOMAINS[node.text]
         if node.text.isidentifier():
-            remedy = did_you_mean(node.text, _NAMED_DOMAINS, "write binary, bipolar, real, range(a, b) or a list")
+            remedy = did_you_mean(
+                node.text, _NAMED_DOMAINS, "write binary, bipolar, real, real(a, b), range(a, b) or a list"
+            )
             raise error("bad-domain", f"'{node.text}' is not a domain", remedy, node.location)
+        if interval := fields.bound(node, partial(_real_interval, fields)):
+            return interval
         values = fields.bound(node, fields.binder.value)
         if isinstance(values, range) and values:
             return Domain(values if values.step > 0 else values[::-1])
@@ -133,6 +145,19 @@ def _domain(node: Node, fields: Fields) -> Domain:
     if not isinstance(numbers, list) or not numbers:
         raise error("bad-domain", "this domain has no list of values", "write one, such as [0, 1, 2]", node.location)
     return Domain.of(flattened(Bus([Bus(item) if isinstance(item, list) else item for item in numbers])))
+
+
+def _real_interval(fields: Fields, tree: syntax.Syntax) -> Domain | None:
+    if not (isinstance(tree, syntax.Call) and tree.function == "real"):
+        return None
+    if len(tree.arguments) != 2:
+        remedy = "write real(low, high); for a bound on one side only, write real and use 'assume'"
+        raise Problem("bad-domain", "a real interval needs its two ends", remedy)
+    low, high = map(fields.binder.fixed, tree.arguments)
+    if low > high:
+        problem = f"no number lies from {format_number(low)} up to {format_number(high)}"
+        raise Problem("bad-domain", problem, "write the lower end first")
+    return Domain.real(Interval(low, high))
 
 
 def read_outputs(node: Node, fields: Fields, name_of: Callable[[int], str]) -> list[Output] | None:

@@ -11,7 +11,7 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Location, SpecError, error
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.activations import Activation
-from perceptron_spec.model.exact import Array, integer_array
+from perceptron_spec.model.exact import Array
 from perceptron_spec.model.names import Bus, Wire
 from perceptron_spec.model.network import Names, Network, Part, PartKind
 from perceptron_spec.model.ports import Port
@@ -107,7 +107,7 @@ class Wiring:
         signal_of = signal_of[carried_by]
         signals = tuple(signal_of[[number for _, numbers in outputs for number in numbers]].tolist())
         names = Names(self.parts, scope, signal_of, numbers[order])
-        return Network(self.inputs, _tidied(table), tuple(port for port, _ in outputs), signals, names, self.origin)
+        return Network(self.inputs, table.merged(), tuple(port for port, _ in outputs), signals, names, self.origin)
 
     def _all_units(self) -> tuple[UnitTable, Array]:
         """This file's units and a copy of each used spec's, with their written numbers."""
@@ -170,24 +170,3 @@ class Wiring:
         first, _ = self._unlinked.part(hops[0])
         problem = f"these signals read each other in a circle: {' reads '.join([*names, names[0]])}"
         return error("cycle", problem, "a network must feed forward, so remove one of those wires", first.location)
-
-
-def _tidied(table: UnitTable) -> UnitTable:
-    """The same units with constant sources folded into the bias, and a source named twice given one weight."""
-    readers, sources, numerators, biases = table.readers, table.sources, table.numerators, table.biases
-    keys = readers.astype(np.int64) << 32 | sources
-    is_constant = sources <= ONE
-    repeats = not (np.diff(keys) > 0).all() and not np.diff(np.sort(keys)).all()
-    if not repeats and not is_constant.any():
-        return table
-    biases = biases.astype(object)
-    np.add.at(biases, readers[sources == ONE], numerators[sources == ONE].astype(object))
-    kept = ~is_constant
-    if repeats:
-        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-        later = np.flatnonzero(firsts[groups] != np.arange(len(keys)))
-        numerators = numerators.astype(object)
-        np.add.at(numerators, firsts[groups[later]], numerators[later])
-        kept[later] = False
-    starts = starts_of(np.bincount(readers[kept], minlength=table.size))
-    return UnitTable(starts, sources[kept], integer_array(numerators[kept]), integer_array(biases), *table[4:])

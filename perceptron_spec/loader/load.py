@@ -2,7 +2,7 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from perceptron_spec.base import files, limits
 from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, error
-from perceptron_spec.base.file_kinds import FileKind, kind_of_name, require_kind
+from perceptron_spec.base.file_kinds import FileKind, kind_of, kind_of_name, require_kind
 from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number
 from perceptron_spec.expr.loops import Steps
 from perceptron_spec.loader import interface, schema
@@ -28,10 +28,20 @@ from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.network import Network
 
 FORMAT_VERSION = 1
+_FOREIGN = FileKind.ONNX, FileKind.BLIF
 _STEPS_PER_USED_SPEC = 5000
 """Elaborating a used spec with new params counts as this many loop steps, so uses that double must end."""
 
 PathLike = str | os.PathLike[str]
+
+
+class Converted(NamedTuple):
+    """Another tool's file as a spec's document, which needs no checking."""
+
+    document: Entries
+    arrays: Mapping[Node, Scaled]
+    """What each node that stands for an array's file holds."""
+    warnings: Sequence[Diagnostic]
 
 
 class LoadOptions(NamedTuple):
@@ -44,6 +54,8 @@ class LoadOptions(NamedTuple):
     """Of the tables and CSV weights that name none."""
     reference: PathLike | None = None
     """Load a submission to be held to this file: it may not read it, or leave its folder. Its claims are dropped."""
+    convert: Callable[[bytes, Source], Converted] | None = None
+    """Reads ONNX and BLIF. `interop.opening` sets it; without it, only specs can be loaded and used."""
 
 
 _DEFAULTS = LoadOptions()
@@ -54,8 +66,14 @@ def load_file(path: PathLike, options: LoadOptions = _DEFAULTS) -> Definition:
     with placed(Location(os.fspath(path))):
         source = Source.named(path, options.root) if options.reference is None else Source.submitted(path)
         load = _Load(options)
-        data = load.read(source, FileKind.SPEC)
-        return load.definition(source, lambda errors: parse_yaml(data, source.shown, errors))
+        return load.definition(source, partial(load.parsed, source))
+
+
+def load_converted(converted: Converted, shown: str) -> Definition:
+    with placed(Location(shown)):
+        load = _Load(_DEFAULTS)
+        load.files_read[shown] = None
+        return load.definition(Source.of_text(shown), lambda _: load.adopted(converted))
 
 
 def load_text(text: str | bytes, options: LoadOptions = _DEFAULTS, shown: str = "<string>") -> Definition:
@@ -140,6 +158,23 @@ class _Load:
         self._used: dict[Node, _Checked] = {}
         self._networks: dict[object, Network] = {}
         self._arrays: dict[object, Scaled] = {}
+        self._converted: dict[Node, Converted] = {}
+
+    def parsed(self, source: Source, errors: list[Diagnostic]) -> Node:
+        convert = self.options.convert
+        if convert and kind_of(source.shown if os.path.lexists(source.shown) else source.path) in _FOREIGN:
+            return self.adopted(convert(self.read(source, *_FOREIGN), source))
+        return parse_yaml(self.read(source, FileKind.SPEC), source.shown, errors)
+
+    def adopted(self, converted: Converted) -> Entries:
+        self._converted[converted.document] = converted
+        self.attachments |= converted.arrays
+        return converted.document
+
+    def _checked(self, source: Source, root: Node, errors: list[Diagnostic], keeps_claims: bool) -> _Checked:
+        if root in self._converted:
+            return _Checked(source, self._converted[root].document, set(), has_readable_claims=False)
+        return _validated(source, root, errors, keeps_claims)
 
     def read(self, source: Source, *usable: FileKind) -> bytes:
         if os.path.isfile(source.path):
@@ -155,7 +190,7 @@ class _Load:
 
     def definition(self, source: Source, tree: Callable[[list[Diagnostic]], Node]) -> Definition:
         errors: list[Diagnostic] = []
-        checked = _checked(source, tree(errors), errors, keeps_claims=self.options.reference is None)
+        checked = self._checked(source, tree(errors), errors, keeps_claims=self.options.reference is None)
         document, chosen = checked.document, exact_params(self.options.params)
         if not self.options.spare_params:
             interface.check_params_known(chosen, document, "this spec")
@@ -173,7 +208,10 @@ class _Load:
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
         description, read = document.text("description").strip(), tuple(self.files_read)
         found = source.shown, name, description, network, claims, labels or {}, document, self.attachments, read
-        return Definition(*found, chosen, partial(_reloaded, source, document, self.options._replace(params={})))
+        reloaded = partial(_reloaded, source, document, self.options._replace(params={}))
+        notes = [warning for each in self._converted.values() for warning in each.warnings]
+        is_imported = document in self._converted
+        return Definition(*found, chosen, None if is_imported else reloaded, notes, is_imported)
 
     def _data_file(self, node: Node, *also_usable: FileKind) -> tuple[bytes, str]:
         try:
@@ -185,6 +223,8 @@ class _Load:
     def array(self, node: Entries) -> Scaled:
         from perceptron_spec.tables.arrays import read_array
 
+        if isinstance(known := self.attachments.get(node), Scaled):
+            return known
         header = node.text("header").lower() == "true" if "header" in node.values else None
         is_text = kind_of_name(node.text("file")) is not FileKind.ARRAY
         details = (
@@ -213,8 +253,8 @@ class _Load:
             identity = node if is_written_here else source.path
             if identity not in self._documents:
                 errors: list[Diagnostic] = []
-                root = node if is_written_here else parse_yaml(self.read(source, FileKind.SPEC), source.shown, errors)
-                checked = _checked(source, root, errors, keeps_claims=False)
+                root = node if is_written_here else self.parsed(source, errors)
+                checked = self._checked(source, root, errors, keeps_claims=False)
                 if errors:
                     raise SpecError(errors)
                 self._documents[identity] = checked
@@ -251,7 +291,7 @@ class _Load:
             raise SpecError(found.within(f"used at {node.path}:{node.line}") for found in failure.diagnostics) from None
 
 
-def _checked(source: Source, root: Node, errors: list[Diagnostic], keeps_claims: bool) -> _Checked:
+def _validated(source: Source, root: Node, errors: list[Diagnostic], keeps_claims: bool) -> _Checked:
     """Validate a document, leaving in `errors` those faults that the load can go on after."""
     if isinstance(root, Entries):
         _check_version(root)

@@ -43,6 +43,8 @@ def domain_text(domain: Domain) -> str:
     """As a spec writes it."""
     if domain in _DOMAIN_NAMES:
         return _DOMAIN_NAMES[domain]
+    if domain.is_real:
+        return f"real({', '.join(format_number(end or 0) for end in domain.bounds)})"
     members = domain.members
     if not isinstance(members, range) or domain.scale != 1 or domain.size <= 3:
         return f"[{', '.join(format_number(domain.value(position)) for position in range(domain.size))}]"

@@ -1,9 +1,9 @@
 """Everything that loading a spec gives."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from perceptron_spec.base.diagnostics import Location, error
+from perceptron_spec.base.diagnostics import Diagnostic, Location, error
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.document import Entries, Node
@@ -34,6 +34,9 @@ class Definition(NamedTuple):
     """The params that the caller set."""
     reloaded: "Callable[[Mapping[str, Number]], Definition] | None" = None
     """Gives the same document at other params, passing over those that it does not have."""
+    notes: Sequence[Diagnostic] = ()
+    """From reading another tool's file, as this spec or as one that it uses."""
+    is_imported: bool = False
 
     @property
     def has_units(self) -> bool:

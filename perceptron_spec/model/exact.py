@@ -64,6 +64,9 @@ class Scaled(NamedTuple):
 
 def quotients(numerators: Array, denominators: Array | int) -> Array:
     """The nearest float64 to each quotient of integers; infinite where it is too large."""
+    sides = numerators, np.asarray(denominators)
+    if all(side.dtype.kind == "i" and magnitude(side) < 2**53 for side in sides):
+        return np.asarray(numerators / sides[1], dtype=np.float64)
     try:
         exact: Any = numerators.astype(object) / np.asarray(denominators, dtype=object)
     except OverflowError:

@@ -24,7 +24,7 @@ class Op(Enum):
     EQUAL = auto()
     LESS = auto()
     SELECT = auto()
-    """The second argument where the first is 1, the third where it is 0."""
+    """The second argument where the first is 1, the third where it is 0. For an argmax, `detail` has the scores."""
     LISTED = auto()
     """Whether the argument, which is not negative, matches one of the Patterns in `detail`."""
 

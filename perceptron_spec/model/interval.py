@@ -32,8 +32,22 @@ class Interval(NamedTuple):
     def only_value(self) -> Number | None:
         return self.low if self.low == self.high else None
 
+    def covers(self, other: "Interval") -> bool:
+        is_above = self.low is None or (other.low is not None and other.low >= self.low)
+        return is_above and (self.high is None or (other.high is not None and other.high <= self.high))
+
     def lies_within(self, low: Number, high: Number) -> bool:
-        return self.low is not None and self.high is not None and low <= self.low and self.high <= high
+        return Interval(low, high).covers(self)
+
+    def met(self, other: "Interval") -> "Interval | None":
+        """What the two have in common, if anything."""
+        low = max((end for end in (self.low, other.low) if end is not None), default=None)
+        high = min((end for end in (self.high, other.high) if end is not None), default=None)
+        return None if low is not None and high is not None and low > high else Interval(low, high)
+
+    def nearest(self, value: Number) -> Number:
+        value = value if self.low is None else max(value, self.low)
+        return value if self.high is None else min(value, self.high)
 
     def activated(self, activation: Activation) -> "Interval":
         """No activation falls as its sum rises, so the ends give the ends."""

@@ -1,6 +1,7 @@
 """The flat network, and its side table of names and locations."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,10 +9,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.model.activations import ACTIVATIONS, Activation
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.integer_form import IntegerForm, integer_form
+from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.names import Bus, Wire
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable
@@ -147,6 +150,32 @@ class Network:
         part, place = self.part(signal)
         return part.used.is_inside_argmax(place) if part.used else part.kind == "argmax"
 
+    def exact_bounds(self, signals: Iterable[int]) -> dict[int, Interval]:
+        """On these signals and all that feed them, by interval arithmetic."""
+        bounds = {}
+        for signal in self.cone(signals):
+            check_deadline()
+            if signal < self.first_unit:
+                bounds[signal] = self.domain(signal).interval
+            else:
+                sources, weights, bias, activation = self.unit(signal)
+                bounds[signal] = Interval.of_sum(weights, map(bounds.__getitem__, sources), bias).activated(activation)
+        return bounds
+
+    @cached_property
+    def first_twins(self) -> Array:
+        """For each signal, the first that is the same unit over the same sources, as in two copies of one network."""
+        twins, units = np.arange(self.signal_count), self.units
+        starts = units.starts.tolist()
+        outlines = list(zip(*(each.tolist() for each in (units.fan_ins, *units[3:])), strict=True))
+        is_shared, firsts = Counter(outlines), dict[object, int]()
+        for unit, outline in enumerate(outlines):
+            if is_shared[outline] > 1:
+                span, signal = slice(starts[unit], starts[unit + 1]), self.first_unit + unit
+                wiring = twins[units.sources[span]].tobytes(), tuple(units.numerators[span].tolist())
+                twins[signal] = firsts.setdefault((outline, wiring), signal)
+        return twins
+
     def cone(self, signals: Iterable[int]) -> list[int]:
         """These signals and all that feed them, ascending."""
         sources, starts, first_unit = self.units.sources, self.units.starts.tolist(), self.first_unit
@@ -191,7 +220,7 @@ class Network:
 
     def with_domains(self, domains: Sequence[Domain]) -> "Network":
         """The same network with another domain for each input port."""
-        ports = (port._replace(domain=domain) for port, domain in zip(self.inputs, domains, strict=True))
+        ports = (port.with_domains([domain] * port.width) for port, domain in zip(self.inputs, domains, strict=True))
         return replace(self, inputs=tuple(ports))
 
     def beside(self, other: "Network") -> tuple["Network", list[int]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from perceptron_spec.base.numbers import Number, format_number, ratio
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied
 from perceptron_spec.model.interval import UNBOUNDED, Interval
 
+_MOST_JOINED_VALUES = 1024
+
 Row = tuple[Number, ...]
 """A value for each flat input."""
 PortValue = Number | list[Number]
@@ -19,13 +22,31 @@ PortValue = Number | list[Number]
 
 
 class Domain(NamedTuple):
-    """The values `n / scale` for the ascending `n` in `numerators`; every real number where that is None.
+    """The values `n / scale` for the ascending `n` in `numerators`; where that is None, the reals in `bounds`.
 
     Evenly spaced values are always held as a range, so equal domains compare equal.
     """
 
     numerators: range | tuple[int, ...] | None
     scale: int = 1
+    bounds: Interval = UNBOUNDED
+
+    @classmethod
+    def real(cls, bounds: Interval) -> "Domain":
+        return cls(None, 1, bounds)
+
+    @classmethod
+    def around(cls, domains: Iterable["Domain"]) -> "Domain":
+        """A domain that holds every value of all of these, and maybe more."""
+        distinct = list(dict.fromkeys(domains))
+        hull = reduce(Interval.joined, (domain.interval for domain in distinct))
+        if any(domain.is_real for domain in distinct):
+            return cls.real(hull)
+        if sum(domain.size for domain in distinct) <= _MOST_JOINED_VALUES:
+            return cls.of(domain.value(position) for domain in distinct for position in range(domain.size))
+        scale = math.lcm(*(domain.scale for domain in distinct))
+        low, high = (int((end or 0) * scale) for end in hull)
+        return cls(range(low, high + 1), scale)
 
     @classmethod
     def of(cls, values: Iterable[Number]) -> "Domain":
@@ -54,14 +75,14 @@ class Domain(NamedTuple):
 
     @property
     def interval(self) -> Interval:
-        return UNBOUNDED if self.is_real else Interval(self.value(0), self.value(-1))
+        return self.bounds if self.is_real else Interval(self.value(0), self.value(-1))
 
     def value(self, position: int) -> Number:
         return ratio(self.members[position], self.scale)
 
     def holds(self, value: Number) -> bool:
         if self.numerators is None:
-            return True
+            return self.bounds.covers(Interval(value, value))
         scaled = value * self.scale
         return scaled.denominator == 1 and scaled.numerator in self.numerators
 
@@ -69,7 +90,12 @@ class Domain(NamedTuple):
         """Which of the values lie in the domain."""
         members = self.numerators
         if members is None:
-            return np.ones(values.numerators.shape, dtype=bool)
+            is_inside = np.ones(values.numerators.shape, dtype=bool)
+            if self.bounds.low is not None:
+                is_inside &= values.numerators >= math.ceil(self.bounds.low * values.denominator)
+            if self.bounds.high is not None:
+                is_inside &= values.numerators <= math.floor(self.bounds.high * values.denominator)
+            return is_inside
         scaled = multiplied(values.numerators, self.scale)
         unit = values.denominator
         if not isinstance(members, range):
@@ -83,8 +109,10 @@ class Domain(NamedTuple):
         return inside
 
     def covers(self, other: "Domain") -> bool:
-        if self.numerators is None or other.numerators is None:
-            return self.numerators is None
+        if self.numerators is None:
+            return self.bounds.covers(other.interval)
+        if other.numerators is None:
+            return False
         if other.size > self.size:
             return False
         evenly_spaced = isinstance(self.numerators, range) and isinstance(other.numerators, range)
@@ -94,7 +122,8 @@ class Domain(NamedTuple):
     def __str__(self) -> str:
         members = self.numerators
         if members is None:
-            return "any real number"
+            low, high = ("" if end is None else format_number(end) for end in self.bounds)
+            return "any real number" + (f" from {low}" if low else "") + (f" up to {high}" if high else "")
         if isinstance(members, range) and self.size > 6:
             first, second, last = (format_number(self.value(position)) for position in (0, 1, -1))
             return f"{first}, {second}, ..., {last}"
@@ -116,6 +145,8 @@ class Port(NamedTuple):
     """What each element takes. For an output: BINARY or BIPOLAR where that is certain, else REAL."""
     value_names: tuple[tuple[str, Number, str], ...] = ()
     """From `labels`: the name of this port or of an element, a value, and what that value is called."""
+    own_domains: tuple[Domain, ...] = ()
+    """Where the elements' domains differ, each one's. `domain` then only holds them all."""
 
     @classmethod
     def declared(cls, name: str, shape: tuple[int, ...] = (), domain: Domain = BINARY) -> "Port":
@@ -123,6 +154,17 @@ class Port(NamedTuple):
         for size in shape:
             elements = [f"{element}[{index}]" for element in elements for index in range(size)]
         return cls(name, tuple(elements), shape, domain)
+
+    def with_domains(self, domains: Sequence[Domain]) -> "Port":
+        """With a domain for each element."""
+        if len(set(domains)) > 1:
+            return self._replace(domain=Domain.around(domains), own_domains=tuple(domains))
+        return self._replace(domain=domains[0] if domains else self.domain, own_domains=())
+
+    @property
+    def domains(self) -> Sequence[Domain]:
+        """Each element's."""
+        return self.own_domains or [self.domain] * self.width
 
     @property
     def width(self) -> int:
@@ -155,7 +197,7 @@ def element_names(ports: Sequence[Port]) -> list[str]:
 
 
 def element_domains(ports: Sequence[Port]) -> list[Domain]:
-    return [port.domain for port in ports for _ in port.elements]
+    return [domain for port in ports for domain in port.domains]
 
 
 def pack_row(ports: Sequence[Port], values: Sequence[Number]) -> dict[str, PortValue]:
@@ -166,7 +208,8 @@ def count_rows(ports: Sequence[Port]) -> int | None:
     """How many different inputs there are; None with a real input."""
     if any(port.domain.is_real for port in ports):
         return None
-    return math.prod(int(port.domain.size**port.width) for port in ports)
+    sizes = (math.prod(d.size for d in p.own_domains) if p.own_domains else p.domain.size**p.width for p in ports)
+    return math.prod(map(int, sizes))
 
 
 def format_value(value: PortValue) -> str:

@@ -33,6 +33,8 @@ class Counterexample(NamedTuple):
     """What is wrong, each with the place of the claim that it breaks."""
     sums: tuple[Remark, ...] = ()
     """The sums behind the wrong values, each with the place of its unit."""
+    outputs: tuple[Number, ...] = ()
+    """The flat outputs."""
 
     def to_json(self) -> dict[str, object]:
         found: dict[str, object] = {key: json_value(getattr(self, key)) for key in ("inputs", "expected", "actual")}

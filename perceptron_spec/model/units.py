@@ -76,6 +76,26 @@ class UnitTable(NamedTuple):
         per_unit = (column[units] for column in (self.biases, self.denominators, self.activations))
         return UnitTable(starts_of(self.fan_ins[units]), self.sources[places], self.numerators[places], *per_unit)
 
+    def merged(self) -> "UnitTable":
+        """The same units with constant sources folded into the bias, and a source named twice given one weight."""
+        readers, sources, numerators, biases = self.readers, self.sources, self.numerators, self.biases
+        keys = readers.astype(np.int64) << 32 | sources
+        is_constant = sources <= ONE
+        repeats = not (np.diff(keys) > 0).all() and not np.diff(np.sort(keys)).all()
+        if not repeats and not is_constant.any():
+            return self
+        biases = biases.astype(object)
+        np.add.at(biases, readers[sources == ONE], numerators[sources == ONE].astype(object))
+        kept = ~is_constant
+        if repeats:
+            _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+            later = np.flatnonzero(firsts[groups] != np.arange(len(keys)))
+            numerators = numerators.astype(object)
+            np.add.at(numerators, firsts[groups[later]], numerators[later])
+            kept[later] = False
+        starts = starts_of(np.bincount(readers[kept], minlength=self.size))
+        return UnitTable(starts, sources[kept], integer_array(numerators[kept]), integer_array(biases), *self[4:])
+
     def unit(self, index: int) -> Unit:
         span = slice(self.starts[index], self.starts[index + 1])
         denominator = int(self.denominators[index])

@@ -6,10 +6,9 @@ from typing import assert_never
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.model.formula import Formula, Op, in_order, signals_read
 from perceptron_spec.model.interval import UNBOUNDED, Interval
-from perceptron_spec.model.network import Network
 from perceptron_spec.provers.prover import Answer, Cost, Prover
 
-_WEIGHT_SECONDS = 1e-5
+_MOST_WEIGHTS, _WEIGHT_SECONDS = 5000, 1e-5
 _FALSE, _TRUE, _EITHER = Interval(0, 0), Interval(1, 1), Interval(0, 1)
 
 
@@ -18,7 +17,7 @@ class IntervalArithmetic(Prover):
     _has_run = False
 
     def applies(self) -> bool:
-        return not self._has_run
+        return not self._has_run and len(self.query.network.units.sources) <= _MOST_WEIGHTS
 
     def cost(self) -> Cost:
         return Cost(len(self.query.network.units.sources) * _WEIGHT_SECONDS)
@@ -26,7 +25,7 @@ class IntervalArithmetic(Prover):
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
         self._has_run = True
         network, roots = self.query.network, [self.query.formulas[index] for index in formulas]
-        values = _signal_bounds(network, signals_read(roots))
+        values = network.exact_bounds(signals_read(roots))
         bounds: dict[Formula, Interval] = {}
         for formula in in_order(roots):
             check_deadline()
@@ -35,18 +34,6 @@ class IntervalArithmetic(Prover):
             else:
                 bounds[formula] = _formula_bounds(formula, [bounds[argument] for argument in formula.arguments])
         yield from (Answer(index, None) for index, root in zip(formulas, roots, strict=True) if bounds[root] == _FALSE)
-
-
-def _signal_bounds(network: Network, signals: Sequence[int]) -> dict[int, Interval]:
-    values = {}
-    for signal in network.cone(signals):
-        check_deadline()
-        if signal < network.first_unit:
-            values[signal] = network.domain(signal).interval
-        else:
-            sources, weights, bias, activation = network.unit(signal)
-            values[signal] = Interval.of_sum(weights, map(values.__getitem__, sources), bias).activated(activation)
-    return values
 
 
 def _formula_bounds(formula: Formula, arguments: Sequence[Interval]) -> Interval:

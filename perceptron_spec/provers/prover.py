@@ -3,12 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from perceptron_spec.base.diagnostics import InternalError
-from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula
@@ -19,6 +19,7 @@ Method = Literal["auto", "enumerate", "sat"]
 """Which provers the user allows."""
 
 CHECKED_ROWS = 128
+_CHECK_NANOSECONDS = 2e7
 _T = TypeVar("_T")
 
 
@@ -35,6 +36,10 @@ class Query:
         """A prover that counts rows also counts those on which this is true."""
         self.rows_total = count_rows(network.inputs)
         self._shared: dict[object, Any] = {}
+
+    def holds(self, index: int, row: Row) -> bool:
+        """Whether a formula is true on an input, by the reference evaluator."""
+        return bool(Replay(self.network, row, [self.formulas[index]])([self.formulas[index]])[0])
 
     def shared(self, make: Callable[["Query"], _T]) -> _T:
         """`make(self)`, made once for all the provers that need it."""
@@ -80,7 +85,7 @@ class Obstacle(NamedTuple):
 class Prover(ABC):
     """One method, for one query. Making one does no work. Its answers are not trusted until `search` checks them."""
 
-    method: ClassVar[str]
+    method: str
     """Its name in results."""
 
     def __init__(self, query: Query) -> None:
@@ -105,8 +110,9 @@ class Prover(ABC):
 
     def cross_check(self, proved: Sequence[int]) -> None:
         """Test proofs by other means. Raises InternalError."""
-        rows = random_rows(self.query.network.input_domains, CHECKED_ROWS, np.random.default_rng(1))
         evaluator = ClaimEvaluator(self.query.network, [self.query.formulas[index] for index in proved])
+        count = min(max(int(_CHECK_NANOSECONDS / evaluator.cost), 4), CHECKED_ROWS)
+        rows = random_rows(self.query.network.input_domains, count, np.random.default_rng(1))
         if any(truths.any() for truths in evaluator(rows)):
             raise InternalError(f"a proof by {self.method} and the exact evaluators disagree")
 

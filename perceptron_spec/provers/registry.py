@@ -11,9 +11,13 @@ PROVERS: list[tuple[str, str, tuple[Method, ...]]] = [
     ("enumeration.bit_parallel", "BitParallelEnumeration", ("enumerate",)),
     ("hashing", "StructuralHashing", ("sat",)),
     ("simulation", "RandomSimulation", ("enumerate", "sat")),
+    ("bounds.local_search", "LocalSearch", ()),
+    ("bounds.input_splitting", "InputSplitting", ()),
+    ("bounds.unit_splitting", "UnitSplitting", ()),
     ("sampling", "Sampling", ("enumerate", "sat")),
     ("intervals", "IntervalArithmetic", ()),
     ("sat.prover", "Sat", ("sat",)),
+    ("smt.prover", "Smt", ()),
 ]
 
 

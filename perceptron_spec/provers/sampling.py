@@ -9,7 +9,8 @@ from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.provers.prover import Answer, Cost, Prover
 
-_FEWEST_ROWS, _MOST_ROWS = 8, 256
+_FEWEST_ROWS, _MOST_ROWS = 4, 256
+_SHARE = 1 / 8
 
 
 class Sampling(Prover):
@@ -26,7 +27,7 @@ class Sampling(Prover):
         self._has_run = True
         query, domains = self.query, self.query.network.input_domains
         evaluator = ClaimEvaluator(query.network, [query.formulas[index] for index in formulas])
-        count = min(max(int(seconds * 1e9 / evaluator.cost), _FEWEST_ROWS), _MOST_ROWS)
+        count = min(max(int(_SHARE * seconds * 1e9 / evaluator.cost), _FEWEST_ROWS), _MOST_ROWS)
         rows = random_rows(domains, count, np.random.default_rng(0))
         row_at = cache(lambda hit: rows.row(hit, domains))
         for index, truths in zip(formulas, evaluator(rows), strict=True):

@@ -20,8 +20,8 @@ TIMED_OUT = Obstacle(
 )
 _REAL_INPUTS = Obstacle(
     "real-inputs",
-    "a claim about every real number cannot be proved by checking rows",
-    "give the inputs finite domains, or claim only rows that a table lists",
+    "a claim about every real number cannot be proved by this method",
+    "use --method auto",
 )
 _COUNTING_SECONDS = 1.0
 """Once a wrong row is known, the rest are counted only if that takes no longer than this."""
@@ -58,14 +58,18 @@ def search(
     method: Method = "auto",
     examples: int = 1,
     covered: Formula = build.TRUE,
+    shortens: bool = False,
 ) -> SearchResult:
-    """The arguments are those of a Query. Running out of time is an obstacle, not an exception."""
-    return _Search(Query(network, formulas, examples, covered), method).result()
+    """The arguments are those of a Query. Running out of time is an obstacle, not an exception.
+
+    With `shortens`, real inputs give one row for each formula, fit to be shown.
+    """
+    return _Search(Query(network, formulas, examples, covered), method, shortens).result()
 
 
 class _Search:
-    def __init__(self, query: Query, method: Method) -> None:
-        self.query, self.method = query, method
+    def __init__(self, query: Query, method: Method, shortens: bool) -> None:
+        self.query, self.method, self.shortens = query, method, shortens
         self.outcomes = [Outcome() for _ in query.formulas]
         self.undecided = set(range(len(query.formulas)))
         self.provers: list[Prover] = []
@@ -83,6 +87,9 @@ class _Search:
         finally:
             for prover in self.provers:
                 prover.close()
+        if self.shortens and self.query.rows_total is None:
+            with no_time_limit():
+                self._shorten()
         counts = (prover.counts for prover in self.provers if prover.counts and prover.counts.rows)
         return SearchResult(self.outcomes, max(counts, default=None), obstacle)
 
@@ -138,6 +145,12 @@ class _Search:
             raise InternalError("one method found an input that another ruled out")
         outcome.method = outcome.method or prover.method
         self.undecided.discard(index)
+
+    def _shorten(self) -> None:
+        from perceptron_spec.provers.shortening import shortened_witness
+
+        for index, outcome in enumerate(self.outcomes):
+            outcome.rows = [shortened_witness(self.query, index, row) for row in outcome.rows[:1]]
 
     def _count(self) -> None:
         counters = [prover for prover in self.provers if prover.counts]

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, listing
 from perceptron_spec.base.file_kinds import FileKind, require_kind
-from perceptron_spec.loader.load import LoadOptions, PathLike, load_file, placed
+from perceptron_spec.interop.opening import open_spec
+from perceptron_spec.loader.load import LoadOptions, PathLike, placed
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.provers.prover import Method
@@ -34,7 +35,7 @@ def reference_of(options: CheckOptions) -> "Reference":
     assert against is not None
     if isinstance(against, Reference):
         return against
-    path, usable = path_of(against), (FileKind.SPEC, FileKind.TABLE, FileKind.BLIF, FileKind.ONNX)
+    path, usable = path_of(against), (FileKind.SPEC, FileKind.TABLE, FileKind.BLIF, FileKind.ONNX, FileKind.VNNLIB)
     with placed(Location(path)):
         kind = FileKind.SPEC if isinstance(against, Definition) else require_kind(path, *usable)
         if kind is not FileKind.TABLE and (options.outputs or options.ignore):
@@ -46,14 +47,12 @@ def reference_of(options: CheckOptions) -> "Reference":
         from perceptron_spec.runner.table_reference import table_reference
 
         return table_reference(path, options)
-    if kind is FileKind.SPEC:
-        return spec_reference(load_file(path, options.load._replace(spare_params=True)), options)
-    from perceptron_spec.interop.importing import read_foreign
+    if kind is FileKind.VNNLIB:
+        from perceptron_spec.runner.vnnlib_reference import vnnlib_reference
 
-    domain = "exported" if kind is FileKind.ONNX else None
-    imported = read_foreign(path, domain=domain, keep_order=options.match == "position")
-    notes = [found for found in imported.warnings if found.code != "ports-reordered"]
-    return spec_reference(imported.definition(), options)._replace(notes=notes)
+        return vnnlib_reference(path, options)
+    definition = open_spec(path, options.load._replace(spare_params=True), keep_order=options.match == "position")
+    return spec_reference(definition, options)._replace(notes=definition.notes)
 
 
 def with_reference_loaded(options: CheckOptions) -> CheckOptions:
@@ -63,9 +62,10 @@ def with_reference_loaded(options: CheckOptions) -> CheckOptions:
 
 def load_for_check(path: str, options: CheckOptions) -> Definition:
     """A spec as the options load it: under a reference, as a submission."""
-    return load_file(
-        path, options.load if options.against is None else reference_of(options).load_options(options.load)
-    )
+    if options.against is None:
+        return open_spec(path, options.load)
+    reference = reference_of(options)
+    return open_spec(path, reference.load_options(options.load), keep_order=reference.interface.inputs_by_position)
 
 
 def subject_of(definition: Definition, options: CheckOptions) -> Subject:
@@ -87,11 +87,12 @@ def check_definition(definition: Definition, options: CheckOptions) -> Result:
         except Undecided as doubt:
             return undecided(path, *doubt.obstacle)
         result = verify(network, claims, options.method, path, name)
-        if result.status == "refuted":
+        # Hints are about slips of the pen, which another tool's file does not have.
+        if result.status == "refuted" and not definition.is_imported:
             from perceptron_spec.verify.hints import hints
 
             notes = [*hints(network, claims, result), *notes]
-    return replace(result, files=files, diagnostics=[*result.diagnostics, *notes])
+    return replace(result, files=files, diagnostics=[*result.diagnostics, *notes, *definition.notes])
 
 
 def check_file(path: str, options: CheckOptions) -> Result:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from perceptron_spec.base.diagnostics import Diagnostic, counted
+from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.lint.findings import UNFINISHED
 from perceptron_spec.lint.linter import lint
-from perceptron_spec.loader.load import LoadOptions, load_file
+from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Result, Status
 from perceptron_spec.runner import reports
@@ -20,7 +21,7 @@ def lint_file(path: str, options: LoadOptions, timeout: float | None, strict: bo
     """The status is that of the lint, not of the claims. Only under `strict` does a finding count against it."""
 
     def linted() -> Result:
-        definition = load_file(path, options)
+        definition = open_spec(path, options)
         network, diagnostics = definition.network, lint(definition, timeout)
         findings, unfinished = _counts(diagnostics)
         status: Status = "refuted" if strict and findings else "undecided" if strict and unfinished else "linted"

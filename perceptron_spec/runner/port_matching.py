@@ -31,6 +31,8 @@ class Interface(NamedTuple):
     """The reference, if it is a table. Its headers forgive letter case, and its real inputs need only its cells."""
     free_outputs: Sequence[int] = ()
     """The flat outputs that the table never fixes."""
+    notes_wider: bool = True
+    """Whether a submission that takes more inputs than are checked is worth a note."""
 
 
 def aligned(submission: Definition, wanted: Interface) -> tuple[Network, list[Diagnostic]]:
@@ -66,11 +68,9 @@ def _declared(ports: Sequence[Port]) -> str:
 
 
 def _renamed(wanted: tuple[Port, ...], own: tuple[Port, ...]) -> tuple[Port, ...]:
-    """The wanted domains under the submission's own names, which mean more to its author, if its buses allow that."""
+    """The wanted domains under the submission's own names, which mean more to its author."""
     domains = element_domains(wanted)
-    if any(len(set(domains[span])) != 1 for _, span in spans(own)):
-        return wanted
-    return tuple(port._replace(domain=domains[span.start]) for port, span in spans(own))
+    return tuple(port.with_domains(domains[span]) for port, span in spans(own))
 
 
 def _paired(own: Sequence[Port], wanted: Sequence[Port], by_position: bool, forgives_case: bool) -> list[int] | None:
@@ -133,11 +133,11 @@ def _ports_differ(side: str, own: Sequence[Port], wanted: Sequence[Port], by_pos
 def _compare_domains(submission: Definition, wanted: Interface, indices: list[int]) -> list[Diagnostic]:
     """Raises SpecError for a domain that is narrower than the reference's, and gives a note on any that is wider."""
     network, at = submission.network, submission.key_location("domain")
-    owners = [port for port in network.inputs for _ in port.elements]
+    owners = [name if port.own_domains else port.name for port in network.inputs for name in port.elements]
     wider: dict[str, None] = {}
     covered: set[tuple[str, int]] = set()
     for column, (index, domain) in enumerate(zip(indices, element_domains(wanted.inputs), strict=True)):
-        name, own = owners[index].name, owners[index].domain
+        name, own = owners[index], network.input_domains[index]
         if own is domain or (name, id(domain)) in covered:
             continue
         if domain.is_real and wanted.table:
@@ -152,7 +152,7 @@ def _compare_domains(submission: Definition, wanted: Interface, indices: list[in
         if own != domain:
             wider[name] = None
     problem = f"only the reference's values of {listing(wider)} are checked, though this spec allows more"
-    return [Diagnostic("wider-domain", problem, "", at, "note")] if wider else []
+    return [Diagnostic("wider-domain", problem, "", at, "note")] if wider and wanted.notes_wider else []
 
 
 def _rewired(network: Network, wanted: Interface, inputs: list[int], outputs: list[int]) -> Network:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Literal
 
 from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, printable, printable_path
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.model.result import EXIT_BUG, EXIT_CODES, Result
 from perceptron_spec.model.result_text import result_text
 
-Format = Literal["text", "json", "junit", "github"]
+Format = Literal["text", "json", "junit", "github", "vnncomp"]
 
 _GRAVEST_FIRST = (EXIT_BUG, EXIT_CODES["invalid"], EXIT_CODES["refuted"], EXIT_CODES["undecided"])
 _NOT_A_SPEC = "not a .yaml or .yml file"
@@ -31,6 +32,8 @@ def report(style: Format, results: Sequence[Result], passed_over: Sequence[str] 
 
         text = json.dumps({"results": [result.to_json() for result in results], "passed_over": passed_over})
         return text.replace("##[", r"##\u005b") + "\n"  # the same string, but no command to GitHub's runner
+    if style == "vnncomp":
+        return "".join(map(_vnncomp, results))
     if style == "junit":
         return _junit(results, graded)
     if style == "github":
@@ -75,6 +78,23 @@ def tally(results: Sequence[Result], passed_over: Sequence[str] = ()) -> str:
     by_status = ", ".join(f"{counts[status]:,} {status}" for status in EXIT_CODES if counts[status])
     others = f"; {counted(len(passed_over), 'other file')} passed over" if passed_over else ""
     return counted(len(results), "spec") + (f": {by_status}" if results else "") + others
+
+
+def _vnncomp(result: Result) -> str:
+    """The result file of VNN-COMP. A number with no short decimal form is written as a quotient, so it stays exact."""
+    if result.status == "undecided" and result.exit_code != EXIT_BUG:
+        return "timeout\n" if any(found.code == "timeout" for found in result.diagnostics) else "unknown\n"
+    if not result.counterexamples:
+        return "unsat\n" if result.ok else "error\n"
+    first = result.counterexamples[0]
+    sides = {"X": first.row, "Y": first.outputs}
+    pairs = [f"({side}_{at} {_vnncomp_number(each)})" for side, row in sides.items() for at, each in enumerate(row)]
+    return "sat\n(" + "\n ".join(pairs) + ")\n"
+
+
+def _vnncomp_number(value: Number) -> str:
+    top, _, bottom = format_number(value).partition("/")
+    return f"(/ {top} {bottom})" if bottom else top
 
 
 def _junit(results: Sequence[Result], graded: bool) -> str:

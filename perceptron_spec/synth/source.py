@@ -12,8 +12,9 @@ from perceptron_spec.base.file_kinds import FileKind, require_kind
 from perceptron_spec.base.numbers import Number, normal_name
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.expr.claims import bind_claims
+from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.dump import to_data
-from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_file, placed
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, placed
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.declarations import declaration, domain_text
 from perceptron_spec.model.definition import Definition
@@ -56,7 +57,7 @@ def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, op
             "bad-option", "the unlisted rows and the ignored columns can be set only for a table file", remedy
         )
     if not isinstance(source, Definition):
-        source = load_file(source, options.load._replace(encoding=options.encoding))
+        source = open_spec(source, options.load._replace(encoding=options.encoding))
     return _from_spec(source, outputs)
 
 

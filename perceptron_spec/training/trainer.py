@@ -11,8 +11,9 @@ import numpy as np
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import SpecError, counted, printable_path
 from perceptron_spec.base.numbers import format_number
+from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.dump import to_yaml
-from perceptron_spec.loader.load import LoadOptions, PathLike, load_file, load_text
+from perceptron_spec.loader.load import LoadOptions, PathLike, load_text
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.model.units import Unit
@@ -40,7 +41,7 @@ def load_in_time(path: PathLike, options: LoadOptions, timeout: float | None) ->
     seconds, started = checked_timeout(timeout) or math.inf, time.monotonic()
     try:
         with time_limit(max(seconds, _LOAD_GRACE)):
-            return load_file(path, options), max(started + seconds - time.monotonic(), _INSTANT)
+            return open_spec(path, options), max(started + seconds - time.monotonic(), _INSTANT)
     except OutOfTime:
         raise _too_soon(os.fspath(path), "", "the spec was loaded") from None
 

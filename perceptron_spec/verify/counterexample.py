@@ -31,7 +31,7 @@ def counterexample(goal: Goal, row: Row, table: Table | None) -> Counterexample:
     outputs = [replay.evaluation.values[signal] for signal in network.output_signals]
     actual = failures.actual or pack_row(network.outputs, outputs)
     sums = sums_behind(network, failures.blamed, replay.evaluation, _MOST_SUMS)
-    return Counterexample(inputs, failures.expected, actual, row, tuple(failures.remarks), sums)
+    return Counterexample(inputs, failures.expected, actual, row, tuple(failures.remarks), sums, tuple(outputs))
 
 
 class _Failures:

@@ -65,8 +65,10 @@ def nothing_allowed(goal: Goal, what: str = "input") -> SpecError:
     return error("empty-assumption", problem, "loosen it", goal.claims.assume.location)
 
 
-def _witnesses(goal: Goal, formulas: Sequence[Formula], method: Method, question: str) -> list[Row | None]:
-    found = search(goal.network, formulas, method)
+def _witnesses(
+    goal: Goal, formulas: Sequence[Formula], method: Method, question: str, shortens: bool = False
+) -> list[Row | None]:
+    found = search(goal.network, formulas, method, shortens=shortens)
     if found.obstacle:
         raise Undecided(found.obstacle._replace(problem=f"it is not known {question}: {found.obstacle.problem}"))
     return [outcome.rows[0] if outcome.rows else None for outcome in found.outcomes]
@@ -74,7 +76,9 @@ def _witnesses(goal: Goal, formulas: Sequence[Formula], method: Method, question
 
 def require_defined(goal: Goal, method: Method) -> None:
     undefined = goal.is_undefined
-    if undefined.constant != 0 and (row := _witnesses(goal, [undefined], method, "that every claim has a value")[0]):
+    if undefined.constant != 0 and (
+        row := _witnesses(goal, [undefined], method, "that every claim has a value", True)[0]
+    ):
         goal.require_defined_at(row)
 
 
@@ -144,6 +148,13 @@ def _outputs_with_only_tautologies(goal: Goal) -> list[int]:
         problem = f"it is not known that the properties of {names} could ever fail: {obstacle.problem}"
         raise Undecided(obstacle._replace(problem=problem))
     return outputs
+
+
+def require_breakable(goal: Goal) -> None:
+    """For claims that need not speak of every output: some values of the outputs must break them."""
+    free = Goal(with_free_units(goal.network, dict.fromkeys(goal.network.output_signals, REAL)), goal.claims)
+    if not _witnesses(free, [free.wrong()], "auto", "that the claims could ever fail")[0]:
+        raise unchecked(goal, range(len(goal.output_names)))
 
 
 def _freed_goals(goal: Goal) -> Iterator[Goal]:

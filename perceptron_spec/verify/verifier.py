@@ -26,7 +26,13 @@ from perceptron_spec.verify import vacuity
 from perceptron_spec.verify.counterexample import counterexample
 
 EXAMPLES = 5
-_BY_METHOD = {"enumerate": "", "hashing": ", by structural hashing", "sat": ", by SAT"}
+_BY_METHOD = {
+    "enumerate": "",
+    "hashing": ", by structural hashing",
+    "sat": ", by SAT",
+    "smt": ", by Z3",
+    "bounds and smt": ", by bounds and Z3",
+}
 
 
 @dataclass
@@ -191,7 +197,9 @@ class _Verifier:
             # Keeping within a domain is no claim, so it covers a row only by failing there.
             fixed = list(map(goal.table_checks, range(len(goal.output_names))))
             covered = build.all_of([covered, build.any_of([*fixed, goal.wrong(with_table=False)])])
-        found = search(self.network, [goal.wrong(with_table)], self.method, EXAMPLES, covered)
+        found = search(
+            self.network, [goal.wrong(with_table)], self.method, EXAMPLES if self.total else 1, covered, shortens=True
+        )
         (wrong,), counts = found.outcomes, found.counts or Counts(0, 0, [0])
         is_counted = counts.rows == self.total
         if found.obstacle:
@@ -214,8 +222,5 @@ class _Verifier:
             summary = _wrong_rows(counts.hits[0], counts.covered)
             return _Verdict("refuted", summary, "enumerate", counts.covered, counts.hits[0], examples)
         least = max(counts.hits[0], len(examples))
-        if self.total is None:
-            summary = f"at least {counted(least, 'input')} {'is' if least == 1 else 'are'} wrong"
-        else:
-            summary = "at least " + _wrong_rows(least, self.total)
+        summary = "some input is wrong" if self.total is None else "at least " + _wrong_rows(least, self.total)
         return _Verdict("refuted", summary, wrong.method, counts.covered, None, examples)
