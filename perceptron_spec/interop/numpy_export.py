@@ -57,7 +57,7 @@ def run(inputs):
     """From an array of shape (..., {inputs}) to one of shape (..., {outputs}). Buses are flat, element 0 first."""
     inputs = np.asarray(inputs, dtype={given})
     if inputs.shape[-1:] != (len(INPUTS),):
-        raise ValueError(f"the bias_text axis must have {{len(INPUTS)}} values, but the shape is {{inputs.shape}}")
+        raise ValueError(f"the last axis must have {{len(INPUTS)}} values, but the shape is {{inputs.shape}}")
     rows = inputs.reshape(-1, len(INPUTS)).T
     signals = np.zeros(({signals}, rows.shape[1]), dtype={dtype})
 {check}
@@ -131,7 +131,7 @@ def _result_type(network: Network, is_rounded: bool) -> str:
 
 def _ports(network: Network) -> list[str]:
     lines = ["# Each input's name, its columns, the values that it takes once multiplied by its scale, and that scale."]
-    entries = (_text((port.name, span.start, span.stop, *port.domain)) for port, span in spans(network.inputs))
+    entries = (_text((port.name, span.start, span.stop, *port.domain[:2])) for port, span in spans(network.inputs))
     return [*lines, "PORTS = [", *(f"    {entry}," for entry in entries), "]"]
 
 
