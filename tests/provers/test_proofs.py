@@ -9,15 +9,11 @@ import pytest
 import perceptron_spec as ps
 from perceptron_spec.circuit import threshold, words
 from perceptron_spec.circuit.graph import Graph
-from perceptron_spec.provers import registry
 from perceptron_spec.provers.sat.decide import decide_job
 from perceptron_spec.provers.sat.sweeping import swept
 from tests.command import pspec
 from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_spec, with_table
-
-
-def only(monkeypatch, *modules):
-    monkeypatch.setattr(registry, "PROVERS", [each for each in registry.PROVERS if each[0] in modules])
+from tests.provers.alone import only
 
 
 @pytest.fixture
