@@ -19,6 +19,7 @@ class Group(NamedTuple):
     """How many times faster than the peer pspec must be in every case."""
     by_mean: bool = False
     """Whether the geometric mean is held to that instead."""
+    ours: str = "pspec"
 
 
 GROUPS = {
@@ -37,8 +38,11 @@ GROUPS = {
     "adder_proofs": Group("proving", "the quicker of Z3 and yosys with ABC", 5, by_mean=True),
     "other_proofs": Group("proving", "the quicker of Z3 and yosys with ABC", 5, by_mean=True),
     "equivalence": Group("proving", "ABC's cec"),
+    "acas_xu": Group("reals", "the better of nnenum and Marabou", 5),
+    "dense_sets": Group("reals", "the better of nnenum and Marabou"),
+    "long_searches": Group("reals", "the whole search", ours="its first tenth"),
     "tables": Group("tables", "numpy.loadtxt, only reading", 1 / 3),
-    "growth": Group("growth", ""),
+    "growth": Group("growth", "ten times that", ours="usual size"),
 }
 
 
@@ -49,20 +53,24 @@ def _time(run):
 
 def run_group(name):
     """Prints the group as a Markdown table, and gives whether it met its mark."""
-    group, ratios = GROUPS[name], []
-    sides = "usual size | ten times that" if name == "growth" else f"pspec | {group.peer}"
+    group, ratios, missed = GROUPS[name], [], []
+    sides = f"{group.ours} | {group.peer}"
     print(f"\n### {name}\n\n| case | {sides} | ratio | MB | note |\n| --- | --- | --- | --- | --- | --- |", flush=True)
     for row in getattr(import_module(f"benchmarks.{group.module}"), name)():
         ratios.append(row.ratio)
+        if row.has_missed:
+            missed.append(row.case)
         memory = f"{max(row.ours.megabytes, 0):.0f} / {max(row.peer.megabytes, 0):.0f}"
         ratio = "none" if row.ours.gave_up else f"{'> ' * row.peer.gave_up}{row.ratio:.{0 if row.ratio > 20 else 2}f}"
         print(f"| {row.case} | {_time(row.ours)} | {_time(row.peer)} | {ratio} | {memory} | {row.note} |", flush=True)
+    if missed:
+        print(f"\nMISSED: {'; '.join(missed)}.", flush=True)
     if group.must_reach is None:
-        return True
+        return not missed
     label, reached = ("Geometric mean", statistics.geometric_mean(ratios)) if group.by_mean else ("Lowest", min(ratios))
     verdict = "met" if reached >= group.must_reach else "MISSED"
     print(f"\n{label} {reached:.2f}; must reach {group.must_reach:.2g}: {verdict}.", flush=True)
-    return reached >= group.must_reach
+    return reached >= group.must_reach and not missed
 
 
 def main():

@@ -28,6 +28,8 @@ class Comparison(NamedTuple):
     ours: Measured
     peer: Measured | None = None
     note: str = ""
+    has_missed: bool = False
+    """Whether it misses a mark that is not about its ratio."""
 
     @property
     def ratio(self) -> float:

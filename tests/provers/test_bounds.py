@@ -183,8 +183,11 @@ def test_workers_share_the_search_and_lose_no_box(without_z3, monkeypatch):
         monkeypatch.setattr(tree, name, value)
     monkeypatch.setattr(tree, "core_count", lambda: 3)
     # A spike of height 1/1000 on the zero function, which only one small box holds.
-    units = {f"{axis}{side}": {"weights": {axis: sign}, "bias": -sign * at, "activation": "relu"}
-             for axis, at in (("p", Fraction(3, 7)), ("q", Fraction(7, 9))) for side, sign in (("_over", 1), ("_under", -1))}  # fmt: skip
+    units = {
+        f"{side}_{axis}": {"weights": {axis: sign}, "bias": -sign * centre, "activation": "relu"}
+        for axis, centre in (("p", Fraction(3, 7)), ("q", Fraction(7, 9)))
+        for side, sign in (("over", 1), ("under", -1))
+    }
     spike = {"weights": dict.fromkeys(units, -1), "bias": Fraction(1, 1000), "activation": "relu"}
     spec = {"inputs": ["p", "q"], "domain": "real(0, 1)", "units": units | {"y": spike}, "outputs": ["y"]}
     assert outcome_of(spec | {"properties": ["y <= 0.000999"]}).rows

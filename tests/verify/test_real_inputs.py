@@ -38,9 +38,17 @@ CLAIMS = [
     ("side", "expect: {side: 1 if a - a % 0.5 >= k else -1}", "expect: {side: 1 if a + a % -0.5 > k else -1}"),
     ("best", "expect: {best: b > a}", "expect: {best: b >= a}"),
     ("above", "properties: [above * k <= 2 * abs(a - b)]", "properties: [above * k < 2 * abs(a - b) or a == b]"),
-    ("gt", "expect: {gt: 1}\nassume: a > 2 or (a > 0 and b <= 0)", "expect: {gt: 1}\nassume: a >= 2 or (a > 0 and b <= 0)"),
-    ("above", "properties: [above <= 1/3]\nassume: 3 * a <= 3 * b + 1", "properties: [above < 1/3]\nassume: 3 * a <= 3 * b + 1"),
-]  # fmt: skip
+    (
+        "gt",
+        "expect: {gt: 1}\nassume: a > 2 or (a > 0 and b <= 0)",
+        "expect: {gt: 1}\nassume: a >= 2 or (a > 0 and b <= 0)",
+    ),
+    (
+        "above",
+        "properties: [above <= 1/3]\nassume: 3 * a <= 3 * b + 1",
+        "properties: [above < 1/3]\nassume: 3 * a <= 3 * b + 1",
+    ),
+]
 
 
 def verified(output, claim, a="real(-3, 3)"):
