@@ -31,7 +31,7 @@ class TargetRows(NamedTuple):
     """Booleans in the shape of `outputs`, true where the claims fix the value."""
 
 
-class _Column(NamedTuple):
+class _Wanted(NamedTuple):
     """One claim wants a flat output to be `values`, on the rows `where`."""
 
     output: int
@@ -66,8 +66,11 @@ def targets_at(goal: Goal, inputs: Scaled, listed: Table | None = None) -> Targe
     shape = len(inputs.numerators), len(goal.output_names)
     outputs = np.zeros(shape, np.result_type(np.int8, *{values.dtype for values in scaled}), order="F")
     cares = np.zeros(shape, dtype=bool, order="F")
+    # `expect` comes last and is exact, so its value replaces a cell that is within the tolerance of it.
     for (output, where, _, location), values in zip(columns, scaled, strict=True):
         conflicts = np.flatnonzero(where & cares[:, output] & (outputs[:, output] != values))
+        gaps = abs(outputs[conflicts, output].astype(object) - values[conflicts].astype(object))
+        conflicts = conflicts[gaps > goal.tolerances[output] * denominator]
         if len(conflicts):
             problem = f"the claims want two different values of '{goal.output_names[output]}'"
             raise _impossible(goal, problem, inputs.row(conflicts[0]), "correct one of them", location)
@@ -96,30 +99,30 @@ def _allowed(goal: Goal, inputs: Scaled, listed: Table | None) -> tuple[Scaled, 
     return inputs.take(kept), listed and listed.take(kept)
 
 
-def _listed(table: Table) -> list[_Column]:
+def _listed(table: Table) -> list[_Wanted]:
     cells, denominator = table.outputs
     return [
-        _Column(output, table.says[:, output] == GIVEN, Scaled(cells[:, output], denominator), table.location)
+        _Wanted(output, table.says[:, output] == GIVEN, Scaled(cells[:, output], denominator), table.location)
         for output in range(cells.shape[1])
     ]
 
 
-def _demanded(goal: Goal, rows: Rows) -> list[_Column]:
+def _demanded(goal: Goal, rows: Rows) -> list[_Wanted]:
     if goal.table is None:
         return []
     demands = [(output, demand) for output, each in enumerate(goal.demands) for demand in each]
     found = ClaimEvaluator(goal.network, [part for _, (where, value) in demands for part in (where, value.top)])(rows)
     return [
-        _Column(output, where != 0, Scaled(integer_array(tops), demand.value.scale), goal.table.location)
+        _Wanted(output, where != 0, Scaled(integer_array(tops), demand.value.scale), goal.table.location)
         for (output, demand), where, tops in zip(demands, found[::2], found[1::2], strict=True)
     ]
 
 
-def _expected(goal: Goal, rows: Rows) -> list[_Column]:
+def _expected(goal: Goal, rows: Rows) -> list[_Wanted]:
     elements = [(*element, check) for check in goal.expectations for element in expected_elements(goal, check)]
     values, everywhere = _values(goal, [term for _, term, _ in elements], rows), np.ones(len(rows.values), dtype=bool)
     pairs = zip(elements, values, strict=True)
-    return [_Column(output, everywhere, column, check.source.location) for (output, _, check), column in pairs]
+    return [_Wanted(output, everywhere, column, check.source.location) for (output, _, check), column in pairs]
 
 
 def _values(goal: Goal, terms: list[Term], rows: Rows) -> list[Scaled]:

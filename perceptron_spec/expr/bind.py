@@ -68,13 +68,13 @@ class Binder(Loops):
 
     def _chain(self, node: s.Chain) -> Value:
         result = self.value(node.first)
-        for place, (symbol, operand) in enumerate(node.rest):
+        for position, (symbol, operand) in enumerate(node.rest):
             right = self.value(operand)
             if type(result) in _FIXED and type(right) in _FIXED:
                 result = constants.apply(symbol, result, right)
             elif symbol in "+-":
-                later = node.rest[place + 1 :]
-                signs = [1, *(1 if sign == "+" else -1 for sign, _ in node.rest[place:])]
+                later = node.rest[position + 1 :]
+                signs = [1, *(1 if sign == "+" else -1 for sign, _ in node.rest[position:])]
                 addends = [result, right, *(self.value(addend) for _, addend in later)]
                 return terms.linear(signs, [self.reader.term(addend) for addend in addends])
             else:
@@ -171,12 +171,12 @@ class Binder(Loops):
         if not bus.items:
             raise problem
         self.steps.spend(len(bus.items) * CLAIM_STEP)
-        place = build.linear([(1, index)], -bus.start)
-        beyond = build.is_negative(build.linear([(-1, place)], len(bus.items) - 1))
-        self._fault(build.any_of([build.is_negative(place), beyond]), problem)
+        offset = build.linear([(1, index)], -bus.start)
+        beyond = build.is_negative(build.linear([(-1, offset)], len(bus.items) - 1))
+        self._fault(build.any_of([build.is_negative(offset), beyond]), problem)
         items = list(bus.items)
         for level in range((len(items) - 1).bit_length()):
-            odd = build.bit(place, level)
+            odd = build.bit(offset, level)
             chosen = [self.reader.select(odd, *pair) for pair in zip(items[1::2], items[::2], strict=False)]
             items = chosen + items[2 * len(chosen) :]
         return items[0] if isinstance(items[0], COLLECTIONS) else self.reader.term(items[0])

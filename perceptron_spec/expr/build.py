@@ -134,8 +134,8 @@ def absolute(formula: Formula) -> Formula:
     return result
 
 
-def bit(formula: Formula, place: int) -> Formula:
-    return modulo(divide(formula, constant(1 << place)), constant(2))
+def bit(formula: Formula, position: int) -> Formula:
+    return modulo(divide(formula, constant(1 << position)), constant(2))
 
 
 def listed(key: Formula, patterns: Patterns) -> Formula:

@@ -163,10 +163,10 @@ def inverted(term: Term) -> Term:
 
 def times_power(value: Term, base: Term, exponent: Formula) -> Term:
     """`value * base ** exponent` for an exponent that is not negative, one stage for each of its bits."""
-    for place in range(max(exponent.high, 0).bit_length()):
-        if place:
+    for position in range(max(exponent.high, 0).bit_length()):
+        if position:
             base = multiply(base, base)
-        chosen = build.bit(exponent, place)
+        chosen = build.bit(exponent, position)
         if chosen.constant != 0:
             value = multiply(value, base) if chosen.constant else select(chosen, multiply(value, base), value)
     return value._replace(width=None)
@@ -177,15 +177,15 @@ def shifted_right(value: Term, amount: Formula) -> Term:
     width = max(top.high, ~top.low).bit_length()
     if amount.constant is not None:
         return Term(build.divide(top, build.constant(1 << min(amount.constant, width))), width=value.width)
-    for place in range(max(amount.high, 0).bit_length()):
-        halved = build.divide(top, build.constant(1 << min(1 << place, width)))
-        top = build.select(build.bit(amount, place), halved, top)
+    for position in range(max(amount.high, 0).bit_length()):
+        halved = build.divide(top, build.constant(1 << min(1 << position, width)))
+        top = build.select(build.bit(amount, position), halved, top)
     return Term(top, width=value.width)
 
 
 def bit_length(term: Term) -> Term:
     size = build.absolute(term.bounded("bit_length"))
     exceeds = (
-        build.compare(Op.LESS, build.constant((1 << place) - 1), size) for place in range(size.high.bit_length())
+        build.compare(Op.LESS, build.constant((1 << position) - 1), size) for position in range(size.high.bit_length())
     )
     return Term(build.linear((1, formula) for formula in exceeds))

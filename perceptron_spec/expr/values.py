@@ -39,7 +39,7 @@ def items_of(value: Value) -> Sequence[Value]:
     if isinstance(value, Wire):
         return [value]
     if isinstance(value, Term) and value.width is not None:
-        return [terms.truth(build.bit(value.top, place)) for place in range(value.width)]
+        return [terms.truth(build.bit(value.top, bit)) for bit in range(value.width)]
     raise Problem("not-a-bus", "a number stands where a bus, a list or a range is needed", "write range(n) or a list")
 
 
@@ -157,7 +157,7 @@ class Reader:
         if not all(element.is_bit for element in elements):
             remedy = "index it, or write sum(...) to add its elements"
             raise Problem("not-a-number", "only a bus of 0/1 signals can be used as a number", remedy)
-        return [(1 << place, element.top) for place, element in enumerate(elements)]
+        return [(1 << bit, element.top) for bit, element in enumerate(elements)]
 
     def truth(self, value: Value) -> bool | Formula:
         if isinstance(value, Bus) and not value.declared and len(value.items) > 1:

@@ -109,7 +109,7 @@ def matrix_steps(network: Network, parameters: Parameters) -> Iterator[MatrixSte
 def _pieces(network: Network, parameters: Parameters, units: Array, activation: Activation) -> Iterator[MatrixStep]:
     """A wide level of small gates is halved until its matrices are not nearly all zeros."""
     table = network.units
-    indices = table.weight_places(units)
+    indices = table.weight_indices(units)
     sources, columns = np.unique(table.sources[indices], return_inverse=True)
     if len(units) * len(sources) > _MOST_CELLS_PER_WEIGHT * len(indices):
         for half in np.array_split(units, 2):

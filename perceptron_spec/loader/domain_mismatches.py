@@ -43,5 +43,5 @@ def _values_taken(network: Network, signal: int) -> Domain | None:
     is_finite = not any(domain.is_real for domain in domains.values())
     if not is_finite or math.prod(domain.size for domain in domains.values()) * len(cone) > _MOST_EVALUATIONS:
         return None
-    rows = product(*([domain.value(place) for place in range(domain.size)] for domain in domains.values()))
+    rows = product(*([domain.value(position) for position in range(domain.size)] for domain in domains.values()))
     return Domain.of(evaluate_cone(network, dict(zip(domains, row, strict=True)), cone).values[signal] for row in rows)

@@ -73,7 +73,7 @@ class UnitReader:
             else:
                 fields.names[name] = bus
         for pending in self.pending:
-            fields.attempt(pending.key, partial(self._place_argmax, pending))
+            fields.attempt(pending.key, partial(self._declare_argmax, pending))
         for entry, copies in self.copies:
             fields.attempt(entry, partial(self._wire_all, entry, copies))
 
@@ -169,7 +169,7 @@ class UnitReader:
         kind: PartKind = "unit" if size is None else "layer"
         part = self.wiring.allot(part, kind, size or 1, None, learns, matrix.key if matrix else "")
         copies.append(_Copy(part, loop_values, matrix))
-        return Wire(part.first) if size is None else Bus([Wire(part.first + place) for place in range(size)])
+        return Wire(part.first) if size is None else Bus([Wire(part.first + offset) for offset in range(size)])
 
     def _sources_if_known(self, entry: Entries) -> int | str:
         try:
@@ -177,8 +177,8 @@ class UnitReader:
         except (KeyError, SpecError):
             return "sources"
 
-    def _place_argmax(self, pending: _Pending) -> None:
-        def place() -> None:
+    def _declare_argmax(self, pending: _Pending) -> None:
+        def declare() -> None:
             classes = len(self.fields.signals(pending.entry.values["argmax"]))
             if not classes:
                 raise Problem("wrong-length", "this argmax has nothing to choose from", "give it a bus")
@@ -186,7 +186,7 @@ class UnitReader:
             pending.wire.number = part.first + part.size - 1
             self.copies.append((pending.entry, [pending.copy._replace(part=part)]))
 
-        self._with_values(pending.copy, pending.key, place)
+        self._with_values(pending.copy, pending.key, declare)
 
     def _with_values(self, copy: _Copy, node: Node, action: Callable[[], None]) -> None:
         names = self.fields.names
@@ -215,9 +215,9 @@ class UnitReader:
         if part.used:
             wiring.connect(part, self._connections(entry, part.used))
         elif part.kind == "argmax":
-            for place, unit in enumerate(argmax_units(fields.signals(entry.values["argmax"]), part.first)):
+            for offset, unit in enumerate(argmax_units(fields.signals(entry.values["argmax"]), part.first)):
                 check_deadline()
-                wiring.add(part.first + place, *unit)
+                wiring.add(part.first + offset, *unit)
         else:
             activation = ACTIVATION_NAMES.get(entry.text("activation"), self.default)
             if matrix:
@@ -231,8 +231,8 @@ class UnitReader:
                 sources, row = weights.read_unit(entry, fields)
                 rows, scale = [row], 1
             wiring.check_room(0, len(sources) * part.size)
-            for place, bias in enumerate(weights.read_biases(entry, fields, part.size, self.files.array)):
-                wiring.add(part.first + place, sources, rows[place], bias, activation, scale)
+            for offset, bias in enumerate(weights.read_biases(entry, fields, part.size, self.files.array)):
+                wiring.add(part.first + offset, sources, rows[offset], bias, activation, scale)
 
     def _connections(self, entry: Entries, used: Network) -> list[int]:
         """What feeds each flat input of a used spec."""

@@ -36,7 +36,7 @@ class Fields:
         self._constants: dict[Node, Numbers] = {}
 
     def attempt(self, node: Node, action: Callable[[], _T]) -> _T | None:
-        """The action's result; or None, with its error recorded at `node` unless it has a place of its own."""
+        """The action's result; or None, with its error recorded at `node` unless it has a location of its own."""
         try:
             return action()
         except Problem as problem:

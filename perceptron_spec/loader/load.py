@@ -99,7 +99,7 @@ def _reloaded(source: Source, document: Entries, options: LoadOptions, params: M
 
 @contextmanager
 def placed(location: Location) -> Iterator[None]:
-    """Give stray problems a place, and keep the collector from walking a growing tree that holds no garbage."""
+    """Give stray problems a location, and keep the collector from walking a growing tree that holds no garbage."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:

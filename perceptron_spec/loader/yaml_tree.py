@@ -118,22 +118,22 @@ class _TreeBuilder:
         mark, kind = event.start_mark, type(event)
         if kind is yaml.ScalarEvent and event.anchor is None and event.tag is None:
             return Scalar(event.value, event.style, self.path, mark.line + 1, mark.column + 1)
-        place = self.path, mark.line + 1, mark.column + 1
+        where = self.path, mark.line + 1, mark.column + 1
         if kind is yaml.AliasEvent:
-            return self.aliased(event.anchor, depth, Location(*place))
+            return self.aliased(event.anchor, depth, Location(*where))
         check_deadline()
         outer_size, outer_deepest = self.size, self.deepest
         self.deepest = 0
-        self.descend(depth, place)
+        self.descend(depth, where)
         if event.anchor:
             self.anchors[event.anchor] = None
         node: Node
         if kind is yaml.ScalarEvent:
-            node = Scalar(event.value, event.style, *place)
+            node = Scalar(event.value, event.style, *where)
         elif kind is yaml.SequenceStartEvent:
-            node = self.fill_items(Items([], *place), depth + 1)
+            node = self.fill_items(Items([], *where), depth + 1)
         else:
-            node = self.fill_entries(Entries(*place), depth + 1)
+            node = self.fill_entries(Entries(*where), depth + 1)
         if event.tag is not None:
             remedy = "remove it; to negate, write 'not' or '~'"
             self.report("yaml-tag", f"YAML reads {quoted(event.tag)} as a tag and would drop it", remedy, node)
@@ -142,9 +142,9 @@ class _TreeBuilder:
         self.deepest = max(self.deepest, outer_deepest)
         return node
 
-    def descend(self, depth: int, place: tuple[str, int, int]) -> None:
+    def descend(self, depth: int, where: tuple[str, int, int]) -> None:
         if depth > limits.NESTING:
-            raise _too_deep(Location(*place))
+            raise _too_deep(Location(*where))
         self.deepest = max(self.deepest, depth)
 
     def aliased(self, anchor: str, depth: int, location: Location) -> Node:

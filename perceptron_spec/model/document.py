@@ -1,4 +1,4 @@
-"""A YAML document as a tree in which every node knows its place and every scalar is its source text."""
+"""A YAML document as a tree in which every node knows its location and every scalar is its source text."""
 
 from collections.abc import Container
 

@@ -147,8 +147,8 @@ class Network:
     def is_inside_argmax(self, signal: int) -> bool:
         if signal < self.first_unit:
             return False
-        part, place = self.part(signal)
-        return part.used.is_inside_argmax(place) if part.used else part.kind == "argmax"
+        part, offset = self.part(signal)
+        return part.used.is_inside_argmax(offset) if part.used else part.kind == "argmax"
 
     def exact_bounds(self, signals: Iterable[int]) -> dict[int, Interval]:
         """On these signals and all that feed them, by interval arithmetic."""
@@ -186,7 +186,7 @@ class Network:
         return sorted(needed)
 
     def part(self, signal: int) -> tuple[Part, int]:
-        """The part that a unit belongs to, and its place there (in a used spec, its signal there)."""
+        """The part that a unit belongs to, and its offset there (in a used spec, its signal there)."""
         number = int(self.names.number_of[signal - self.first_unit])
         part = self.names.parts[bisect_right(self.names.parts, number, key=lambda part: part.first) - 1]
         return part, number - part.first
@@ -198,19 +198,19 @@ class Network:
     def name(self, signal: int) -> str:
         if signal < self.first_unit:
             return str(signal) if signal <= ONE else self.input_names[signal - FIRST_INPUT]
-        part, place = self.part(signal)
+        part, offset = self.part(signal)
         if part.used:
-            return f"{part.name}.{part.used.name(place)}"
+            return f"{part.name}.{part.used.name(offset)}"
         if part.kind == "layer":
-            return f"{part.name}[{place}]"
-        return part.name if place == part.size - 1 else f"{part.name}.step[{place}]"
+            return f"{part.name}[{offset}]"
+        return part.name if offset == part.size - 1 else f"{part.name}.step[{offset}]"
 
     def location(self, signal: int) -> Location:
         """Where a signal's weights are written, which may be in a used file."""
         if signal < self.first_unit:
             return self.origin
-        part, place = self.part(signal)
-        return part.used.location(place) if part.used else part.location
+        part, offset = self.part(signal)
+        return part.used.location(offset) if part.used else part.location
 
     def with_units(self, changed: Mapping[int, Unit]) -> "Network":
         """The same network with these units, by signal, replaced."""

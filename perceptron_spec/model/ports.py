@@ -184,7 +184,7 @@ class Port(NamedTuple):
 
 
 def spans(ports: Sequence[Port]) -> list[tuple[Port, slice]]:
-    """Each port with the place of its elements in a flat row."""
+    """Each port with the columns of its elements in a flat row."""
     found, start = [], 0
     for port in ports:
         found.append((port, slice(start, start + port.width)))

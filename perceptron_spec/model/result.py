@@ -30,9 +30,9 @@ class Counterexample(NamedTuple):
     row: tuple[Number, ...]
     """The flat inputs."""
     failures: tuple[Remark, ...]
-    """What is wrong, each with the place of the claim that it breaks."""
+    """What is wrong, each with the location of the claim that it breaks."""
     sums: tuple[Remark, ...] = ()
-    """The sums behind the wrong values, each with the place of its unit."""
+    """The sums behind the wrong values, each with the location of its unit."""
     outputs: tuple[Number, ...] = ()
     """The flat outputs."""
 

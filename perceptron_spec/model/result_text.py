@@ -15,8 +15,8 @@ _LONGEST_ROW = 400
 
 
 def result_text(result: Result) -> str:
-    place = result.location if result.status == "refuted" else None
-    heading = place if place is not None and place.path == result.path else printable_path(result.path)
+    location = result.location if result.status == "refuted" else None
+    heading = location if location is not None and location.path == result.path else printable_path(result.path)
     lines = [f"{heading}: {result.status}: {result.summary}"]
     quoted: set[Location] = set()
     for number, counterexample in enumerate(result.counterexamples):
@@ -36,8 +36,8 @@ def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: 
     remarks = [quote for _, location in counterexample.failures for quote in _quote("claim", location, quoted)]
     remarks += counterexample.sums if is_first else counterexample.sums[:_LATER_SUMS]
     if is_first and counterexample.sums:
-        place = len(remarks) - len(counterexample.sums)
-        remarks[place:place] = _quote("unit", counterexample.sums[0].location, quoted)
+        start = len(remarks) - len(counterexample.sums)
+        remarks[start:start] = _quote("unit", counterexample.sums[0].location, quoted)
     yield from _placed(remarks)
 
 

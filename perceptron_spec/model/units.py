@@ -63,18 +63,18 @@ class UnitTable(NamedTuple):
         chosen: Array = np.array(list(map(is_chosen, ACTIVATIONS)))[self.activations]
         return chosen
 
-    def weight_places(self, units: Array) -> Array:
+    def weight_indices(self, units: Array) -> Array:
         """Where the weights of these units lie, one unit after another."""
         begins = self.starts[units]
         fan_ins = self.starts[units + 1] - begins
         starts = starts_of(fan_ins)
-        places: Array = np.arange(starts[-1]) + np.repeat(begins - starts[:-1], fan_ins)
-        return places
+        indices: Array = np.arange(starts[-1]) + np.repeat(begins - starts[:-1], fan_ins)
+        return indices
 
     def take(self, units: Array) -> "UnitTable":
-        places = self.weight_places(units)
+        indices = self.weight_indices(units)
         per_unit = (column[units] for column in (self.biases, self.denominators, self.activations))
-        return UnitTable(starts_of(self.fan_ins[units]), self.sources[places], self.numerators[places], *per_unit)
+        return UnitTable(starts_of(self.fan_ins[units]), self.sources[indices], self.numerators[indices], *per_unit)
 
     def merged(self) -> "UnitTable":
         """The same units with constant sources folded into the bias, and a source named twice given one weight."""

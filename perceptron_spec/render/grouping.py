@@ -154,7 +154,7 @@ def _feeders(network: Network, grouping: Grouping) -> dict[int, set[int]]:
         if group.kind == "use":
             sources = np.concatenate([fed_inputs(network, part) for part in group.parts])
         else:
-            sources = network.units.sources[network.units.weight_places(group.signals - network.first_unit)]
+            sources = network.units.sources[network.units.weight_indices(group.signals - network.first_unit)]
         feeders[node] = set(np.flatnonzero(np.bincount(node_of[sources] + 1)[1:]).tolist()) - {node}
     return feeders
 

@@ -133,12 +133,12 @@ def _annotations(result: Result, graded: bool) -> Iterator[str]:
     elif result.exit_code:
         # A claim in the reference would put every submission's failure on the same line.
         is_own = result.location is not None and (result.location.path == result.path or not graded)
-        place = result.location if result.location and is_own else Location(result.path)
-        yield annotation("error", place, result.status, *verdict_text(result, graded).split("\n"))
+        location = result.location if result.location and is_own else Location(result.path)
+        yield annotation("error", location, result.status, *verdict_text(result, graded).split("\n"))
 
 
-def annotation(level: str, place: Location, title: str, *lines: str) -> str:
+def annotation(level: str, location: Location, title: str, *lines: str) -> str:
     """A workflow command. GitHub finds the file only by a path with forward slashes."""
-    path = printable(place.path.replace(os.sep, "/").removeprefix("./")).translate(_GITHUB_PROPERTY)
+    path = printable(location.path.replace(os.sep, "/").removeprefix("./")).translate(_GITHUB_PROPERTY)
     message = "\n".join(map(printable, lines)).translate(_GITHUB_DATA)
-    return f"::{level} file={path},line={place.line},col={place.column},title={title}::{message}"
+    return f"::{level} file={path},line={location.line},col={location.column},title={title}::{message}"

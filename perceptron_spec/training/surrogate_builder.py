@@ -140,7 +140,7 @@ class SurrogateBuilder:
         if activation.is_threshold and self._continuous.isdisjoint(sources):
             # Put the threshold midway between the sums on either side of it, so that a tie still has a direction.
             form, index = self._network.integers, signal - self._network.first_unit
-            whole = form.weights[self._network.units.weight_places(np.array([index]))].tolist()
+            whole = form.weights[self._network.units.weight_indices(np.array([index]))].tolist()
             weights = np.array([to_float(w * form.scales[s], 1) for w, s in zip(whole, sources, strict=True)])
             bias = to_float(2 * int(form.biases[index]) - 1, 2)
         centres, spreads = np.array([self._scales[source] for source in sources]).T

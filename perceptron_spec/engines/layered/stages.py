@@ -111,7 +111,7 @@ class Schedule:
     def _add(self, units: Array, activation: Activation, sparse: bool = False) -> None:
         table = self.network.units
         fan_ins = table.starts[units + 1] - table.starts[units]
-        weights = table.weight_places(units)
+        weights = table.weight_indices(units)
         slots = self.slot_of[table.sources[weights]]
         rows = np.repeat(np.arange(len(units)), fan_ins)
         reads: slice | Array

@@ -11,7 +11,7 @@ _ROUNDS = ((0, 1500), (200, 10_000), (3000, 100_000), (30_000, None))
 """The conflicts allowed to each merge (0: no sweep), and then to each case."""
 
 Answer = tuple[int, list[int] | None]
-"""A target's place, and inputs that make it true, or None if there are none."""
+"""A target's index, and inputs that make it true, or None if there are none."""
 
 
 def decide_job(input_count: int, lefts: list[int], rights: list[int], targets: list[int]) -> Iterator[Answer]:
@@ -23,7 +23,7 @@ def decide_job(input_count: int, lefts: list[int], rights: list[int], targets: l
 def decide(graph: Graph, targets: Sequence[int]) -> Iterator[Answer]:
     chance = random.Random(0)
     solver = Solver(graph)
-    open_cases = {place: _cases(graph, target) for place, target in enumerate(targets)}
+    open_cases = {index: _cases(graph, target) for index, target in enumerate(targets)}
     for merge_conflicts, case_conflicts in _ROUNDS:
         if merge_conflicts and open_cases:
             roots = sorted({literal for cases in open_cases.values() for case in cases for literal in case})
@@ -31,11 +31,11 @@ def decide(graph: Graph, targets: Sequence[int]) -> Iterator[Answer]:
             image = dict(zip(roots, images, strict=True))
             for cases in open_cases.values():
                 cases[:] = [[image[literal] for literal in case] for case in cases]
-        for place, cases in list(open_cases.items()):
+        for index, cases in list(open_cases.items()):
             answer = _any_case(solver, cases, case_conflicts)
             if answer is not None:
-                del open_cases[place]
-                yield place, solver.inputs() if answer else None
+                del open_cases[index]
+                yield index, solver.inputs() if answer else None
 
 
 def _cases(graph: Graph, target: int) -> list[list[int]]:
