@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from decimal import Context
 from typing import Literal
 
 from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, printable, printable_path
@@ -81,10 +82,10 @@ def tally(results: Sequence[Result], passed_over: Sequence[str] = ()) -> str:
 
 
 def _vnncomp(result: Result) -> str:
-    """The result file of VNN-COMP. A number with no short decimal form is written as a quotient, so it stays exact."""
+    """The result file of VNN-COMP. It is `sat` just when there is a counterexample to show."""
     if result.status == "undecided" and result.exit_code != EXIT_BUG:
         return "timeout\n" if any(found.code == "timeout" for found in result.diagnostics) else "unknown\n"
-    if not result.counterexamples:
+    if result.status != "refuted" or not result.counterexamples:
         return "unsat\n" if result.ok else "error\n"
     first = result.counterexamples[0]
     sides = {"X": first.row, "Y": first.outputs}
@@ -93,8 +94,9 @@ def _vnncomp(result: Result) -> str:
 
 
 def _vnncomp_number(value: Number) -> str:
-    top, _, bottom = format_number(value).partition("/")
-    return f"(/ {top} {bottom})" if bottom else top
+    """The competition reads each as a float, so one with no decimal form is rounded, far past a float's digits."""
+    exact = format_number(value)
+    return str(Context(prec=40).divide(value.numerator, value.denominator)) if "/" in exact else exact
 
 
 def _junit(results: Sequence[Result], graded: bool) -> str:
