@@ -11,8 +11,8 @@ from perceptron_spec.base.numbers import normal_name
 from perceptron_spec.engines.inputs import one_row
 from perceptron_spec.model.definition import Definition, Label
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, format_value
-from perceptron_spec.tables.values import ValueReader
+from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Port, PortValue, format_value
+from perceptron_spec.tables.values import ValueReader, domain_of
 
 
 def ask_for_missing(definition: Definition, given: Mapping[str, str]) -> dict[str, str]:
@@ -49,11 +49,11 @@ def conclusions(definition: Definition, outputs: Mapping[str, PortValue]) -> Ite
 
 
 def _missing(definition: Definition, given: set[str]) -> Iterator[Port]:
-    """A bus is asked for whole, unless some element has a label or a value of its own."""
+    """A bus is asked for whole, unless some element has a label, a domain or a value of its own."""
     for port in definition.network.inputs:
         if port.name in given or not port.width:
             continue
-        if any(name in given or name in definition.labels for name in port.elements):
+        if port.own_domains or any(name in given or name in definition.labels for name in port.elements):
             yield from (_element(port, name) for name in port.elements if name not in given)
         else:
             yield port
@@ -62,11 +62,11 @@ def _missing(definition: Definition, given: set[str]) -> Iterator[Port]:
 def _element(port: Port, name: str) -> Port:
     """One element as an input of its own."""
     names = tuple((name, *each) for each in ValueReader.of(port, name).names)
-    return Port.declared(name, (), port.domain)._replace(value_names=names)
+    return Port.declared(name, (), domain_of(port, name))._replace(value_names=names)
 
 
 def _any_value(port: Port) -> str:
-    value = "0" if port.domain.is_real else format_value(port.domain.value(0))
+    value = format_value(port.domain.bounds.nearest(0) if port.domain.is_real else port.domain.value(0))
     return f"[{','.join([value] * port.width)}]" if port.shape else value
 
 
@@ -77,7 +77,7 @@ def _choices(port: Port) -> str:
     elif port.domain in (BINARY, BIPOLAR):
         each = "y/n" if not names else str(port.domain)
     else:
-        each = "a number" if port.domain.is_real else str(port.domain)
+        each = "a number" if port.domain == REAL else str(port.domain)
     if names:
         each = f"{listing(names)}, or {each}"
     return f"{port.width} values with commas between, each {each}" if port.shape and not port.is_word else each

@@ -13,7 +13,7 @@ from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import core_count, ordered_map
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import BINARY, BIPOLAR
+from perceptron_spec.model.ports import BINARY, BIPOLAR, element_domains
 
 if TYPE_CHECKING:
     from perceptron_spec.engines.accelerators.bit_batch import BitBatch
@@ -95,7 +95,7 @@ class Batches:
     def _gates(self) -> float:
         from perceptron_spec.circuit.lowering import estimated_gates
 
-        is_two_valued = all(port.domain in (BINARY, BIPOLAR) for port in (*self.network.inputs, *self.network.outputs))
+        is_two_valued = {*self.network.input_domains, *element_domains(self.network.outputs)} <= {BINARY, BIPOLAR}
         gates = estimated_gates(self.network, self.network.output_signals) if is_two_valued else np.inf
         return gates if gates * 0.002 < self.layered.cost else np.inf
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean, listing
-from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number, simplest
+from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number, ratio, simplest
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, to_float
 from perceptron_spec.model.network import Network
@@ -47,7 +47,10 @@ def one_row(network: Network, given: Mapping[str, Any]) -> tuple[Number, ...]:
 
 
 def _exact(value: Any, name: str, domain: Domain) -> Number:
-    """A real input takes a float at its exact value. In a finite domain, a float is the member that it rounds from."""
+    """A real input takes a float at its exact value, or if that is just outside, as the bound that it rounds from.
+
+    In a finite domain, a float is the member that it rounds from.
+    """
     number: Number | None = None
     if isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
         number = int(value)
@@ -55,12 +58,17 @@ def _exact(value: Any, name: str, domain: Domain) -> Number:
         number = simplest(value) if isinstance(value, Fraction) else parse_number(str(value))
     elif isinstance(value, float | np.floating) and math.isfinite(value):
         number = simplest(Fraction(*value.as_integer_ratio()))
-        nearest = simplest(Fraction(round(number * domain.scale), domain.scale))
-        if not domain.is_real and type(value)(to_float(nearest.numerator, nearest.denominator)) == value:
+        nearest = domain.bounds.nearest(number) if domain.is_real else ratio(round(number * domain.scale), domain.scale)
+        if nearest != number and _rounded(nearest, type(value)) == value:
             number = nearest
     if number is None or not domain.holds(number):
         raise ValueError(f"{name} is {value if number is None else format_number(number)}, but it takes {domain}")
     return number
+
+
+def _rounded(number: Number, float_type: Any) -> Any:
+    with np.errstate(over="ignore"):
+        return float_type(to_float(number.numerator, number.denominator))
 
 
 def as_matrix(network: Network, inputs: Any) -> tuple[Array, tuple[int, ...]]:
@@ -113,11 +121,26 @@ def _lossless_array(values: Any) -> Array:
 
 
 def _widened(column: Array, domain: Domain) -> Array:
-    """A narrow float that stands for a member of the domain, as the float64 that does."""
-    if column.dtype.kind != "f" or column.dtype.itemsize >= 8 or not 1 < domain.scale < 2**53:
+    """A narrow float that stands for a member of the domain, as the float64 that does; for a bound, as that."""
+    if column.dtype.kind != "f" or column.dtype.itemsize >= 8:
+        return column
+    if domain.is_real:
+        return _with_exact_bounds(column, domain)
+    if not 1 < domain.scale < 2**53:
         return column
     nearest = np.rint(column.astype(np.float64) * domain.scale) / domain.scale
     return np.where(nearest.astype(column.dtype) == column, nearest, column)
+
+
+def _with_exact_bounds(floats: Array, domain: Domain) -> Array:
+    """With each bound in place of the float outside the domain that stands for it."""
+    exact = floats
+    for end in domain.bounds:
+        if end is not None and math.isfinite(rounded := _rounded(end, floats.dtype.type)):
+            is_end = floats == rounded
+            if is_end.any() and domain.bounds.nearest(number := Fraction(float(rounded))) == end != number:
+                exact = np.where(is_end, np.array(end, dtype=object), exact.astype(object))
+    return exact
 
 
 def _stacked(columns: Sequence[Array], shape: tuple[int, ...]) -> Array:

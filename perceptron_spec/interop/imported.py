@@ -60,7 +60,7 @@ class _Tree:
                 self.add(entries, str(key), item, self.lines.get(key, line) if holds_units else line)
             return entries
         if isinstance(value, np.ndarray):
-            reference = self._node({"file": self.path}, line)
+            reference = self._node({"file": PurePath(self.path).name}, line)
             self.attachments[reference] = scaled_from_floats(value)
             return reference
         if isinstance(value, list):

@@ -2,9 +2,11 @@
 
 import textwrap
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from perceptron_spec.base.diagnostics import Diagnostic, listing
+from perceptron_spec.interop.domains import declared_domains
 from perceptron_spec.interop.matrix_form import (
     Parameters,
     integer_parameters,
@@ -14,9 +16,10 @@ from perceptron_spec.interop.matrix_form import (
     why_inexact,
 )
 from perceptron_spec.model.activations import Activation
+from perceptron_spec.model.interval import UNBOUNDED
 from perceptron_spec.model.legal_names import ascii_name
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import element_names, spans
+from perceptron_spec.model.ports import element_names
 
 _WIDTH = 116
 _MOST_LISTED_VALUES = 16
@@ -32,22 +35,36 @@ def exact(value):
         raise ValueError(f"an input cannot be {{value}}") from None
 
 
-def checked(values, name, allowed, scale):
+def is_nearest_float(value, number):
+    return isinstance(value, (float, np.floating)) and value == type(value)(number)
+
+
+def bounded(reals, values, name, low, high):
+    """A float just outside the bounds may stand for one of them."""
+    inside = np.clip(reals.astype(object), low, high)
+    moved = inside != reals
+    for value, bound in zip(values[moved], inside[moved]):
+        if not is_nearest_float(value, bound):
+            raise ValueError(f"{{name}} cannot be {{value}}")
+    return inside
+
+
+def checked(values, name, allowed, scale, bounds):
     """An input times its scale, which must be one of `allowed`. A float such as 0.1 may stand for one tenth."""
     if allowed is None:
-        return {real}
+        reals = {real}
+        return bounded(reals, values, name, *bounds) if bounds else reals
     distinct, indices = np.unique(values, return_inverse=True)
     wholes = [round(exact(value) * scale) for value in distinct]
     for value, whole in zip(distinct, wholes):
-        is_nearest_float = isinstance(value, (float, np.floating)) and value == type(value)(whole / scale)
-        if whole not in allowed or not (is_nearest_float or exact(value) * scale == whole):
+        if whole not in allowed or not (exact(value) * scale == whole or is_nearest_float(value, whole / scale)):
             raise ValueError(f"{{name}} cannot be {{value}}")
     return {finite}[indices].reshape(values.shape)
 
 '''
 _CHECK_EACH = """\
-    for name, start, stop, allowed, scale in PORTS:
-        signals[start:stop] = checked(rows[start:stop], name, allowed, scale)"""
+    for name, start, stop, allowed, scale, bounds in PORTS:
+        signals[start:stop] = checked(rows[start:stop], name, allowed, scale, bounds)"""
 _CHECK_ALL = """\
     if not np.isin(rows, {values}).all():
         raise ValueError("every input must be one of {values}")
@@ -130,9 +147,19 @@ def _result_type(network: Network, is_rounded: bool) -> str:
 
 
 def _ports(network: Network) -> list[str]:
-    lines = ["# Each input's name, its columns, the values that it takes once multiplied by its scale, and that scale."]
-    entries = (_text((port.name, span.start, span.stop, *port.domain[:2])) for port, span in spans(network.inputs))
-    return [*lines, "PORTS = [", *(f"    {entry}," for entry in entries), "]"]
+    lines = [
+        "# Each input's name, its columns, the values that it takes once multiplied by its scale, and that scale.",
+        "# A real input lists no values, and may have bounds.",
+        "PORTS = [",
+    ]
+    start = 0
+    for port in network.inputs:
+        for name, domain in declared_domains(port).items():
+            stop = start + (1 if port.own_domains else port.width)
+            bounds = None if domain.bounds == UNBOUNDED else domain.bounds
+            lines.append(f"    {_text((name, start, stop, domain.numerators, domain.scale, bounds))},")
+            start = stop
+    return [*lines, "]"]
 
 
 def _activation_code(activation: Activation) -> str:
@@ -168,6 +195,8 @@ def _text(value: Any) -> str:
         return f"[{', '.join(map(_text, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(_text, value))})"
+    if isinstance(value, Fraction):
+        return f"Fraction{_text(value.as_integer_ratio())}"
     if isinstance(value, range):
         return f"range{_text((value.start, value.stop, value.step))}"
     # Python refuses a decimal literal of more than 4,300 digits.

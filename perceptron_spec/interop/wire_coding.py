@@ -57,7 +57,7 @@ class Circuit(NamedTuple):
 def wired(network: Network) -> Circuit:
     codings = [_input_coding(port, network) for port in network.inputs]
     domains = [coding.domain for coding in codings]
-    if domains != [port.domain for port in network.inputs]:
+    if domains != [port.domain for port in network.inputs] or any(port.own_domains for port in network.inputs):
         network = network.with_domains(domains)
     inputs = [
         WiredPort(port, coding, network.input_signals[span])

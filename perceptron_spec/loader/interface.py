@@ -25,9 +25,13 @@ Output = tuple[Port, list[int]]
 """An output, and the written number of each element."""
 
 
+def port_name(text: str) -> str:
+    """Text that refers to a port, which may be called `fa.sum` or `c[3]`, in the form in which it is compared."""
+    return normal_name(text) or plain_text(text).replace(" ", "")
+
+
 def key_name(key: Scalar) -> str:
-    """A key that refers to a port, which may be called `fa.sum` or `c[3]`, in the form in which it is compared."""
-    return normal_name(key.text) or plain_text(key.text).replace(" ", "")
+    return port_name(key.text)
 
 
 def read_params(document: Entries, fields: Fields, chosen: Mapping[str, Number]) -> dict[str, Number]:
@@ -95,7 +99,7 @@ def read_inputs(document: Entries, fields: Fields) -> tuple[Port, ...]:
             if (name := key_name(key)) in ports:
                 ports[name] = ports[name]._replace(domain=_domain(value, fields))
         # An element's own entry outweighs its bus's.
-        own = {key_name(key): value for key, value in node.pairs() if "[" in key.text}
+        own = {key_name(key): value for key, value in node.pairs() if "[" in key_name(key)}
         for name, port in ports.items():
             if not own.keys().isdisjoint(port.elements):
                 domains = [_domain(own[each], fields) if each in own else port.domain for each in port.elements]
@@ -118,7 +122,7 @@ def read_output_domains(
     elements |= {port.name: port.elements for port in outputs}
     domains: dict[str, OutputDomain] = {}
     # An element's own entry outweighs its bus's.
-    for key, node in sorted(entries, key=lambda entry: "[" in entry[0].text):
+    for key, node in sorted(entries, key=lambda entry: "[" in key_name(entry[0])):
         if (name := key_name(key)) not in taken:
             if name not in elements:
                 problem = f"{quoted(key.text)} is not an input or an output"

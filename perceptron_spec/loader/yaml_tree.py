@@ -51,7 +51,12 @@ def parse_yaml(data: bytes | str, path: str, errors: list[Diagnostic]) -> Node:
     try:
         root = builder.document(_Parser(_as_bytes(data)))
     except yaml.MarkedYAMLError as failure:
-        raise SpecError([*errors, _syntax_error(failure, data, path)]) from None
+        broken = _syntax_error(failure, data, path)
+        # `{x[0]: 1}` first looks like an x with no value.
+        others = (
+            found for found in errors if (found.code, found.location.line) != ("empty-value", broken.location.line)
+        )
+        raise SpecError([*others, broken]) from None
     except yaml.reader.ReaderError as failure:
         line = _as_bytes(data)[: failure.position].count(b"\n") + 1
         problem = f"this is not UTF-8 text ({failure.reason})"
@@ -212,10 +217,10 @@ def _empty_remedy(key: Scalar, parent: Entries) -> str:
         return f"put a space after the colon: {re.sub('[:：] *', ': ', key.text, count=1)}"
     if not isinstance(before, Scalar) or before.line != key.line or key.text in ("bias", "threshold", "activation"):
         return "give it a value, or remove it"
-    if key.text[:1].isdigit() and before.text[-1:].isdigit():
-        return f"write a decimal point, not a decimal comma: {before.text}.{key.text}"
     if before.text.count("(") > before.text.count(")"):
         return (
             "inside {...} YAML splits at every comma and the parentheses are left unbalanced, so quote the expression"
         )
+    if key.text[:1].isdigit() and before.text[-1:].isdigit():
+        return f"write a decimal point, not a decimal comma: {before.text}.{key.text}"
     return f'inside {{...}} a comma ends the value, so write [{before.text}, {key.text}] or "{before.text}, {key.text}"'

@@ -139,7 +139,7 @@ def _check_provable(goal: Goal) -> None:
         vacuity.require_something_allowed(goal, "auto")
         vacuity.require_every_row(goal, "auto")
     elif goal.checks or not goal.table_is_points:
-        problem = "a claim about every real number cannot be verified, so no network is built for it"
+        problem = "synth builds networks for finitely many rows, and this claim is about a real input's every value"
         remedy = "give the inputs finite domains, or claim only rows that a table lists"
         raise error("real-inputs", problem, remedy, goal.claims.location)
 

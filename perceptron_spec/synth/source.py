@@ -8,12 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from perceptron_spec.base import files
 from perceptron_spec.base.diagnostics import Location, Problem, SpecError, did_you_mean, error, listing, quoted
-from perceptron_spec.base.file_kinds import FileKind, require_kind
+from perceptron_spec.base.file_kinds import FileKind, kind_of, require_kind
 from perceptron_spec.base.numbers import Number, normal_name
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.dump import to_data
+from perceptron_spec.loader.interface import port_name
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, placed
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.declarations import declaration, domain_text
@@ -62,7 +63,15 @@ def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, op
 
 
 def _kind(path: PathLike) -> FileKind:
-    with placed(Location(os.fspath(path))):
+    shown = os.fspath(path)
+    with placed(Location(shown)):
+        if (kind := kind_of(path)) in (FileKind.BLIF, FileKind.ONNX):
+            argument = f'"{shown}"' if " " in shown else shown
+            remedy = (
+                f"write its table with `pspec table {argument} -o NAME.txt`, or make a spec of it with"
+                f" `pspec import {argument} -o NAME.yaml` and add claims; then give synth that file"
+            )
+            raise Problem("unknown-format", f"{shown} is {kind.value}, which has no claims to build for", remedy)
         return require_kind(path, FileKind.TABLE, FileKind.SPEC)
 
 
@@ -145,9 +154,9 @@ def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dic
     signals = tuple(network.output_signals[column] for column in columns)
     network = replace(network, output_layout=tuple(port for port, _ in kept), output_signals=signals)
     names = {name for port in (*network.inputs, *network.outputs) for name in (port.name, *port.elements)}
-    data["labels"] = {key: text for key, text in data.get("labels", {}).items() if (normal_name(key) or key) in names}
+    data["labels"] = {key: text for key, text in data.get("labels", {}).items() if port_name(key) in names}
     if isinstance(data.get("domain"), dict):
-        data["domain"] = {key: each for key, each in data["domain"].items() if (normal_name(key) or key) in names}
+        data["domain"] = {key: each for key, each in data["domain"].items() if port_name(key) in names}
     claims = claims._replace(output_domains={key: each for key, each in claims.output_domains.items() if key in names})
     table = claims.table
     if table is not None and table.has_column[columns].any():

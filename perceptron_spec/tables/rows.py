@@ -86,7 +86,7 @@ def read_rows(
 ) -> Iterator[Table]:
     """A piece of the table for each grid. Errors are left in `errors`."""
     sides = _Side(columns, False, inputs, errors), _Side(columns, True, outputs, errors)
-    words = [bus.port for _, _, bus in sides[0].buses if bus.port.is_word]
+    words = [bus.port for _, _, bus in sides[0].buses if bus.port.is_word and not bus.port.own_domains]
     domains = CellDomains(inputs, errors, already_checked={port.name for port in words})
     # A cell of one letter can stand for a wide bus, so a grid may hold far more elements than bytes.
     step = max(_ELEMENTS_AT_ONCE // max(sides[0].width + sides[1].width, 1), 1)
@@ -140,8 +140,10 @@ class CellDomains:
         self.errors, self.names = errors, element_names(inputs)
         indices: dict[Domain, list[int]] = {}
         for port, span in spans(inputs):
-            if port.domain != REAL and port.name not in already_checked:
-                indices.setdefault(port.domain, []).extend(range(span.start, span.stop))
+            if port.name not in already_checked:
+                for index, domain in enumerate(port.domains, span.start):
+                    indices.setdefault(domain, []).append(index)
+        indices.pop(REAL, None)
         self.groups = [(domain, group, as_index(group)) for domain, group in indices.items()]
 
     def check(self, values: Scaled, wild: Array | None, lines: Array) -> None:

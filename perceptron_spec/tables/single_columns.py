@@ -8,7 +8,14 @@ from perceptron_spec.base.diagnostics import Problem, quoted
 from perceptron_spec.model.ports import BINARY, BIPOLAR
 from perceptron_spec.tables.cells import MARGIN, CellGrid
 from perceptron_spec.tables.columns import Column
-from perceptron_spec.tables.values import WILD, ZERO_PADDED, ValueReader, has_leading_zero, zero_padding_problem
+from perceptron_spec.tables.values import (
+    WILD,
+    ZERO_PADDED,
+    ValueReader,
+    domain_of,
+    has_leading_zero,
+    zero_padding_problem,
+)
 
 
 class SingleColumns:
@@ -19,7 +26,7 @@ class SingleColumns:
         self._may_be_bits = [
             field
             for field, column in self._columns.items()
-            if not column.notation and column.port.domain not in (BINARY, BIPOLAR)
+            if not column.notation and domain_of(column.port, column.name) not in (BINARY, BIPOLAR)
         ]
         readers = {field: ValueReader.of(column.port, column.name) for field, column in self._columns.items()}
         self._with_changed_words = {
@@ -62,6 +69,6 @@ class SingleColumns:
             field = fields[index]
             if field not in self.doubts and ZERO_PADDED.fullmatch(text := cells.text((row, index))):
                 column = self._columns[field]
-                if column.port.domain.holds(int(text.replace("_", ""), 2)):
+                if domain_of(column.port, column.name).holds(int(text.replace("_", ""), 2)):
                     problem = zero_padding_problem(text, f"under {column.name}", "; or add :dec or :bin to the header")
                     self.doubts[field] = grid.lines[row], problem

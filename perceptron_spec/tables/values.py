@@ -12,7 +12,7 @@ import numpy as np
 from perceptron_spec.base.diagnostics import Problem, listing, quoted
 from perceptron_spec.base.numbers import Number, format_number, parse_number, plain_text
 from perceptron_spec.model.exact import Array, Scaled, integer_array
-from perceptron_spec.model.ports import BIPOLAR, Port
+from perceptron_spec.model.ports import BIPOLAR, Domain, Port
 from perceptron_spec.tables.cells import Cells
 from perceptron_spec.tables.decimals import LONGEST, read_decimals
 from perceptron_spec.tables.scaling import assembled, common_denominator, narrowed
@@ -91,6 +91,11 @@ def read_values(cells: Cells) -> Values:
     )
 
 
+def domain_of(port: Port, signal: str) -> Domain:
+    """Of the port, or of the element of it, that has this name."""
+    return port.own_domains[port.elements.index(signal)] if port.own_domains and signal != port.name else port.domain
+
+
 @dataclass(frozen=True)
 class ValueReader:
     """Reads the values of one signal: `read_cell`, with what its domain, its labels and its header add."""
@@ -108,7 +113,7 @@ class ValueReader:
             for wanted in (signal, port.name)
         )
         names = own or (shared if all(port.domain.holds(value) for value, _ in shared) else ())
-        return cls(port.domain == BIPOLAR, names, notation)
+        return cls(domain_of(port, signal) == BIPOLAR, names, notation)
 
     def read(self, cells: Cells) -> Values:
         """`read_one` of every cell, in the cells' shape."""

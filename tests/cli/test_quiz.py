@@ -72,3 +72,13 @@ def test_an_answer_may_be_a_name_or_anything_that_a_table_takes(tmp_path):
     done = answered("0o5\nfalse\n010\n1\nboth, none\nn\nn\n", tmp_path / "named.yaml")
     assert done.stdout == "total=196\nThe total: 196\n"
     assert done.stderr.count("Please answer") == 1 and "each none, both, or 0, 1, 2" in done.stderr
+
+
+def test_each_element_is_asked_for_within_its_own_domain(tmp_path):
+    domain = "domain:\n  x[0]: real(2, 3)\n  x[1]: bipolar\n"
+    (tmp_path / "own.yaml").write_text(
+        f"inputs: x[2]\n{domain}units: {{y: {{from: x, weights: 1, activation: identity}}}}\noutputs: y"
+    )
+    done = answered("1\n2.5\n2\nn\n", tmp_path / "own.yaml")
+    assert done.stdout == "y=1.5\n"
+    assert done.stderr.count("x[0] [any real number from 2 up to 3]") == done.stderr.count("x[1] [y/n]") == 2

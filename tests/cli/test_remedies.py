@@ -68,6 +68,8 @@ def named_options():
         for option in re.finditer(r"(?<![\w-])--[a-z][a-z-]+", text):
             named = re.findall(rf"pspec ({'|'.join(COMMANDS)})\b", text[: option.start()])
             printing = next(names for start, names in PRINTED_BY.items() if file.startswith(start))
+            if text == "use --method auto":  # Only a command that was given another method prints it.
+                printing = "verify report"
             yield file, option[0], named[-1:] or printing.split()
 
 
@@ -158,6 +160,8 @@ def test_a_file_that_another_tool_converts(name, text, programs, flag, folder):
     Path(name).write_text(text)
     [script] = suggested(pspec("synth", name))
     subprocess.run([tool(*programs), flag, " ".join(script)], check=True, capture_output=True)
-    for line in suggested(pspec("table", script[-1]))[:1]:
-        assert pspec(*line[1:], *([] if "-o" in line else ["-o", "NAME.yaml"])).exit_code == 0
+    line = suggested(pspec("synth", script[-1]))[:1]
+    if line:
+        assert pspec(*line[0][1:]).exit_code == 0
+    assert pspec("synth", line[0][-1] if line else script[-1], "-o", "NAME.yaml").exit_code == 0
     assert pspec("table", "NAME.yaml", "--format", "csv").stdout.splitlines()[1:] == ROWS.splitlines()[1:]

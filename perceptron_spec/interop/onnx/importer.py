@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from google.protobuf.message import DecodeError  # type: ignore[import-untyped, 
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, did_you_mean, quoted
+from perceptron_spec.interop.domains import domain_value
 from perceptron_spec.interop.imported import Imported, heading
 from perceptron_spec.interop.onnx.batch_axis import batch_axes
 from perceptron_spec.interop.onnx.element_types import element_type
@@ -22,12 +24,12 @@ from perceptron_spec.interop.onnx.layers import Layers
 from perceptron_spec.interop.onnx.port_metadata import recorded_ports
 from perceptron_spec.interop.onnx.tensors import NO_EXACT_VALUE, ClassName, Refusal, packed, sums_of, varies
 from perceptron_spec.loader.load import load_data
-from perceptron_spec.model.declarations import declaration, domain_text
+from perceptron_spec.model.declarations import declaration
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.interval import UNBOUNDED, Interval
 from perceptron_spec.model.legal_names import Namer, legal_name
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.model.ports import Port, element_domains, element_names, spans
+from perceptron_spec.model.ports import REAL, Port, element_domains, element_names, spans
 
 _Shapes = Mapping[str, tuple[int, ...]]
 _ROWS_TRIED = 5
@@ -108,10 +110,9 @@ class _Importer:
         run = self._on_one_row({entry.name: _shape(entry) for entry in self.inputs})
         for name, refusal in run.left_out.items():
             self._warn("output-left-out", f"the output {quoted(name)} is left out: {refusal.problem}", "")
-        domains = {port.name: domain_text(port.domain) for port in run.inputs}
         spec = heading(self.path) | {
             "inputs": ", ".join(declaration(port.name, port.shape) for port in run.inputs),
-            "domain": domains if len(set(domains.values())) > 1 else domains[run.inputs[0].name],
+            "domain": domain_value(run.inputs),
         }
         outputs = self._output_ports(run)
         spec |= spec_entries(run.layers, run.inputs, outputs, run.namer)
@@ -149,7 +150,7 @@ class _Importer:
             signals = range(len(bounds), len(bounds) + math.prod(shapes[entry.name]))
             tensors[entry.name] = packed((LinearForm({signal: 1}) for signal in signals), shapes[entry.name])
             of_type = _type_bounds(entry)
-            bounds += [of_type if domains[signal].is_real else domains[signal].interval for signal in signals]
+            bounds += [of_type if domains[signal] == REAL else domains[signal].interval for signal in signals]
         layers = Layers(domains, bounds)
         graph = GraphRun(self.model, tensors, layers, os.path.dirname(os.path.abspath(self.path)), batch)
         run = _Trace(layers, ports, {}, {}, namer, graph.steps)
@@ -183,7 +184,7 @@ class _Importer:
         except yaml.YAMLError:
             raise _bad_domain(f"{quoted(domain)} is not a domain") from None
         if isinstance(domain, Mapping):
-            domain = dict.fromkeys(names, "real") | {_tensor_name(str(name)): each for name, each in domain.items()}
+            domain = dict.fromkeys(names, "real") | {_domain_key(str(name)): each for name, each in domain.items()}
         declared = [declaration(name, port.shape) for name, port in zip(names, ports, strict=True)]
         inputs_only = {"inputs": declared, "domain": domain, "outputs": "_".join([max(names, key=len), "y"])}
         try:
@@ -209,6 +210,12 @@ class _Importer:
 def _tensor_name(text: str) -> str:
     """A slash at the start opens a path of scopes, as in `/fc/Gemm_output_0`, and is no negation."""
     return legal_name(text.lstrip("/"))
+
+
+def _domain_key(text: str) -> str:
+    """A tensor's name, or that of one of its elements, as the spec has it."""
+    element = re.fullmatch(r"(.+?)((?:\[[0-9]+\])+)", text)
+    return _tensor_name(element[1]) + element[2] if element else _tensor_name(text)
 
 
 def _numbers_of(tensor: Array) -> list[LinearForm]:
@@ -246,5 +253,7 @@ def _shape(entry: onnx.ValueInfoProto) -> tuple[int, ...]:
 
 
 def _bad_domain(problem: str) -> Problem:
-    remedy = "write binary, bipolar, real, range(0, 4), [0, 0.5, 1], or one for each input as in {x: binary}"
+    remedy = (
+        "write binary, bipolar, real, real(0, 1), range(0, 4), [0, 0.5, 1], or one for each input as in {x: binary}"
+    )
     return Problem("bad-domain", problem, remedy)

@@ -3,18 +3,21 @@
 import json
 from collections.abc import Mapping
 
-from perceptron_spec.model.declarations import domain_text, grouped
+from perceptron_spec.interop.domains import domain_value
+from perceptron_spec.model.declarations import grouped
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, element_names
 
 
 def recorded(network: Network) -> dict[str, str]:
-    domains = {port.name: domain_text(port.domain) for port in network.inputs if port.width}
-    each = "{" + ", ".join(f"{name}: '{text}'" for name, text in domains.items()) + "}"
+    domain = domain_value(network.inputs)
+    if isinstance(domain, dict):
+        entries = (f"{name if name.isidentifier() else repr(name)}: '{text}'" for name, text in domain.items())
+        domain = "{" + ", ".join(entries) + "}"
     return {
         "pspec.inputs": json.dumps(network.input_names),
         "pspec.outputs": json.dumps(element_names(network.output_layout)),
-        "pspec.domain": each if len(set(domains.values())) > 1 else next(iter(domains.values())),
+        "pspec.domain": domain,
     }
 
 
