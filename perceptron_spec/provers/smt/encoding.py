@@ -1,9 +1,9 @@
 """A network and formulas over its signals as SMT-LIB. Numbers are of sort Real, and truth values of Bool."""
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import assert_never
+from typing import NamedTuple, assert_never, cast
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Problem
@@ -19,6 +19,11 @@ _BITWISE = {Op.AND: "and", Op.OR: "or", Op.XOR: "xor"}
 
 _Value = Number | str
 """A constant, or the text of a term."""
+
+
+class _Range(NamedTuple):
+    low: int
+    high: int
 
 
 def constant_text(value: Number) -> str:
@@ -54,16 +59,25 @@ class Encoding:
         self._signals: dict[int, _Value] = {0: 0, 1: 1}
         self._numbers: dict[Formula, _Value] = {}
         self._truths: dict[Formula, str] = {}
+        self._ranges: dict[Formula, _Range] = {}
+        """Of the formulas that take finitely many whole values."""
+        ordered = in_order(formulas)
+        dividends = (each.arguments[0] for each in ordered if each.op in (Op.DIV, Op.MOD))
+        divided = set(network.cone(signals_read(dividends)))
         for signal, domain in zip(network.input_signals, network.input_domains, strict=True):
             self._declare(signal, domain)
+            if domain.is_real and signal in divided:
+                self._separate(signal)
         for signal in network.cone(signals_read(formulas)):
             if signal >= network.first_unit:
                 check_deadline()
                 twin = int(network.first_twins[signal])
                 self._signals[signal] = self._signals[twin] if twin in self._signals else self._unit(signal)
                 self._signals[twin] = self._signals[signal]
-        for formula in in_order(formulas):
+        for formula in ordered:
             check_deadline()
+            if whole := _range(formula, self._ranges):
+                self._ranges[formula] = whole
             self._numbers[formula] = self._formula(formula, [self._numbers[each] for each in formula.arguments])
         self.truths = list(map(self._truth, formulas))
         """The text of each formula."""
@@ -78,6 +92,15 @@ class Encoding:
         elif not domain.is_real:
             values = (f"(= {name} {constant_text(domain.value(position))})" for position in range(domain.size))
             self.lines.append(f"(assert {_joined('or', values)})")
+
+    def _separate(self, signal: int) -> None:
+        """Write an input as a whole number plus a fraction, or Z3 tries the values of its floor one at a time."""
+        parts = self._signals[signal] = f"(+ (to_real n{signal}) f{signal})"
+        self.lines += [
+            f"(declare-const n{signal} Int)",
+            f"(declare-const f{signal} Real)",
+            f"(assert (and (= {signal_name(signal)} {parts}) (<= 0.0 f{signal}) (< f{signal} 1.0)))",
+        ]
 
     def _define(self, text: str, sort: str = "Real", name: str = "") -> str:
         name = name or f"t{len(self.lines)}"
@@ -168,26 +191,27 @@ class Encoding:
         for fixed, other in (values, values[::-1]):
             if not isinstance(fixed, str):
                 return self._sum([fixed], [other], 0)
-        finite = [side for side in (0, 1) if not factors[side].real]
+        finite = [side for side in (0, 1) if factors[side] in self._ranges]
         if not finite:
             self.is_linear = False
             return self._define(_joined("*", map(_text, values)))
         # A finite factor is taken a bit at a time, which keeps the product linear.
-        side = min(finite, key=lambda each: _width(factors[each]))
-        weights = _bit_weights(factors[side].low < 0, _width(factors[side]))
+        weights, side = min(
+            ((_bit_weights(*self._ranges[factors[side]]), side) for side in finite), key=lambda pair: len(pair[0])
+        )
         parts = [f"(ite {bit} {values[1 - side]} 0.0)" for bit in self._bits(factors[side], len(weights))]
         return self._sum(weights, parts, 0)
 
     def _divided(self, formula: Formula, left: _Value, right: _Value) -> _Value:
-        divisor = formula.arguments[1]
         if not isinstance(right, str):
             return self._divided_by(formula.op, left, right)
-        if divisor.real or divisor.high - divisor.low >= _MOST_DIVISORS:
+        divisors = self._ranges.get(formula.arguments[1])
+        if divisors is None or divisors.high - divisors.low >= _MOST_DIVISORS:
             self.is_linear = False
             quotient = self._define(f"(to_real (to_int (/ {_text(left)} {right})))")
             return quotient if formula.op is Op.DIV else self._define(f"(- {_text(left)} (* {right} {quotient}))")
         text = "0.0"
-        for each in filter(None, range(divisor.low, divisor.high + 1)):
+        for each in filter(None, range(divisors.low, divisors.high + 1)):
             text = f"(ite (= {right} {constant_text(each)}) {_text(self._divided_by(formula.op, left, each))} {text})"
         return self._define(text)
 
@@ -195,14 +219,17 @@ class Encoding:
         if not isinstance(left, str):
             apply: Callable[[Number, Number], Number] = operator.floordiv if op is Op.DIV else operator.mod
             return apply(left, divisor)
-        quotient = self._define(f"(to_real (to_int {self._sum([1 / Fraction(divisor)], [left], 0)}))")
+        # The floor of a quotient by a whole number is that of the dividend's floor. Z3 reasons better in integers.
+        factor = 1 / Fraction(divisor)
+        whole = f"(to_int {self._sum([factor.numerator], [left], 0)})"
+        quotient = self._define(f"(to_real (div {whole} {format_number(factor.denominator)}))")
         return quotient if op is Op.DIV else self._sum([1, -divisor], [left, quotient], 0)
 
     def _bitwise(self, formula: Formula) -> _Value:
         if formula.real:
             problem = "a bitwise operator on a number that has no bounds cannot be written in SMT-LIB"
             raise Problem("nonlinear", problem, "mask it first, as in (x // 1 & 0xFF) ^ 1")
-        weights = _bit_weights(formula.low < 0, _width(formula))
+        weights = _bit_weights(formula.low, formula.high)
         pairs = zip(*(self._bits(argument, len(weights)) for argument in formula.arguments), strict=True)
         return self._sum(weights, [_number(_joined(_BITWISE[formula.op], pair)) for pair in pairs], 0)
 
@@ -230,10 +257,27 @@ def _joined(function: str, arguments: Iterable[str]) -> str:
     return texts[0] if len(texts) == 1 else f"({function} {' '.join(texts)})"
 
 
-def _width(formula: Formula) -> int:
-    """In bits, with one for the sign if it can be negative."""
-    return max(formula.high, ~formula.low, 1).bit_length() + (formula.low < 0)
+def _range(formula: Formula, known: Mapping[Formula, _Range]) -> _Range | None:
+    """A formula that is real only for having the real unit as a factor is finite here, where that unit is 1."""
+    if not formula.real:
+        return _Range(formula.low, formula.high)
+    if formula.op is Op.REAL_UNIT:
+        return _Range(1, 1)
+    if not all(argument in known for argument in formula.arguments):
+        return None
+    parts = [known[argument] for argument in formula.arguments]
+    if formula.op is Op.SUM:
+        return _Range(*cast(tuple[int, int], Interval.of_sum(formula.detail[0], parts, formula.detail[1])))
+    if formula.op is Op.MUL:
+        ends = [first * second for first in parts[0] for second in parts[1]]
+    elif formula.op is Op.SELECT:
+        ends = [*parts[1], *parts[2]]
+    else:
+        return None
+    return _Range(min(ends), max(ends))
 
 
-def _bit_weights(is_signed: bool, width: int) -> list[int]:
-    return [-(1 << bit) if is_signed and bit == width - 1 else 1 << bit for bit in range(width)]
+def _bit_weights(low: int, high: int) -> list[int]:
+    """Of the fewest bits that hold these numbers in two's complement."""
+    width = max(high, ~low, 1).bit_length()
+    return [1 << bit for bit in range(width)] + ([-(1 << width)] if low < 0 else [])
