@@ -54,7 +54,7 @@ def _formula_bounds(formula: Formula, arguments: Sequence[Interval]) -> Interval
             return _TRUE if low is not None and low > 0 else _FALSE if high is not None and high <= 0 else _EITHER
         case Op.SELECT:
             condition, if_true, if_false = arguments
-            if condition != _EITHER:
+            if condition in (_TRUE, _FALSE):
                 return if_true if condition == _TRUE else if_false
             return if_true.joined(if_false) if formula.real else declared
         case Op.AND | Op.OR if all(argument.is_bit for argument in formula.arguments):

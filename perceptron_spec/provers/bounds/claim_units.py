@@ -84,7 +84,7 @@ class ClaimUnits:
             return LinearForm({}, signal)
         if signal not in self._signals:
             form = LinearForm.of_signal(signal)
-            if network.is_index(signal):
+            if _is_wired_index(network, signal):
                 twins, conditions = network.first_twins, winning_conditions(network, signal)
                 self.classes[signal] = [{int(twins[at]): sign > 0 for at, sign in each.items()} for each in conditions]
             elif (
@@ -200,16 +200,24 @@ class ClaimUnits:
         return LinearForm.of_signal(node)
 
 
+def _is_wired_index(network: Network, signal: int) -> bool:
+    """An index that has been set free keeps its name, but no longer reads the comparisons of its scores."""
+    sources = network.unit(signal).sources if network.is_index(signal) else ()
+    return bool(sources) and all(map(network.is_inside_argmax, sources))
+
+
 def _operands(formula: Formula) -> list[Formula]:
     """Of a whole chain of one operator on bits."""
-    found, pending = [], [formula]
+    found, pending, seen = [], [formula], set()
     while pending:
-        each = pending.pop()
+        if (each := pending.pop()) in seen:
+            continue
+        seen.add(each)
         if each.op is formula.op and all(argument.is_bit for argument in each.arguments):
             pending += each.arguments
         else:
             found.append(each)
-    return list(dict.fromkeys(found))
+    return found
 
 
 def normalised(form: LinearForm) -> tuple[LinearForm, Fraction]:
