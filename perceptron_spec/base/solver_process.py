@@ -81,7 +81,8 @@ class SolverProcess:
         if status == -_SIGKILL or b"MemoryError" in complaint or b"bad_alloc" in complaint:
             raise MemoryError
         if status and seconds_left() > 0:
-            raise InternalError(f"the solver failed: {complaint.decode(errors='replace').strip()[-300:]}")
+            reason = complaint.decode(errors="replace").strip()[-300:] or f"it ended with status {status}"
+            raise InternalError(f"the solver failed: {reason}")
         return None
 
     def answers(self, seconds: float) -> Iterator[Any]:

@@ -14,6 +14,8 @@ from perceptron_spec.provers.prover import Answer, Query
 
 _SHARE_ON_FINITE_DOMAINS = 1 / 3
 """There, a claim that has no slack is better left to enumeration or SAT."""
+_MOST_SOLVERS = 4
+"""Each is a process, and a query may have hundreds of formulas."""
 
 
 class BranchAndBound(RegionProver):
@@ -50,8 +52,13 @@ class BranchAndBound(RegionProver):
             # Each formula goes to the back of the queue, so that a hard one cannot keep the others waiting.
             index = next(iter(self._waiting))
             self._waiting[index] = self._waiting.pop(index)
-            with np.errstate(all="ignore"):
-                answer = self._advance(regions, index, end - time.monotonic())
+            try:
+                with np.errstate(all="ignore"):
+                    answer = self._advance(regions, index, end - time.monotonic())
+            except BaseException:
+                # The batch that was being split is off the stack, so closing the rest would prove nothing.
+                self._drop(index)
+                raise
             if answer:
                 self._drop(index)
                 yield answer
@@ -66,11 +73,17 @@ class BranchAndBound(RegionProver):
         if index not in self._trees:
             self._trees[index] = Tree(self.splitter(regions, region))
         tree, solver = self._trees[index], self._solvers.get(index)
-        row = solver.run(seconds) if solver else regions.confirmed(region, tree.grow())
+        row = None
+        if solver:
+            row = solver.run(seconds)
+        elif not tree.leftovers:
+            row = regions.confirmed(region, tree.grow(may_hire=not any(t.has_workers for t in self._trees.values())))
         if row is not None:
             return Answer(index, row)
         if solver and solver.has_ended:
             self._solvers.pop(index).close()
+        elif tree.leftovers and len(self._solvers) >= _MOST_SOLVERS:
+            return None
         elif tree.leftovers and (started := LeftoverSolver.start(regions, region, tree.leftovers)):
             self._solvers[index], tree.leftovers, self.method = started, [], "bounds and smt"
         if tree.leftovers or tree.open.is_too_large or (solver and solver.has_ended and solver.unsettled):

@@ -100,10 +100,14 @@ class Tree:
         self._starting: list[SolverProcess] = []
         self._workers: list[SolverProcess] = []
 
-    def grow(self) -> Array:
-        """Split a batch on each core. Gives inputs that may be counterexamples."""
+    @property
+    def has_workers(self) -> bool:
+        return bool(self._starting or self._workers)
+
+    def grow(self, *, may_hire: bool) -> Array:
+        """Split a batch here and one in each worker. Gives inputs that may be counterexamples."""
         started, splitter = time.monotonic(), self._splitter
-        self._hire()
+        self._hire(may_hire)
         problems = self.open.pop(splitter.batch_size * (1 + len(self._workers)))
         count = len(problems[0])
         step = max(-(-count // (1 + len(self._workers))), _FEWEST_SHARED)
@@ -122,9 +126,9 @@ class Tree:
         self._seconds += time.monotonic() - started
         return np.concatenate([outcome.points for outcome in outcomes])
 
-    def _hire(self) -> None:
+    def _hire(self, may_hire: bool) -> None:
         """Large matrices need no workers, since BLAS spreads those over the cores."""
-        if self._seconds > _SECONDS_ALONE and not (self._starting or self._workers):
+        if may_hire and self._seconds > _SECONDS_ALONE and not self.has_workers:
             count = min(core_count() - 1, _MOST_WORKERS) if self._splitter.network.stays_on_one_thread else 0
             self._starting = [SolverProcess(f"{__name__}:serve_splitter", (self._splitter,)) for _ in range(count)]
         for worker in [worker for worker in self._starting if worker.answer(0)]:
