@@ -70,7 +70,7 @@ class Case(NamedTuple):
         return self.spec.definition.network
 
     def text(self, format, name=None):
-        return exported(self.network, name or self.spec.name, format).data.decode()
+        return exported(self.spec.definition._replace(name=name or self.spec.name), format).data.decode()
 
 
 @cache

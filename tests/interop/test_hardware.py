@@ -86,9 +86,9 @@ def test_iverilog_gives_the_whole_table(name, tmp_path):
 def test_abc_proves_the_blif_equal_to_what_yosys_makes_of_the_verilog(tmp_path):
     modules = []
     for number, name in enumerate(NAMES):
-        network = spec_named(name).definition.network
-        modules.append(exported(network, f"m{number}", "verilog").data)
-        (tmp_path / f"m{number}.blif").write_bytes(exported(network, f"m{number}", "blif").data)
+        definition = spec_named(name).definition._replace(name=f"m{number}")
+        modules.append(exported(definition, "verilog").data)
+        (tmp_path / f"m{number}.blif").write_bytes(exported(definition, "blif").data)
     (tmp_path / "all.v").write_bytes(b"".join(modules))
     script = "read_verilog all.v; opt_expr; alumacc; opt_clean; maccmap; aigmap; techmap; write_blif all.blif"
     assert run(tool("yosys"), "-q", "-p", script, folder=tmp_path) == ""
@@ -124,7 +124,7 @@ def test_both_keep_the_specs_port_names(tmp_path):
 def test_every_keyword_is_a_good_port_name(tmp_path):
     words = sorted(KEYWORDS - {"not"})
     spec = ps.from_dict({"name": "and", "inputs": words, "units": {"y": {"from": words, "weights": 1}}, "outputs": "y"})
-    (tmp_path / "and.v").write_bytes(exported(spec.definition.network, spec.name, "verilog").data)
+    (tmp_path / "and.v").write_bytes(exported(spec.definition, "verilog").data)
     assert run(tool("iverilog"), "-g2012", "-Wall", "-s", "and_", "-o", "and.vvp", "and.v", folder=tmp_path) == ""
 
 
@@ -132,7 +132,7 @@ def test_every_keyword_is_a_good_port_name(tmp_path):
 def test_a_real_input_is_refused_at_its_line(format):
     spec = ps.loads("name: r\ninputs: [x]\ndomain: real\nunits: {y: {weights: {x: 1}}}\noutputs: [y]")
     with pytest.raises(ps.SpecError) as failure:
-        exported(spec.definition.network, "r", format)
+        exported(spec.definition, format)
     assert [(found.code, found.line) for found in failure.value.diagnostics] == [("real-inputs", 2)]
 
 

@@ -23,7 +23,7 @@ outputs: [y]
 
 
 def in_onnxruntime(spec, rows, **options):
-    data = exported(spec.definition.network, spec.name, "onnx", **options).data
+    data = exported(spec.definition, "onnx", **options).data
     onnx.checker.check_model(data, full_check=True)
     session = onnxruntime.InferenceSession(data)
     (port,) = session.get_inputs()
@@ -33,7 +33,7 @@ def in_onnxruntime(spec, rows, **options):
 
 
 def module_of(spec, **options):
-    text = exported(spec.definition.network, spec.name, "py", **options).data
+    text = exported(spec.definition, "py", **options).data
     nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
     assert {getattr(node, "module", node.names[0].name) for node in nodes} <= {"numpy", "fractions"}
     names = {}
@@ -93,7 +93,7 @@ def test_onnx_says_why_it_cannot_be_exact():
         (one_unit([10**400, 1], 0), {"inexact": True}, "too large for float64"),
     ]:
         with pytest.raises(ps.SpecError, match=cause) as failure:
-            exported(spec.definition.network, "y", "onnx", **options)
+            exported(spec.definition, "onnx", **options)
         assert [found.code for found in failure.value.diagnostics] == ["inexact"]
 
 
@@ -135,13 +135,13 @@ def test_a_stack_of_layers_takes_no_needless_nodes():
     spec = ps.from_dict(
         {"inputs": "x[2]", "units": {"h": layer | {"from": "x"}, "y": layer | {"from": "h"}}, "outputs": "y"}
     )
-    model = onnx.load_from_string(exported(spec.definition.network, "stack", "onnx").data)
+    model = onnx.load_from_string(exported(spec.definition, "onnx").data)
     assert [node.op_type for node in model.graph.node] == ["Gemm", "Relu", "Gemm", "Relu"]
 
 
 def test_a_wide_level_of_small_gates_stays_small():
     gate = {"for": "i in range(2000)", "from": "x[i], x[(7 * i + 1) % 2000]", "weights": [1, -1]}
     spec = ps.from_dict({"inputs": "x[2000]", "units": {"y[i]": gate}, "outputs": "y"})
-    assert len(exported(spec.definition.network, "wide", "onnx").data) < 500_000
+    assert len(exported(spec.definition, "onnx").data) < 500_000
     rows = np.random.default_rng(0).integers(2, size=(20, 2000))
     assert (in_onnxruntime(spec, rows) == (rows > rows[:, (7 * np.arange(2000) + 1) % 2000])).all()

@@ -16,7 +16,7 @@ UNREAD = "inputs: a, b\ndomain: {{a: {}, b: binary}}\nunits: {{y: {{weights: {{b
 
 
 def text_of(spec, format, name="m"):
-    return exported(spec.definition.network, name, format).data.decode()
+    return exported(spec.definition._replace(name=name), format).data.decode()
 
 
 @pytest.mark.parametrize("domain", ["[0, 1e-50]", "[0, 1e50]", "[0, 1e-400]", "[0, 1e400]", "[0, 1e-2400, 1e2400]"])
