@@ -5,12 +5,13 @@ import json
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 from tests.needs import ROOT
 
 WITHOUT_EXTRAS = """
 import sys
-sys.modules.update(dict.fromkeys(["pysat", "highspy", "matplotlib", "onnx", "onnxruntime", "pandas"]))
+sys.modules.update(dict.fromkeys(["pysat", "z3", "highspy", "matplotlib", "onnx", "onnxruntime", "pandas"]))
 import perceptron_spec.cli
 assert perceptron_spec.cli.__file__.startswith(sys.argv.pop(1))
 perceptron_spec.cli.main()
@@ -29,7 +30,10 @@ def test_the_wheel_holds_the_library_and_the_schema(tmp_path):
         )
 
     assert pspec("verify", "std/xor").stdout == "std/xor: verified: all 4 rows\n"
-    assert pspec("verify", "perceptron_spec/specs").returncode == 0
+    *lines, last = pspec("verify", "--jobs", "1", "perceptron_spec/specs").stdout.splitlines()
+    unproved = {Path(line.partition(":")[0]).stem: line for line in lines if ": verified" not in line}
+    assert sorted(unproved) == ["abs", "clamp", "real_max", "real_sort"] and last.endswith(" verified, 4 undecided")
+    assert all("prove" in line for line in unproved.values())
     assert pspec("lint", "--strict", "std/xor").returncode == 0
     assert json.loads(pspec("schema").stdout)["required"] == ["inputs", "outputs"]
     for extra, arguments in [

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 import perceptron_spec as ps
-from perceptron_spec.base.files import library_names
 from perceptron_spec.interop.exporting import exported
 from tests.networks import ACTIVATIONS, DOMAINS, THRESHOLDS, all_rows, outputs_of, random_spec
+from tests.specs.oracles import FINITE
 
 ODD_NAMES = """
 name: 'module "x" \\ */ \"\"\" 名'
@@ -56,7 +56,7 @@ _FAMILIES = {
 _RANDOM = {f"{family}{seed}": (seed, options) for family, options in _FAMILIES.items() for seed in range(4)}
 _RANDOM |= {f"huge{seed}": (seed, {"weights": "past_int64", "activations": THRESHOLDS}) for seed in range(2)}
 
-NAMES = [*library_names(), *_WRITTEN, *_RANDOM]
+NAMES = [*(f"std/{name}" for name in FINITE), *_WRITTEN, *_RANDOM]
 
 
 class Case(NamedTuple):

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from fractions import Fraction
 
 import perceptron_spec as ps
 from perceptron_spec.engines import reference
@@ -17,11 +18,19 @@ def every_row(network):
     return list(itertools.product(*values))
 
 
+def some_real(generator):
+    """Mostly small and round, so that rows land on edges and repeat values; now and then far too large or small."""
+    value = Fraction(generator.randint(-6, 12), generator.choice([1, 1, 2, 3]))
+    return value * Fraction(10) ** generator.choice([0] * 8 + [-30, 30])
+
+
 def some_rows(network, most=512):
     """Every row of a small network. Of a large one, each port's extremes and then seeded random rows."""
-    if count_rows(network.inputs) <= most:
+    generator, total = random.Random(0), count_rows(network.inputs)
+    if total is None:
+        return [[some_real(generator) for _ in network.input_names] for _ in range(most)]
+    if total <= most:
         return every_row(network)
-    generator = random.Random(0)
     extremes = [[[port.domain.value(end)] * port.width for end in (0, -1)] for port in network.inputs]
     rows = [list(itertools.chain(*ports)) for ports in itertools.product(*extremes)]
     for _ in range(most // 4):

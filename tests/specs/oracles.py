@@ -110,6 +110,15 @@ SIZED = {
     "alu": alu,
 }
 
+OVER_REALS = {
+    "triangle": lambda x, y, width=4, height=3: {"inside": x > 0 and 0 < y < height - height * x / width},
+    "abs": lambda x: {"y": -x if x < 0 else x},
+    "clamp": lambda x, low=0, high=1: {"y": sorted([low, x, high])[1]},
+    "real_max": lambda x, n=4: {"y": sorted(x)[n - 1]},
+    "real_sort": lambda x, n=4: {"y": sorted(x)[:n]},
+}
+FINITE = [name for name in NAMES if name not in OVER_REALS]
+
 
 def expected(name, n, inputs):
     """The outputs by name. `n` is None for a spec of fixed size."""

@@ -7,7 +7,7 @@ import pytest
 from perceptron_spec.model.ports import pack_row
 from perceptron_spec.verify.verifier import verify
 from tests.specs.helpers import every_row, load, replayed, some_rows, with_weight
-from tests.specs.oracles import FIXED, NAMES, SIZED, expected
+from tests.specs.oracles import FIXED, NAMES, OVER_REALS, SIZED, expected
 
 FIXED_CASES = [(name, None) for name in FIXED]
 # SAT is no match for a wide multiplier, and a decoder has 2**n outputs.
@@ -33,7 +33,7 @@ def assert_refuted(result, changed, name, n):
 
 
 def test_every_spec_has_an_oracle():
-    assert sorted([*FIXED, *SIZED]) == sorted(NAMES)
+    assert sorted([*FIXED, *SIZED, *OVER_REALS]) == sorted(NAMES)
 
 
 @pytest.mark.parametrize(("name", "n"), FIXED_CASES + sized_cases(1, 2, 3, 5, 8))

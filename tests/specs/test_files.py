@@ -13,7 +13,7 @@ from perceptron_spec.base.files import SCHEMA_FILE, library_file
 from tests.command import pspec
 from tests.needs import ROOT
 from tests.specs.helpers import load, replayed, some_rows
-from tests.specs.oracles import NAMES
+from tests.specs.oracles import FINITE, NAMES
 
 VALIDATOR = jsonschema.Draft202012Validator(json.loads(SCHEMA_FILE.read_text(encoding="utf-8")))
 
@@ -45,7 +45,7 @@ def test_written_out_and_read_back_it_is_the_same_and_verifies(name, tmp_path):
         assert replayed(after, row) == replayed(before, row)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", FINITE)
 def test_at_its_defaults_it_is_enumerated_with_no_solver(name, monkeypatch):
     monkeypatch.setitem(sys.modules, "pysat", None)
     result = load(name).verify()
