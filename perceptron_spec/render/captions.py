@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from perceptron_spec.render.colours import MUTED
+from perceptron_spec.render.colours import MUTED, PAPER
 from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, Text, polyline, rounded
 from perceptron_spec.render.text import shortened, text_width, wrapped
 
@@ -30,6 +30,15 @@ def line_sample(colour: str, width: float = 1.6, dashes: tuple[float, ...] = ())
 
 def patch_sample(fill: str, stroke: str, radius: float = 2) -> Sample:
     return lambda centre: [Shape([rounded(Box.around(*centre, _SAMPLE_WIDTH - 4, 11), radius)], stroke, 0.8, fill)]
+
+
+def hatched_sample(colour: str, dashes: tuple[float, ...] = ()) -> Sample:
+    def draw(centre: Point) -> list[Shape]:
+        x, y = centre
+        strokes = [polyline((x + shift - 4, y + 4), (x + shift + 4, y - 4)) for shift in (-5, 0, 5)]
+        return [*patch_sample(PAPER, colour)(centre), Shape(strokes, colour, 1, None, dashes)]
+
+    return draw
 
 
 def add_heading(scene: Scene, title: str, subtitle: str, width: float) -> float:

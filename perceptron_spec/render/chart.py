@@ -105,6 +105,13 @@ def rings(centres: Iterable[Point], radius: float) -> Shape:
     return Shape([circle(centre, radius) for centre in centres], WRONG, min(radius / 4, 2.2))
 
 
+def cross(centre: Point, radius: float) -> list[Shape]:
+    """On a white disc, so that it stands out from lines and hatching."""
+    left, top, right, bottom = Box.around(*centre, radius, radius)
+    strokes = [polyline((left, top), (right, bottom)), polyline((left, bottom), (right, top))]
+    return [Shape([circle(centre, radius)], WRONG, 1.4, PAPER), Shape(strokes, WRONG, 1.6)]
+
+
 def marker_radius(count: int) -> float:
     return min(max(50 / math.sqrt(count + 1), 2), 6.5)
 

@@ -108,8 +108,8 @@ def _terminals(ports: Sequence[Port], signals: Sequence[int], widest: int, most:
         if port.width > widest:
             found.append(Terminal([port], signals[span]))
         else:
-            pairs = zip(port.elements, signals[span], strict=True)
-            found += [Terminal([Port.declared(name, (), port.domain)], [signal]) for name, signal in pairs]
+            elements = zip(port.elements, port.domains, signals[span], strict=True)
+            found += [Terminal([Port.declared(name, (), domain)], [signal]) for name, domain, signal in elements]
     return found
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.goal import Goal
-from perceptron_spec.claims.listed_rows import check_listed, spelled_out
+from perceptron_spec.claims.listed_rows import check_listed
 from perceptron_spec.claims.requirements import Requirements, expected_elements, expected_on, listed_on, unmet
 from perceptron_spec.engines.layered.evaluator import exact_values
 from perceptron_spec.engines.rows import Rows
@@ -18,7 +18,7 @@ from perceptron_spec.expr.claims import Check
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
-from perceptron_spec.model.ports import Domain, Port, PortValue, pack_row
+from perceptron_spec.model.ports import Port, PortValue, pack_row
 from perceptron_spec.model.table import GIVEN, Table
 from perceptron_spec.render.plane import Plane
 from perceptron_spec.verify.counterexample import overflows
@@ -42,20 +42,26 @@ class Marks(NamedTuple):
     are_claimed: bool = True
 
 
-def marks_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Marks:
-    """`shown` holds indices into the flat outputs. A small finite plane gives all its points, any other the table's."""
-    table = claims.table and _within(plane, claims.table)
-    goal = Goal(plane.network, claims._replace(table=table))
+def goal_in(plane: Plane, claims: Claims, shown: Sequence[int]) -> Goal:
+    """The claims as they bear on the plane. `shown` holds indices into the flat outputs."""
+    goal = Goal(plane.network, claims._replace(table=claims.table and _within(plane, claims.table)))
     if len(shown) == 1:
         goal.checks = [_narrowed(goal, check, shown[0]) for check in goal.checks]
-    domains = [plane.network.input_domains[index] for index in plane.axes]
-    is_small = not any(domain.is_real for domain in domains) and domains[0].size * domains[1].size <= MOST_MARKS
-    is_data = table is not None and (
-        claims.min_accuracy < 1 or any(port.domain.is_real for port in plane.network.inputs)
-    )
-    if is_small and not is_data:
-        return marks_at(goal, list(_points(plane, domains)), shown)
-    listed = table and spelled_out(table, plane.network.input_domains)
+    return goal
+
+
+def marks_every_point(plane: Plane, goal: Goal) -> bool:
+    across, up = (plane.network.input_domains[index] for index in plane.axes)
+    is_small = not (across.is_real or up.is_real) and across.size * up.size <= MOST_MARKS
+    is_data = goal.table is not None and (goal.claims.min_accuracy < 1 or goal.rows_total is None)
+    return is_small and not is_data
+
+
+def marks_in(plane: Plane, goal: Goal, shown: Sequence[int]) -> Marks:
+    """A small finite plane gives all its points, any other the table's."""
+    if marks_every_point(plane, goal):
+        return marks_at(goal, list(_points(plane)), shown)
+    listed = goal.points
     return listed_marks(goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
 
 
@@ -80,7 +86,8 @@ def _within(plane: Plane, table: Table) -> Table:
     return table.take(kept)._replace(inputs=inputs, wild=wild[kept] & is_axis).take(slice(None))
 
 
-def _points(plane: Plane, domains: Sequence[Domain]) -> Iterator[list[Number]]:
+def _points(plane: Plane) -> Iterator[list[Number]]:
+    domains = [plane.network.input_domains[index] for index in plane.axes]
     for point in product(*([domain.value(index) for index in range(domain.size)] for domain in domains)):
         row = list(plane.row)
         row[plane.axes[0]], row[plane.axes[1]] = point

@@ -11,7 +11,7 @@ from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.network import Network, Part
-from perceptron_spec.model.ports import BINARY, BIPOLAR, Port, PortValue, pack_row
+from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, PortValue, pack_row
 from perceptron_spec.render.grouping import Grouping, NodeGroup, Terminal
 from perceptron_spec.render.text import number_text, range_text, shortened, text_width, value_text, wrapped
 from perceptron_spec.render.wires import DrawnWiring, extremes
@@ -99,8 +99,7 @@ def _terminal_card(kind: Literal["input", "output"], terminal: Terminal, showing
     if port.shape:
         lines.append(LabelLine(counted(count, "bit" if port.is_word else "value")))
     if kind == "input" and port.domain != BINARY and not showing.evaluation:
-        domain = "real" if port.domain.is_real else "±1" if port.domain == BIPOLAR else str(port.domain)
-        lines.append(LabelLine(shortened(domain.replace("-", "−").replace("...", "…"), 12)))
+        lines.append(LabelLine("domains differ" if port.own_domains else _domain_text(port.domain)))
     if not showing.evaluation:
         return Card(kind, lines, count > 1)
     value = port.pack([showing.evaluation.values[signal] for signal in terminal.signals])
@@ -111,6 +110,13 @@ def _terminal_card(kind: Literal["input", "output"], terminal: Terminal, showing
     if kind == "output" and showing.expected.get(port.name, value) != value:
         lines.append(LabelLine(f"expected {value_text(showing.expected[port.name], label)}", "wrong"))
     return Card(kind, lines, count > 1)
+
+
+def _domain_text(domain: Domain) -> str:
+    if not domain.is_real:
+        return "±1" if domain == BIPOLAR else shortened(str(domain).replace("-", "−").replace("...", "…"), 12)
+    low, high = domain.bounds
+    return "real" if low is None or high is None else f"real({number_text(low)}, {number_text(high)})"
 
 
 def _unit_card(network: Network, signal: int, evaluation: Evaluation | None) -> Card:

@@ -125,7 +125,7 @@ class Plane:
         side = min(most_pixels, max(math.isqrt(int(min(_NANOSECONDS / cost, _MOST_CELLS / width))), _LEAST_PIXELS))
         domains = [Domain(range(value.numerator, value.numerator + 1), value.denominator) for value in self.row]
         for index, axis in zip(self.axes, (across, up), strict=True):
-            domains[index] = _centres(axis, side)
+            domains[index] = pixel_centres(axis, side)
         columns = [integer_array(domain.members) for domain in domains]
         columns[self.axes[0]] = np.tile(columns[self.axes[0]], side)
         columns[self.axes[1]] = np.repeat(columns[self.axes[1]][::-1], side)
@@ -133,7 +133,7 @@ class Plane:
         return Grid(Layered(replace(self.network, inputs=tuple(ports)), signals), side, columns)
 
 
-def _centres(axis: Axis, count: int) -> Domain:
+def pixel_centres(axis: Axis, count: int) -> Domain:
     half = Fraction(axis.high - axis.low) / (2 * count)
     scale = math.lcm(half.denominator, axis.low.denominator)
     return Domain(range(int((axis.low + half) * scale), int(axis.high * scale), int(2 * half * scale)), scale)

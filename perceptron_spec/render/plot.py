@@ -13,7 +13,7 @@ from perceptron_spec.engines.inputs import as_matrix, bad_input, one_row
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import Port, element_names, spans
+from perceptron_spec.model.ports import Port, Row, element_domains, element_names, spans
 from perceptron_spec.model.table import SILENT
 from perceptron_spec.render.marked_rows import expected_outputs
 from perceptron_spec.render.network import network_scene
@@ -67,11 +67,12 @@ def plane_scene(
     axes: str | Sequence[str] | None = None,
     show: str | None = None,
     pixels: int = FINE,
+    counterexamples: Sequence[Row] = (),
 ) -> Scene:
     plane = _plane(definition, {_name(name): value for name, value in inputs.items()}, axes)
     ports = _shown_ports(plane, show)
     names = element_names(plane.network.outputs)
-    view = View(plane, ports, [names.index(name) for name in element_names(ports)])
+    view = View(plane, ports, [names.index(name) for name in element_names(ports)], counterexamples)
     claims = _about(definition.claims, view) if show else definition.claims
     return regions_scene(definition._replace(claims=claims), view, pixels)
 
@@ -114,11 +115,13 @@ def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequen
 
 
 def _default_value(definition: Definition, index: int) -> Number:
-    """For an input that is not given: 0 or its least value, or for a real input the median of its column."""
+    """For an input that is not given: 0 or its least value; for a real input, its column's median or else nearest 0."""
     domain, table = definition.network.input_domains[index], definition.claims.table
     if domain.is_real and table is not None and table.row_count:
         column = np.sort(table.inputs.numerators[:, index])
         return ratio(int(column[len(column) // 2]), table.inputs.denominator)
+    if domain.is_real:
+        return domain.bounds.nearest(0)
     return 0 if domain.holds(0) else domain.value(0)
 
 
@@ -128,7 +131,8 @@ def _shown_ports(plane: Plane, show: str | None) -> Sequence[Port]:
     if show is None:
         ports = [(port, list(network.output_signals[span])) for port, span in spans(network.outputs) if port.width]
         return [port for port, signals in ports if not plane.is_continuous[signals].any()] or network.outputs
-    choices = {name: Port.declared(name, (), port.domain) for port in network.outputs for name in port.elements}
+    elements = zip(element_names(network.outputs), element_domains(network.outputs), strict=True)
+    choices = {name: Port.declared(name, (), domain) for name, domain in elements}
     choices |= {port.name: port for port in network.outputs if port.width}
     if _name(show) not in choices:
         raise _bad_option(f"{quoted(show)} is not an output", did_you_mean(show, choices))

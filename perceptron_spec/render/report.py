@@ -66,7 +66,7 @@ def section_of(result: Result, options: CheckOptions, spec_count: int) -> Sectio
     pictures = [attempt("picture", partial(_network_picture, held, result))]
     if len(runnable.input_names) == 2:
         pictures.append(
-            attempt("regions", partial(_regions_picture, held, FINE if spec_count <= _FEW_SPECS else COARSE))
+            attempt("regions", partial(_regions_picture, held, result, FINE if spec_count <= _FEW_SPECS else COARSE))
         )
     parts.append(tag("div.pictures", *pictures))
     if rows := attempt("table", partial(row_table, held.network, held.claims)):
@@ -88,9 +88,10 @@ def _network_picture(definition: Definition, result: Result) -> Html:
     return picture(network_scene(network, name, showing))
 
 
-def _regions_picture(definition: Definition, pixels: int) -> Html:
+def _regions_picture(definition: Definition, result: Result, pixels: int) -> Html:
+    rows = [example.row for example in result.counterexamples]
     try:
-        return picture(plane_scene(definition, {}, pixels=pixels))
+        return picture(plane_scene(definition, {}, pixels=pixels, counterexamples=rows))
     except Problem as problem:
         return tag("p.quiet", f"No regions: {problem.problem}.")
 
