@@ -11,7 +11,7 @@ from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError
 from perceptron_spec.base.progress import listening
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.goal import Goal
-from perceptron_spec.claims.requirements import is_wrong
+from perceptron_spec.claims.requirements import is_wrong, listed_on
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
@@ -19,7 +19,8 @@ from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Result
 from perceptron_spec.provers.enumeration.layered import SMALL_DOMAIN
 from perceptron_spec.verify.contradiction import contradiction
-from perceptron_spec.verify.repairs.order import bit_order_repairs, transposed_repairs
+from perceptron_spec.verify.repairs.numbers import number_repairs
+from perceptron_spec.verify.repairs.order import bit_order_repairs, swap_repairs, transposed_repairs
 from perceptron_spec.verify.repairs.overflow import mask_repairs
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
 from perceptron_spec.verify.repairs.ties import tie_repairs
@@ -32,7 +33,7 @@ _SHARE = 0.7
 _SAMPLED_ROWS = 512
 
 _Kind = Callable[[Refutation], Iterable[Repair]]
-_KINDS = (mask_repairs, transposed_repairs, tie_repairs, bit_order_repairs)
+_KINDS = (mask_repairs, transposed_repairs, tie_repairs, bit_order_repairs, swap_repairs)
 
 
 def hints(network: Network, claims: Claims, result: Result) -> list[Diagnostic]:
@@ -44,6 +45,8 @@ def hints(network: Network, claims: Claims, result: Result) -> list[Diagnostic]:
         if hopeless := _within_share(lambda: contradiction(refutation.goal, refutation.rows)):
             return [hopeless]
         found = [_within_share(partial(_first_that_works, refutation, kind)) for kind in _KINDS]
+        if not any(found):  # the widest search, and the least telling
+            found = [_within_share(partial(_first_that_works, refutation, number_repairs))]
     return [hint for hint in found if hint]
 
 
@@ -71,8 +74,9 @@ def _trial(refutation: Refutation, repair: Repair) -> str | None:
     total = count_rows(repair.network.inputs)
     if refutation.must_mend_every_row:
         goal = Goal(repair.network, repair.claims)
-        for row, wants in zip(refutation.rows, refutation.listed, strict=True):
-            if is_wrong(goal, Replay(goal.network, row), wants):
+        for row in refutation.known_rows:
+            replay = Replay(goal.network, row)
+            if replay([goal.allowed])[0] and is_wrong(goal, replay, listed_on(goal.table, row)):
                 return None
         screened = "the rows shown"
         if total is not None and total > SMALL_DOMAIN and goal.checks:
@@ -83,8 +87,14 @@ def _trial(refutation: Refutation, repair: Repair) -> str | None:
     with time_limit(_SHARE * seconds_left()):
         result = verify(repair.network, repair.claims)
     if not result.ok:
+        if refutation.is_over_reals:
+            # One row of infinitely many says too little to offer a change unproved.
+            refutation.known_rows += [example.row for example in result.counterexamples]
+            return None
         is_open = result.status == "undecided" and screened is not None
         return f"{screened} pass; the rest are not proved" if is_open else None
     if not refutation.must_mend_every_row:
         return result.summary
+    if total is None:
+        return "every row passes" if goal.checks and not repair.claims.assume else "every claimed row passes"
     return "every row passes" if result.rows_checked == total else "every claimed row passes"

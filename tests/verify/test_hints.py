@@ -172,7 +172,8 @@ def test_a_contradiction_with_real_inputs(tolerance, count):
     rows = [[x, 2 * x] for x in range(1, 9)] + [[0.25, 0.75]]
     spec = {"inputs": ["x"], "domain": "real", "units": {"y": {"weights": {"x": 5}, "activation": "identity"}}}
     spec |= {"outputs": ["y"], "truth_table": rows, "expect": {"y": "2 * x"}, "tolerance": tolerance}
-    assert ["on x=0.25" in hint.problem for hint in hints_of(ps.from_dict(spec))] == [True] * count
+    found = [hint for hint in hints_of(ps.from_dict(spec)) if hint.code == "table-contradicts-expect"]
+    assert ["on x=0.25" in hint.problem for hint in found] == [True] * count
 
 
 TIED = LAYER % "[2, 1]"

@@ -1,17 +1,20 @@
-"""Things written in the wrong order: a square matrix, or the bits of a bus."""
+"""Things written in the wrong order: a square matrix, the bits of a bus, or two outputs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
 from perceptron_spec.base.diagnostics import Location, listing
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network, Part
-from perceptron_spec.model.ports import Port, spans
+from perceptron_spec.model.ports import Port, element_names, spans
 from perceptron_spec.model.units import FIRST_INPUT, Unit
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
+
+_MOST_OUTPUTS = 16
 
 _Layer = tuple[Part, list[int]]
 
@@ -93,18 +96,35 @@ def bit_order_repairs(refutation: Refutation) -> Iterator[Repair]:
             units = network.units._replace(sources=moved[network.units.sources])
             repaired = replace(network, units=units, output_signals=tuple(signals.tolist()))
             change = f"{'that bus' if len(chosen) == 1 else 'those buses'} the other way round"
-            location = network.origin if chosen_inputs else _entry_of(network, chosen[0])
+            location = network.origin
+            if not chosen_inputs:
+                location = _entry_of(network, network.output_signals[dict(spans(network.outputs))[chosen[0]]][0])
             yield Repair("bit-order", suspicion, change, location, repaired, refutation.claims)
+
+
+def swap_repairs(refutation: Refutation) -> Iterator[Repair]:
+    """Each two flat outputs that differ on a wrong row. A bus of two is left to `bit_order_repairs`."""
+    network = refutation.network
+    names, signals = element_names(network.outputs), network.output_signals
+    if not refutation.fixes_a_real_function or len(names) > _MOST_OUTPUTS:
+        return
+    values, buses = refutation.replays[0].evaluation.values, {port.elements for port in network.outputs}
+    for first, second in combinations(range(len(names)), 2):
+        if values[signals[first]] != values[signals[second]] and (names[first], names[second]) not in buses:
+            swapped = list(signals)
+            swapped[first], swapped[second] = signals[second], signals[first]
+            suspicion = f"the outputs '{names[first]}' and '{names[second]}' may be swapped"
+            repaired, change = replace(network, output_signals=tuple(swapped)), "each computed as the other is now"
+            location = _entry_of(network, signals[first])
+            yield Repair("swapped-outputs", suspicion, change, location, repaired, refutation.claims)
 
 
 def _is_reversible(port: Port) -> bool:
     return bool(port.shape) and port.width > 1 and port.shape[-1] > 1
 
 
-def _entry_of(network: Network, output: Port) -> Location:
-    """The entry of this file that gives an output's first element."""
-    span = dict(spans(network.outputs))[output]
-    signal = network.output_signals[span][0]
+def _entry_of(network: Network, signal: int) -> Location:
+    """The entry of this file that gives a signal."""
     return network.origin if signal < network.first_unit else network.part(signal)[0].location
 
 

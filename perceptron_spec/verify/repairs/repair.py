@@ -28,6 +28,18 @@ class Refutation:
         self.network, self.claims = network, claims
         self.rows = [counterexample.row for counterexample in counterexamples]
         self.must_mend_every_row = claims.min_accuracy == 1
+        self.known_rows = list(self.rows)
+        """Those, and the rows on which a repair has failed since."""
+
+    @property
+    def is_over_reals(self) -> bool:
+        """Whether something is claimed of every real input, and not only of listed rows."""
+        return self.goal.rows_total is None and bool(self.goal.checks) and self.must_mend_every_row
+
+    @property
+    def fixes_a_real_function(self) -> bool:
+        """Then a number that passes is hardly chance. Rows, or a property such as `y <= 8`, let many through."""
+        return self.is_over_reals and bool(self.goal.expectations)
 
     @cached_property
     def goal(self) -> Goal:

@@ -1,4 +1,4 @@
-"""The other tie rule: for one entry, for a whole file, or for one unit of an entry."""
+"""The other tie rule: for one entry, for a whole file, or for some units alone."""
 
 import heapq
 import math
@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from copy import copy
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import combinations
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import listing
@@ -17,7 +18,7 @@ from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.units import Unit
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
 
-_MOST_SINGLE_UNITS = 500
+_MOST_SINGLE_UNITS, _MOST_COMBINED_UNITS = 500, 8
 _AT_A_TIE = {Activation.STEP: 1, Activation.STEP_GE: 0, Activation.SIGN: -1}
 """What a unit would give for a sum of 0 under the other rule."""
 _RULES = {
@@ -72,6 +73,11 @@ class _Ties:
             yield signals, f"in every {self.activations[signals[0]]} unit, those of used specs too"
         for signal in sorted(set.intersection(*self.tied), reverse=True)[:_MOST_SINGLE_UNITS]:
             yield [signal], f"in '{network.name(signal)}' alone"
+        # A region of real inputs may be open on some sides and closed on others.
+        if self.refutation.is_over_reals and len(self.activations) <= _MOST_COMBINED_UNITS:
+            for alike in self._grouped(lambda _: None):
+                for chosen in (each for size in range(2, len(alike)) for each in combinations(alike, size)):
+                    yield list(chosen), "in " + listing(f"'{network.name(signal)}'" for signal in chosen)
 
     def _grouped(self, key: Callable[[int], Hashable]) -> list[list[int]]:
         groups: dict[Hashable, list[int]] = {}
