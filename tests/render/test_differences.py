@@ -40,7 +40,7 @@ def assert_pattern_covers(scene, colour, is_inside):
     raster, frame = next(item for item in scene.items if isinstance(item, Raster)), scene.frames[0]
     side = len(raster.pixels)
     shares = (np.arange(side) + 0.5) / side
-    x, y = np.meshgrid(np.interp(shares, [0, 1], frame.across), np.interp(shares, [1, 0], frame.up))
+    x, y = np.meshgrid(np.interp(shares, [0, 1], frame.across), np.interp(shares, [0, 1], frame.up[::-1]))
     area, pattern = is_inside(x, y), raster.pixels == raster.palette.index(colour)
 
     def blocks(pixels):
