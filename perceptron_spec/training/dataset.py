@@ -23,12 +23,15 @@ from perceptron_spec.separability.separation import distinct_rows, fingerprints
 from perceptron_spec.training.batch import TrainingBatch
 from perceptron_spec.training.constraints import Constraints
 from perceptron_spec.training.properties import PropertyConstraints
+from perceptron_spec.training.real_rows import RealRows
 from perceptron_spec.training.surrogate_builder import SurrogateBuilder, affected_by
 
 _MOST_ENUMERATED, _MOST_WITH_PROPERTIES = 2**16, 2**12
 _FIRST_SAMPLE = 1024
 _SEARCH_ROWS, _SEARCH_PARENTS, _SEARCH_GENERATIONS = 4096, 256, 6
 _LARGEST_VALUE = 1e150
+_REACHES = [4.0**power for power in range(1, 16)]
+_FOCUSING_ROUNDS, _ROWS_NEAR_COUNTEREXAMPLES = 12, 32
 
 
 class Dataset:
@@ -37,7 +40,7 @@ class Dataset:
         self.goal, self._network = Goal(definition.network, definition.claims), definition.network
         self._affected = affected_by(self._network, learns_bias)
         self.properties = PropertyConstraints(self.goal, self._affected)
-        self._neighbours: Neighbours | None = None
+        self._neighbours: Neighbours | RealRows | None = None
         self.examples = self._first_examples()
         self.constraints = self._constraints(self.examples)
         if not self.constraints.signals:
@@ -53,10 +56,14 @@ class Dataset:
     def is_sampled(self) -> bool:
         return self._neighbours is not None
 
+    @property
+    def samples_reals(self) -> bool:
+        return isinstance(self._neighbours, RealRows)
+
     def _first_examples(self) -> TargetRows:
         domains, total = self._network.input_domains, count_rows(self._network.inputs)
         most = _MOST_ENUMERATED if self.properties.is_empty else _MOST_WITH_PROPERTIES
-        is_data = total is None or self.goal.claims.min_accuracy < 1
+        is_data = (total is None and not self.goal.checks) or self.goal.claims.min_accuracy < 1
         examples: TargetRows | None
         if not is_data and total is not None and total <= most:
             examples = self._labelled(RowSpace(domains, total).block(0).scaled(domains))
@@ -69,20 +76,47 @@ class Dataset:
         return examples
 
     def _first_sample(self, listed: TargetRows | None) -> TargetRows:
-        goal = self.goal
-        self._neighbours = Neighbours(self._network.inputs, self._random)
-        sample = self._labelled(_distinct(self._random_rows(_FIRST_SAMPLE)))
+        if self.goal.rows_total is None:
+            self._neighbours = RealRows(self._network.input_domains, self._random)
+            sample = self._real_sample(self._neighbours)
+        else:
+            self._neighbours = Neighbours(self._network.inputs, self._random)
+            sample = self._or_searched(self._random_sample())
+        return _joined(listed, sample) if listed else sample
+
+    def _real_sample(self, reals: RealRows) -> TargetRows:
+        """Look further out until the expected outputs vary, then close in on what `assume` allows."""
+        for size in [] if reals.is_bounded else [*_REACHES, _REACHES[0]]:
+            reals.reach(size)
+            wanted = self._random_sample().outputs.numerators
+            if len(wanted) and (not self.goal.expectations or (wanted != wanted[0]).any()):
+                break
+        sample = self._or_searched(self._random_sample())
+        for _ in range(_FOCUSING_ROUNDS):
+            if not 0 < len(sample.cares) < _FIRST_SAMPLE // 4:
+                break
+            reals.focus(sample.inputs)
+            sample = _joined(sample, self._random_sample())
+        return sample
+
+    def _random_sample(self) -> TargetRows:
+        return self._labelled(_distinct(self._random_rows(_FIRST_SAMPLE)))
+
+    def _or_searched(self, sample: TargetRows) -> TargetRows:
+        """The claims may cover so few inputs that chance does not find one."""
         if len(sample.cares):
-            return _joined(listed, sample) if listed else sample
-        # The claims cover so few inputs that chance does not find one.
+            return sample
+        goal = self.goal
         tabled = [] if goal.checks else [build.any_of(list(map(goal.table_checks, range(len(goal.output_names)))))]
-        found = search(self._network, [build.all_of([goal.allowed, *tabled])])
+        found = search(self._network, [build.all_of([goal.allowed, *tabled])], shortens=True)
         (covered,) = found.outcomes
         if obstacle := found.obstacle:
             raise OutOfTime if obstacle == TIMED_OUT else error(*obstacle, goal.claims.location)
         return self._labelled(Scaled.of(covered.rows)) if covered.rows else sample
 
     def _random_rows(self, count: int) -> Scaled:
+        if isinstance(self._neighbours, RealRows):
+            return self._neighbours.spread(count)
         domains = self._network.input_domains
         return random_rows(domains, count, self._random).scaled(domains)
 
@@ -114,6 +148,8 @@ class Dataset:
             return False
         inputs = Scaled.of(rows)
         new = self._labelled(inputs.take(_is_new(inputs, self.examples.inputs)))
+        if len(new.cares) and isinstance(self._neighbours, RealRows):
+            new = _joined(new, self._labelled(self._neighbours.near(new.inputs, _ROWS_NEAR_COUNTEREXAMPLES)))
         self._extend(new)
         return bool(len(new.cares))
 

@@ -10,7 +10,7 @@ from perceptron_spec.base.deadline import OutOfTime, time_limit
 from perceptron_spec.base.diagnostics import SpecError, counted, error
 from perceptron_spec.engines.layered.evaluator import exact_values
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.model.ports import count_rows, format_row, pack_row
+from perceptron_spec.model.ports import format_row, pack_row
 from perceptron_spec.separability.certificate import NotSeparable
 from perceptron_spec.separability.separation import Balance, separate
 from perceptron_spec.training.constraints import Constraints
@@ -23,15 +23,11 @@ _LONGEST_PROOF = 8000
 
 
 def require_trainable(definition: Definition) -> None:
-    """Refuse at once what would be invalid, or could not be verified, whatever the weights."""
+    """Refuse at once what would be invalid whatever the weights."""
     network, claims = definition.network, definition.claims
     if not any(part.learns for part in network.names.parts):
         remedy = "write 'weights: learn' in a unit; `pspec synth` finds a network from claims alone"
         raise error("nothing-to-learn", "this spec has no weights to learn", remedy, definition.document.location)
-    if count_rows(network.inputs) is None and (claims.expect or claims.properties):
-        location = next(iter([*claims.expect.values(), *claims.properties])).location
-        problem = "a claim about every real number cannot be proved, so training could not end in a verified spec"
-        raise error("real-inputs", problem, "give the inputs finite domains, or list rows in a truth_table", location)
     # A fault that takes longer than this to find is found when the trained network is verified.
     with time_limit(_CLAIMS_SECONDS):
         result = verify(network, claims)
@@ -60,7 +56,7 @@ def _shown(proof: NotSeparable) -> str:
     return f"{text.splitlines()[0]}\n\nThe proof, on {rows}, was checked exactly, but is too long to show."
 
 
-def single_units(constraints: Constraints, learns_bias: Mapping[int, bool]) -> Diagnosis:
+def single_units(constraints: Constraints, learns_bias: Mapping[int, bool], can_synthesise: bool) -> Diagnosis:
     """Decide exactly, for each claimed threshold unit that reads only known values, whether it can do its job."""
     network, possible = constraints.network, []
     with time_limit(_PROOF_SECONDS), suppress(OutOfTime):
@@ -71,12 +67,12 @@ def single_units(constraints: Constraints, learns_bias: Mapping[int, bool]) -> D
                 found = separate(points.numerators, signs[rows] > 0)
                 if isinstance(found, Balance):
                     proof = NotSeparable.of(network.name(signal), list(map(network.name, sources)), points, found)
-                    return Diagnosis(
-                        f"{_shown(proof)}\n\nGive it a hidden layer, or let `pspec synth` build one.", proof
-                    )
+                    other_way = ", or let `pspec synth` build one" if can_synthesise else ""
+                    return Diagnosis(f"{_shown(proof)}\n\nGive it a hidden layer{other_way}.", proof)
                 possible.append(signal)
     if not possible or len(possible) < len(constraints.signals) or constraints.choices:
         return Diagnosis()
     if all(learns_bias[signal] for signal in possible):
-        return Diagnosis("one unit for each output can get these rows right; `pspec synth` finds such weights exactly")
+        text = "one unit for each output can get these rows right; `pspec synth` finds such weights exactly"
+        return Diagnosis(text if can_synthesise else "")
     return Diagnosis("one unit for each output can get these rows right if its bias is free; leave the bias out")

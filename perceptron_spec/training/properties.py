@@ -118,8 +118,12 @@ class PropertyConstraints:
 
 def _wide_unit(network: Network, signal: int) -> Unit:
     """A unit of the same activation that spans every value to be tried."""
-    column = max(range(len(network.input_names)), key=lambda column: network.input_domains[column].size)
-    domain = network.input_domains[column]
+    domains = network.input_domains
+    sizes = [math.inf if domain.is_real else domain.size for domain in domains]
+    finite = [column for column, domain in enumerate(domains) if not domain.is_real and domain.size > 1]
+    column = max(finite if finite and not network.integers.real[signal] else range(len(sizes)), key=sizes.__getitem__)
+    if (domain := domains[column]).is_real:
+        return Unit([FIRST_INPUT + column], [1], _GRAIN, network.activation(signal))
     weight = Fraction(4 * _FAR) / (domain.value(-1) - domain.value(0) or 1)
     bias = _GRAIN - 2 * _FAR - weight * domain.value(0)
     return Unit([FIRST_INPUT + column], [weight], bias, network.activation(signal))

@@ -21,7 +21,8 @@ _SIZES = sorted({*range(1, 10), *(round(9 * 1.25**n) for n in range(40)), *(roun
 """How many steps of the grid the largest weight of a unit spans, from coarse to fine."""
 _LAST_SHORT_SIZE = 10**6
 _SHORTENING_NANOSECONDS = 1e9
-_MOST_PINNED = 200
+_MOST_PINNED, _MOST_PINNED_FIRST = 200, 40
+_LARGEST_RATIO = 10_000
 _LARGEST_PARAMETER = 1e4
 """Up to this, the rounding error of a sum stays below TIE, so a sum of exactly 0 is seen as one."""
 
@@ -117,6 +118,21 @@ class LearnedUnit(NamedTuple):
             own /= max(abs(own).max(initial=0) / _LARGEST_PARAMETER, 1)
         return _Rounded(own, [*map(int, steps.tolist()), bias_steps], [*powers.tolist(), bias_power])
 
+    def ratios(self, parameters: Array) -> Iterator["_Rounded"]:
+        """For a unit that is scale free: ever larger whole numbers, each nearer to its ratios than all before."""
+        numbers = np.append(*self.real(parameters))
+        if not (largest := abs(numbers).max()):
+            yield self.rounded(parameters, 1)
+            return
+        factors = np.arange(1, _LARGEST_RATIO + 1) / largest
+        wholes = np.rint(factors[:, None] * numbers)
+        errors = wholes / factors[:, None] - numbers
+        distances = abs(errors[:, :-1]) @ self.spreads + abs(errors[:, :-1] @ self.centres + errors[:, -1])
+        for index in np.unique(np.minimum.accumulate(distances), return_index=True)[1][::-1].tolist():
+            own = self.standard(wholes[index, :-1], wholes[index, -1]) / factors[index]
+            own /= max(abs(own).max(initial=0) / _LARGEST_PARAMETER, 1)
+            yield _Rounded(own, list(map(int, wholes[index].tolist())), [0] * len(numbers))
+
     def unit(self, rounded: "_Rounded") -> Unit:
         steps, powers = rounded.steps, rounded.powers
         if self.is_scale_free and any(steps):
@@ -138,16 +154,24 @@ class _Rounded(NamedTuple):
 
 
 def shortest(
-    batch: TrainingBatch, learners: list[LearnedUnit], parameters: Array, slack: int
+    batch: TrainingBatch, learners: list[LearnedUnit], parameters: Array, slack: int, is_real: bool = False
 ) -> tuple[dict[int, Unit] | None, Array]:
-    """Exact units that leave at most `slack` rows wrong, or None if no rounding does; and their parameters."""
+    """Exact units that leave at most `slack` rows wrong, or None if no rounding does; and their parameters.
+
+    A claim about every real input (`is_real`) may hold for just one line or slope, which is often a simple ratio.
+    """
     if not all(np.isfinite(np.append(*learner.real(parameters))).all() for learner in learners):
         return None, parameters
+    if is_real and not batch.is_threshold.any() and len(parameters) <= _MOST_PINNED_FIRST:
+        pinned = _pinned(batch, learners, parameters, slack)
+        if pinned[0] is not None:
+            return pinned
     rounding = _Rounding(batch, learners, parameters, slack)
     must_be_exact = bool((batch.low == batch.high).any())
-    if not rounding.round_all(_LAST_SHORT_SIZE if must_be_exact else _SIZES[-1]):
-        return _pinned(batch, learners, parameters, slack)
-    rounding.shorten_each()
+    if not (is_real and rounding.take_ratios()):
+        if not rounding.round_all(_LAST_SHORT_SIZE if must_be_exact else _SIZES[-1]):
+            return _pinned(batch, learners, parameters, slack)
+        rounding.shorten_each()
     units = {learner.signal: learner.unit(each) for learner, each in zip(learners, rounding.chosen, strict=True)}
     return units, rounding.parameters
 
@@ -165,6 +189,17 @@ class _Rounding:
         if self._batch.errors(parameters) > self._slack:
             return False
         self.parameters = parameters
+        return True
+
+    def take_ratios(self) -> bool:
+        """Give each unit in turn the least whole numbers that keep the rows right, if all are scale free."""
+        if len(self._floats) > _MOST_PINNED or not all(learner.is_scale_free for learner in self._learners):
+            return False
+        for learner in self._learners:
+            accepted = next((each for each in learner.ratios(self._floats) if self._accepts([(learner, each)])), None)
+            if accepted is None:
+                return False
+            self.chosen.append(accepted)
         return True
 
     def round_all(self, largest: int) -> bool:

@@ -8,13 +8,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
+from perceptron_spec.base.deadline import OutOfTime, check_deadline, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import SpecError, counted, printable_path
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_text
 from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.ports import format_row, pack_row
 from perceptron_spec.model.result import Result
 from perceptron_spec.model.units import Unit
 from perceptron_spec.training import infeasibility
@@ -97,12 +98,14 @@ class _Trainer:
         dataset, fitter = self._dataset, self._fitter
         units = fitter.by_rule(self._entries.learns_bias)
         while units or self._fit():
-            has_new_rows = dataset.add_wrong_rows(fitter.parameters)
-            if not has_new_rows and not units and fitter.widen():
+            # Floats may never get every real row right where their rounding does, so there only that is searched.
+            is_real = dataset.samples_reals
+            has_new_rows = (not is_real or bool(units)) and dataset.add_wrong_rows(fitter.parameters)
+            if not has_new_rows and not units and fitter.widen() and not is_real:
                 has_new_rows = dataset.add_wrong_rows(fitter.parameters)
             if not has_new_rows and not units:
-                units, rounded = shortest(dataset.batch, fitter.learners, fitter.parameters, fitter.slack)
-                has_new_rows = units is not None and dataset.add_wrong_rows(rounded)
+                units, rounded = shortest(dataset.batch, fitter.learners, fitter.parameters, fitter.slack, is_real)
+                has_new_rows = (units is not None or is_real) and dataset.add_wrong_rows(rounded)
             if not has_new_rows and units is not None:
                 trained = self._verified(units)
                 if trained.result.status != "refuted":
@@ -137,7 +140,11 @@ class _Trainer:
         definition = self._definition
         text = to_yaml(self._entries.document(units))
         trained = load_text(text, shown=f"<trained {definition.name}>")
-        self._result = result = verify(trained.runnable(), trained.claims, path=trained.path, name=trained.name)
+        result = verify(trained.runnable(), trained.claims, path=trained.path, name=trained.name)
+        if result.status == "undecided" and self._result is not None:
+            # If the time ran out, the last refutation says more than this verdict.
+            check_deadline()
+        self._result = result
         if result.status == "invalid":
             # The claims as first read give the same error, with its line in the user's own file.
             raise SpecError(verify(trained.network, definition.claims).diagnostics or result.diagnostics)
@@ -153,7 +160,9 @@ class _Trainer:
         if self._is_hopeless:
             return infeasibility.hopeless_rows(constraints)
         if constraints.row_count not in self._diagnoses:
-            self._diagnoses[constraints.row_count] = infeasibility.single_units(constraints, self._entries.learns_bias)
+            self._diagnoses[constraints.row_count] = infeasibility.single_units(
+                constraints, self._entries.learns_bias, can_synthesise=not self._dataset.samples_reals
+            )
         return self._diagnoses[constraints.row_count]
 
     def failure(self, is_out_of_time: bool = False) -> NotTrained:
@@ -177,6 +186,8 @@ class _Trainer:
         elif self._result is not None:
             result = self._result
             lines.append(f"the weights that fit those rows are {result.status}: {result.summary}")
+            inputs = self._definition.network.inputs
+            lines += [f"  such as {format_row(pack_row(inputs, each.row))}" for each in result.counterexamples[:1]]
             lines += [f"  {found.remedy}" for found in result.diagnostics if found.remedy]
         elif not is_out_of_time:
             lines.append("no exact numbers near the weights found get those rows right; allow a tolerance in a table")

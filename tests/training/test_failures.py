@@ -104,7 +104,6 @@ LEARNS = HEAD + "units: {y: {from: [a, b], weights: learn}}\n"
         (LEARNS + "truth_table: [[0, 0, 0]]", "missing-row", 4),
         (LEARNS + "expect: {y: a // b}", "division-by-zero", 4),
         (LEARNS + "expect: {y: a}\nbudget: {depth: 0}", "over-budget", 5),
-        (LEARNS + "domain: real\nexpect: {y: a > b}", "real-inputs", 5),
         (LEARNS + "truth_table: [[1, 1, 0]]\nexpect: {y: a}", "impossible-claim", 5),
         (LEARNS + "domain: real\ntruth_table: [[1e400, 0, 1], [0, 0, 0]]", "too-large", 5),
     ],
