@@ -13,6 +13,7 @@ from perceptron_spec.expr import build
 from perceptron_spec.lint.unit_sums import UnitSums
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.formula import Formula
+from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row, count_rows, format_row, pack_row
 from perceptron_spec.model.units import FIRST_INPUT
@@ -58,6 +59,15 @@ class LintContext:
                 sources, weights, _, _ = self.sums.whole(signal)
                 found.update(source for source, weight in zip(sources, weights, strict=True) if weight)
         return found
+
+    def reads_real(self, signal: int) -> bool:
+        """Whether a unit's sum varies continuously. A threshold between it and a real input stops that."""
+        return bool(self.network.integers.reads_real[signal - self.network.first_unit])
+
+    @cached_property
+    def real_bounds(self) -> dict[int, Interval]:
+        """On the live signals whose values are real, and on all that feed them."""
+        return self.network.exact_bounds(signal for signal in self.live if self.network.integers.real[signal])
 
     @property
     def has_constant_outputs(self) -> bool:

@@ -1,6 +1,7 @@
 """What ties and rounding have in common: one row is the finding, and one finding is enough for an entry."""
 
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Location
@@ -11,6 +12,10 @@ from perceptron_spec.lint.simulation import Simulation
 
 
 class FirstWitnessRule(LintRule[int]):
+    """A real sum that takes both signs nearly always passes through 0, so there only the table's rows count."""
+
+    shows_rows = True
+
     def __init__(self, context: LintContext, simulation: Simulation, signals: Iterable[int]) -> None:
         super().__init__(context, simulation)
         self._locations: dict[int, Location] = {}
@@ -20,18 +25,24 @@ class FirstWitnessRule(LintRule[int]):
             self._locations[signal] = context.location(signal)
         self._found: dict[Location, Finding] = {}
 
-    def _open(self) -> Iterator[int]:
+    def _has_real_sum(self, signal: int) -> bool:
+        return self.context.reads_real(signal)
+
+    def _open(self, with_real_sums: bool = False) -> Iterator[int]:
         for signal, location in list(self._locations.items()):
-            if location not in self._found:
+            if location not in self._found and (with_real_sums or not self._has_real_sum(signal)):
                 check_deadline()
                 yield signal
 
-    def unsettled(self) -> list[int]:
-        return [signal for signal, location in self._locations.items() if location not in self._found]
+    def _unsettled(self) -> Iterator[int]:
+        return (signal for signal, location in self._locations.items() if location not in self._found)
+
+    def listed_only(self) -> list[int]:
+        """The units with no finding that were tried on the table's rows alone."""
+        return list(filter(self._has_real_sum, self._unsettled()))
 
     def pending(self) -> list[int]:
-        """With real inputs, only the listed rows are looked at."""
-        return [] if self.context.rows_total is None else self.unsettled()
+        return list(filterfalse(self._has_real_sum, self._unsettled()))
 
     def _clear(self, signal: int) -> None:
         self._locations.pop(signal, None)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
-from perceptron_spec.base.diagnostics import Diagnostic, Problem, counted, listing
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, counted, listing
 from perceptron_spec.lint.context import LintContext, is_library
 from perceptron_spec.lint.findings import UNFINISHED, Finding, grouped
 from perceptron_spec.lint.first_witness import FirstWitnessRule
@@ -37,7 +37,7 @@ def lint(definition: Definition, timeout: float | None = DEFAULT_TIMEOUT) -> lis
         try:
             report.check(LintContext(network, definition.claims), is_used=False)
             for used in _used_specs(network):
-                report.check(LintContext(used, Claims(used.origin)), is_used=True)
+                report.check(_used_context(definition, used), is_used=True)
         except OutOfTime:
             reason, remedy = OUT_OF_TIME
             problem = f"{reason} before every check had run"
@@ -56,6 +56,15 @@ def _used_specs(network: Network) -> Iterator[Network]:
                 seen.add(part.used)
                 queue.append(part.used)
                 yield part.used
+
+
+def _used_context(definition: Definition, used: Network) -> LintContext:
+    """Its properties count as reading units. If they are invalid, that is no fault of the spec that uses it."""
+    if load_alone := definition.used_with_properties.get(used):
+        with suppress(SpecError):
+            alone = load_alone()
+            return LintContext(alone.network, alone.claims)
+    return LintContext(used, Claims(used.origin))
 
 
 class _Report:
@@ -89,9 +98,10 @@ class _Report:
                 self.findings += (finding for rule in rules for finding in rule.findings())
         with no_time_limit():
             self.caveats += filter(None, (_unfinished(rule, runner) for rule in rules))
-        if context.rows_total is None and any(rule.unsettled() for rule in threshold_rules):
+        if listed_only := sorted({signal for rule in threshold_rules for signal in rule.listed_only()}):
+            names = listing((f"'{context.network.name(signal)}'" for signal in listed_only), 4)
             rows = f"only on the table's {counted(runner.listed_rows, 'row')}" if runner.listed_rows else "on no row"
-            problem = f"real inputs can land on any threshold, so ties and rounding were checked {rows}"
+            problem = f"a real sum can land on any threshold, so ties and rounding in {names} were checked {rows}"
             remedy = "list the rows that matter in a truth_table"
             self.caveats.append(Diagnostic("listed-rows-only", problem, remedy, context.network.origin, "note"))
 

@@ -22,6 +22,8 @@ class LintRule(ABC, Generic[Question]):
     """To stand before a list of names, as in "whether these are constant"."""
     most_at_once = 512
     """How many questions one search may be given."""
+    shows_rows = False
+    """Whether a witness is printed, and so is worth shortening."""
 
     def __init__(self, context: LintContext, simulation: Simulation) -> None:
         self.context, self.network, self.simulation = context, context.network, simulation

@@ -1,6 +1,7 @@
 """Every signal on many rows, as floats whose error is known. This finds witnesses; it proves nothing."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,12 @@ from perceptron_spec.engines.layered.evaluator import RELATIVE_ERROR, Layered
 from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.lint.context import LintContext
+from perceptron_spec.lint.estimates import TINY, Estimates, Estimator
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.ports import Row
 
 DOUBT = 4 * RELATIVE_ERROR
 """Twice what an inexact value may be off by, as a share of its size."""
-TINY = 1e-300
-"""More than anything that is lost to underflow."""
 _MANTISSA = 2**53
 _REDONE_ROWS = 32
 
@@ -24,10 +24,14 @@ _REDONE_ROWS = 32
 class Sample(NamedTuple):
     rows: Rows
     """All of them allowed."""
-    values: Array
-    """Shape (signals, rows)."""
-    is_invented: bool
-    """True for made-up values of real inputs, on which a tie or a rounding would mean nothing."""
+    estimates: Estimates
+    """Of every signal."""
+    is_listed: bool
+    """Whether the rows are the table's own."""
+
+    @property
+    def values(self) -> Array:
+        return self.estimates.values
 
 
 class Sums(NamedTuple):
@@ -43,7 +47,6 @@ class Simulation:
     def __init__(self, context: LintContext) -> None:
         self.network = network = context.network
         units, form = network.units, network.integers
-        self._layered = Layered(network, range(network.signal_count))
         self._assumption = ClaimEvaluator(network, [context.goal.allowed]) if context.is_assumed else None
         bounds = zip(form.lows, form.highs, strict=True)
         sizes = np.array([min(max(-low, high, 1), _MANTISSA) for low, high in bounds], dtype=np.float64)
@@ -62,14 +65,21 @@ class Simulation:
         self.weights = quotients(units.numerators, units.denominators[readers])
         self.biases = quotients(units.biases, units.denominators)
         """Each weight and bias as the nearest float64."""
+        self.estimator = Estimator(network, self.weights, self.biases) if context.rows_total is None else None
 
-    def sample(self, rows: Rows, is_invented: bool = False) -> Sample:
+    @cached_property
+    def _layered(self) -> Layered:
+        return Layered(self.network, range(self.network.signal_count))
+
+    def sample(self, rows: Rows, is_listed: bool = False) -> Sample:
         if self._assumption and len(rows.values):
             rows = rows.take(np.flatnonzero(self._assumption(rows)[0]))
+        if self.estimator and len(rows.values) and not is_listed:
+            return Sample(rows, self.estimator(rows), is_listed)
         values = np.empty((self.network.signal_count, len(rows.values)))
         if len(rows.values):
             self._layered.values(rows, values)
-        return Sample(rows, values, is_invented)
+        return Sample(rows, Estimates(values), is_listed)
 
     def row(self, sample: Sample, column: int) -> Row:
         return sample.rows.row(column, self.network.input_domains)
@@ -82,7 +92,7 @@ class Simulation:
     def sums(self, signal: int, sample: Sample, chosen: Array) -> Iterator[Sums]:
         """On every row; then, if floats cannot hold the sum, in Python integers on the rows where it is nearest 0."""
         units, unit, span = self.network.units, signal - self.network.first_unit, self.span(signal)
-        values = sample.values[units.sources[span]]
+        values, errors = sample.estimates.at(units.sources[span])
         if self._adds_exactly[unit]:
             weights = units.numerators[span].astype(np.float64)
             yield Sums(weights @ values + int(units.biases[unit]), weights[chosen, None] * values[chosen], 0)
@@ -91,16 +101,20 @@ class Simulation:
         share = 2 * rounding_share(len(weights)) + (0 if self._reads_exact[unit] else DOUBT)
         doubt = (share * abs(weights) + TINY) @ sizes + share * abs(bias) + TINY * (1 + abs(weights).sum())
         total = weights @ values + bias
+        if errors is not None:
+            # A source that may be 0 must not seem to contribute.
+            values, doubt = np.where(sizes > errors, values, 0), doubt + 3 * abs(weights) @ errors
         yield Sums(total, weights[chosen, None] * values[chosen], doubt)
         near = np.flatnonzero(~(abs(total) > 4 * doubt))[:_REDONE_ROWS]
         if self._reads_exact[unit] and len(near):
             products = units.numerators[span].astype(object)[:, None] * values[:, near].astype(np.int64).astype(object)
             yield Sums(products.sum(axis=0) + int(units.biases[unit]), products[chosen], 0)
 
-    def differ(self, signals: Array | slice, first: Array, second: Array) -> Array:
+    def differ(self, signals: Array | slice, first: Estimates, second: Estimates) -> Array:
         """Where two matrices of these signals' values surely differ."""
-        slack = DOUBT * (abs(first) + abs(second)) + TINY
-        differs: Array = abs(first - second) > np.where(self.is_exact[signals, None], 0, slack)
+        slack = DOUBT * (abs(first.values) + abs(second.values)) + TINY
+        slack += sum(each.errors for each in (first, second) if each.errors is not None)
+        differs: Array = abs(first.values - second.values) > np.where(self.is_exact[signals, None], 0, slack)
         return differs
 
 

@@ -2,7 +2,7 @@
 
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.lint.context import LintContext
-from perceptron_spec.model.interval import Interval
+from perceptron_spec.model.interval import UNBOUNDED, Interval
 
 
 def only_value(context: LintContext, signal: int) -> Number | None:
@@ -41,5 +41,7 @@ def sum_bounds(context: LintContext, signal: int) -> Interval:
 
 def _bounds(context: LintContext, signal: int) -> Interval:
     network = context.network
-    bounds = network.domain(signal).interval
-    return bounds.activated(network.activation(signal)) if signal >= network.first_unit and None in bounds else bounds
+    if signal < network.first_unit or not network.integers.real[signal]:
+        return network.domain(signal).interval
+    # A unit that is read only with weights of 0 is not live.
+    return context.real_bounds.get(signal, UNBOUNDED)

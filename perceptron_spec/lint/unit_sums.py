@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple, cast
 
-from perceptron_spec.expr import build
+from perceptron_spec.expr import terms
 from perceptron_spec.expr.values import Reader
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.interval import Interval
@@ -91,7 +91,9 @@ class UnitSums:
         activation = self._columns[-1][signal - self.network.first_unit]
         return UnitShape(weights, bias, scale, activation, tuple(map(self._domain, sources)))
 
-    def formula(self, signal: int, reader: Reader) -> Formula:
-        """The whole sum of a unit that reads nothing real."""
+    def formula(self, signal: int, reader: Reader, without: int | None = None) -> Formula:
+        """The whole sum, less the weight at index `without`. If it is real, it is multiplied by the real unit."""
         sources, weights, bias, _ = self.whole(signal)
-        return build.linear(zip(weights, (reader.signal(source).top for source in sources), strict=True), bias)
+        carried = [reader.signal(source)._replace(scale=1) for source in sources]
+        kept = [0 if index == without else weight for index, weight in enumerate(weights)]
+        return terms.linear([*kept, bias], [*carried, terms.of_number(1)]).top

@@ -142,6 +142,8 @@ class _Checked(NamedTuple):
     document: Entries
     spoiled_units: set[str]
     has_readable_claims: bool
+    with_properties: Entries | None = None
+    """If it has properties that were dropped, the document with those put back."""
 
 
 class _Load:
@@ -156,6 +158,7 @@ class _Load:
         """The files being elaborated, outermost first."""
         self._documents: dict[object, _Checked] = {}
         self._used: dict[Node, _Checked] = {}
+        self._with_properties: dict[Network, Callable[[], Definition]] = {}
         self._networks: dict[object, Network] = {}
         self._arrays: dict[object, Scaled] = {}
         self._converted: dict[Node, Converted] = {}
@@ -211,7 +214,7 @@ class _Load:
         reloaded = partial(_reloaded, source, document, self.options._replace(params={}))
         notes = [warning for each in self._converted.values() for warning in each.warnings]
         is_imported = document in self._converted
-        return Definition(*found, chosen, None if is_imported else reloaded, notes, is_imported)
+        return Definition(*found, chosen, None if is_imported else reloaded, notes, is_imported, self._with_properties)
 
     def _data_file(self, node: Node, *also_usable: FileKind) -> tuple[bytes, str]:
         try:
@@ -257,12 +260,15 @@ class _Load:
                 checked = self._checked(source, root, errors, keeps_claims=False)
                 if errors:
                     raise SpecError(errors)
+                if isinstance(root, Entries) and "properties" in root.values:
+                    others = [key for key in CLAIM_KEYS if key not in ("let", "properties")]
+                    checked = checked._replace(with_properties=root.without(others))
                 self._documents[identity] = checked
             self._used[node] = self._documents[identity]
             self.attachments[node] = self._used[node].document
 
     def used(self, node: Node, params: Mapping[str, Number]) -> Network:
-        source, document, *_ = self._used[node]
+        source, document, *_, with_properties = self._used[node]
         identity = document, frozenset(params.items())
         if identity not in self._networks:
             with self._using(node):
@@ -279,6 +285,9 @@ class _Load:
                 fields.stop_if_errors()
                 stand_in = Definition(source.shown, "", "", network, Claims(document.location), {}, document, {}, ())
                 self._networks[identity] = stand_in.runnable()
+                if with_properties:
+                    options = self.options._replace(params={})
+                    self._with_properties[network] = partial(_reloaded, source, with_properties, options, params)
         return self._networks[identity]
 
     @contextmanager

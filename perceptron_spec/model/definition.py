@@ -37,6 +37,8 @@ class Definition(NamedTuple):
     notes: Sequence[Diagnostic] = ()
     """From reading another tool's file, as this spec or as one that it uses."""
     is_imported: bool = False
+    used_with_properties: Mapping[Network, Callable[[], "Definition"]] = {}
+    """For each used spec that has properties, at any depth: loads it alone, with those as its only claims."""
 
     @property
     def has_units(self) -> bool:

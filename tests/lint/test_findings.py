@@ -201,18 +201,6 @@ def test_real_inputs_get_proofs_from_bounds_and_ties_only_on_listed_rows():
     assert only("listed-rows-only", diagnostics).severity == "note"
 
 
-def test_what_real_inputs_leave_open_is_said():
-    diagnostics = found("""inputs: [a]
-domain: real
-units:
-  above: {weights: {a: 1}, bias: -1}
-  below: {weights: {a: -1}}
-  y: {weights: {above: 1, below: 1}, bias: -1.5}
-outputs: [y]""")
-    assert any(each.code == "unfinished-check" and "constant: 'y'" in each.problem for each in diagnostics)
-    assert "constant-output" not in [each.code for each in diagnostics]
-
-
 def test_a_repeated_entry_is_one_finding():
     diagnostics = found("""inputs: a[50], b
 units:

@@ -10,8 +10,9 @@ TIE = "inputs: [a, b]\nunits:\n  y: {from: [a, b], weights: 1, threshold: 1}\nou
 OPEN = """inputs: [a]
 domain: real
 units:
-  y: {weights: {a: 1}, bias: -1.0e30}
+  y: {weights: {a: 1}, bias: -2}
 outputs: [y]
+assume: a * a < 1
 """
 XOR = ROOT / "specs/xor.yaml"
 

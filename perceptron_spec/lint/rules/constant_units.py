@@ -12,11 +12,11 @@ from perceptron_spec.base.numbers import Number, short_number, simplest
 from perceptron_spec.engines import reference
 from perceptron_spec.expr import terms
 from perceptron_spec.lint.context import LintContext
+from perceptron_spec.lint.estimates import Estimates
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.rule import LintRule
 from perceptron_spec.lint.simulation import Sample, Simulation
 from perceptron_spec.lint.unit_bounds import constants_needed, only_value, sum_bounds
-from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row
@@ -32,7 +32,7 @@ class ConstantUnits(LintRule[int]):
         super().__init__(context, simulation)
         self._is_open = np.zeros(self.network.signal_count, dtype=bool)
         self._is_open[context.live] = True
-        self._first: Array | None = None
+        self._first: Estimates | None = None
 
     def _open(self) -> list[int]:
         signals: list[int] = np.flatnonzero(self._is_open).tolist()
@@ -46,9 +46,9 @@ class ConstantUnits(LintRule[int]):
 
     def observe(self, sample: Sample) -> None:
         if self._first is None:
-            self._first = sample.values[:, :1].copy()
+            self._first = sample.estimates.at(np.s_[:, [0]])
         signals = np.flatnonzero(self._is_open)
-        varies = self.simulation.differ(signals, sample.values[signals], self._first[signals]).any(axis=1)
+        varies = self.simulation.differ(signals, sample.estimates.at(signals), self._first.at(signals)).any(axis=1)
         self._is_open[signals[varies]] = False
 
     def deduce(self) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.expr import terms
 from perceptron_spec.lint.context import LintContext
+from perceptron_spec.lint.estimates import TINY
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.rule import LintRule
-from perceptron_spec.lint.simulation import DOUBT, TINY, Sample, Simulation
+from perceptron_spec.lint.simulation import DOUBT, Sample, Simulation
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row
@@ -54,10 +55,12 @@ class DuplicateUnits(LintRule[_Pair]):
         refined = []
         for members in map(np.array, self._open_classes()):
             check_deadline()
-            values = sample.values[members]
+            values, errors = sample.estimates.at(members)
             keys = values @ factors
             share = _EXACT_DOUBT if self.simulation.is_exact[members].all() else DOUBT
             slack = share * (abs(values) @ abs(factors)).max() + TINY
+            if errors is not None:
+                slack += 2 * (errors @ abs(factors)).max()
             order = np.argsort(keys)
             parts = np.split(members[order], np.flatnonzero(np.diff(keys[order]) > slack) + 1)
             refined += [sorted(part.tolist()) for part in parts if len(part) > 1]

@@ -28,17 +28,22 @@ class FloatFlips(FirstWitnessRule):
         self._local_flips: dict[UnitShape, list[tuple[int, ...]] | None] = {}
         super().__init__(context, simulation, filter(self._margins, filter(self._run.is_decision, context.live)))
 
+    def _deciders(self, signal: int) -> Sequence[int]:
+        return comparisons_of(self.context.network, signal) if self.context.is_inside_argmax(signal) else [signal]
+
+    def _has_real_sum(self, signal: int) -> bool:
+        return self.context.rows_total is None and any(map(self.context.reads_real, self._deciders(signal)))
+
     def _margins(self, signal: int) -> dict[int, int | None]:
         """The comparisons behind a unit that could be rounded wrongly, each with its margin."""
-        deciders = comparisons_of(self.context.network, signal) if self.context.is_inside_argmax(signal) else [signal]
-        margins = {decider: self._run.margin(decider) for decider in deciders}
+        margins = {decider: self._run.margin(decider) for decider in self._deciders(signal)}
         return {decider: margin for decider, margin in margins.items() if margin != -1}
 
     def observe(self, sample: Sample) -> None:
-        if sample.is_invented or not (signals := list(self._open())):
+        if not (signals := list(self._open(sample.is_listed))):
             return
         sums = self._run.sums(signals, sample.values)
-        for signal in self._open():
+        for signal in self._open(sample.is_listed):
             rounded, exact = self._run.activated(signal, sums[signal]), sample.values[signal]
             if (is_flipped := rounded != exact).any():
                 column = int(is_flipped.argmax())

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.engines.layered.evaluator import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build, terms
 from perceptron_spec.expr.values import Reader
 from perceptron_spec.lint.context import LintContext
+from perceptron_spec.lint.estimates import Estimates
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.rule import LintRule
 from perceptron_spec.lint.simulation import Sample, Simulation
@@ -43,17 +45,23 @@ class IdleInputs(LintRule[int]):
 
     def observe(self, sample: Sample) -> None:
         ends = sample.rows.values.min(axis=0), sample.rows.values.max(axis=0)
-        outputs = sample.values[self._outputs]
+        outputs = sample.estimates.at(self._outputs)
         self._move_inputs(sample.rows.take(slice(_FIRST_ROWS)), ends)
-        differing = np.flatnonzero(self.simulation.differ(self._outputs, outputs, outputs[:, -1:]).any(axis=0))
+        differing = np.flatnonzero(self._differ(outputs, outputs.at(np.s_[:, -1:])))
         if self._open and len(differing):
             self._move_inputs(self._boundary(sample.rows.take(np.array([differing[-1], -1]))), ends)
         self._move_inputs(sample.rows.take(slice(_FIRST_ROWS, None)), ends)
 
-    def _outputs_on(self, rows: Rows) -> Array:
+    def _outputs_on(self, rows: Rows) -> Estimates:
+        if self.simulation.estimator:
+            return self.simulation.estimator(rows).at(self._outputs)
         outputs = np.empty((len(self._outputs), len(rows.values)))
         self._layered.values(rows, outputs)
-        return outputs
+        return Estimates(outputs)
+
+    def _differ(self, first: Estimates, second: Estimates) -> Array:
+        """The rows on which some output surely differs."""
+        return np.asarray(self.simulation.differ(self._outputs, first, second).any(axis=0))
 
     def _boundary(self, pair: Rows) -> Rows:
         """Narrow two rows whose outputs differ to two neighbours. There, even an input of a wide majority decides."""
@@ -64,7 +72,7 @@ class IdleInputs(LintRule[int]):
             for step, changed in enumerate(np.array_split(columns, _BOUNDARY_STEPS), 1):
                 steps[step:, changed] = last[changed]
             outputs = self._outputs_on(pair._replace(values=steps))
-            step = int(self.simulation.differ(self._outputs, outputs[:, :-1], outputs[:, 1:]).any(axis=0).argmax())
+            step = int(self._differ(outputs.at(np.s_[:, :-1]), outputs.at(np.s_[:, 1:])).argmax())
             pair = pair._replace(values=steps[step : step + 2])
             if len(columns) <= _BOUNDARY_STEPS:
                 break
@@ -87,8 +95,8 @@ class IdleInputs(LintRule[int]):
                 changed, each = chosen.take(bases), np.arange(len(bases))
                 is_high = changed.values[each, moved] == highs[moved]
                 changed.values[each, moved] = np.where(is_high, lows[moved], highs[moved])
-                differs = self.simulation.differ(self._outputs, before[:, bases], self._outputs_on(changed))
-                self._open.difference_update((FIRST_INPUT + moved[differs.any(axis=0)]).tolist())
+                differs = self._differ(before.at(np.s_[:, bases]), self._outputs_on(changed))
+                self._open.difference_update((FIRST_INPUT + moved[differs]).tolist())
                 affordable -= len(bases)
 
     def deduce(self) -> None:
@@ -98,32 +106,34 @@ class IdleInputs(LintRule[int]):
             self.answer(signal, None)
 
     def formulas(self, questions: Sequence[int]) -> tuple[Network, list[Formula]]:
-        """The network beside a copy for each input, in which that input is held at its least value."""
+        """The network beside a copy for each input, in which that input is held at one value."""
         both, outputs = self.network, []
         for signal in questions:
             both, held = both.beside(self._holding(signal))
             outputs.append(held)
         read, formulas = Reader(both).signal, []
         for signal, held in zip(questions, outputs, strict=True):
-            least = terms.of_number(self.network.domain(signal).value(0))
+            value = terms.of_number(self._held_value(signal))
             pairs = zip(self.network.output_signals, held, strict=True)
-            differs = [terms.compare("!=", read(own), least if own == signal else read(copy)) for own, copy in pairs]
+            differs = [terms.compare("!=", read(own), value if own == signal else read(copy)) for own, copy in pairs]
             formulas.append(build.any_of(differs))
         return both, formulas
+
+    def _held_value(self, signal: int) -> Number:
+        return self.network.domain(signal).interval.low or 0
 
     def _holding(self, signal: int) -> Network:
         network, changed = self.network, {}
         for reader in (network.first_unit + network.units.readers[network.units.sources == signal]).tolist():
             unit = network.unit(reader)
             weights, index = list(unit.weights), unit.sources.index(signal)
-            bias, weights[index] = unit.bias + weights[index] * network.domain(signal).value(0), 0
+            bias, weights[index] = unit.bias + weights[index] * self._held_value(signal), 0
             changed[reader] = unit._replace(weights=weights, bias=bias)
         return network.with_units(changed)
 
     def answer(self, question: int, row: Row | None) -> None:
         self._open.discard(question)
-        domain = self.network.domain(question)
-        if row is None and (domain.is_real or domain.size > 1):
+        if row is None and self.network.domain(question).interval.only_value is None:
             self.context.idle_inputs.add(question)
 
     def to_steer(self) -> Iterable[int]:

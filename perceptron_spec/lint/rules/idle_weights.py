@@ -7,7 +7,8 @@ import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import listing
-from perceptron_spec.expr import build
+from perceptron_spec.expr import build, terms
+from perceptron_spec.expr.terms import Term
 from perceptron_spec.lint.context import LintContext
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.rule import LintRule
@@ -86,12 +87,10 @@ class IdleWeights(LintRule[_Weight]):
 
     def _changed(self, signal: int, index: int) -> Formula:
         context, activation = self.context, self.network.activation(signal)
-        sources, weights, _, _ = context.sums.whole(signal)
         reader = context.goal.reader
-        source, total = reader.signal(sources[index]).top, context.sums.formula(signal, reader)
-        least = build.constant(-1 if activation.fires_at_zero else 0)
-        without = build.linear([(1, total), (-weights[index], source)])
-        fires = [build.compare(Op.LESS, least, each) for each in (total, without)]
+        source = reader.signal(context.sums.whole(signal).sources[index]).top
+        totals = (Term(context.sums.formula(signal, reader, without)) for without in (None, index))
+        fires = [terms.compare(">=" if activation.fires_at_zero else ">", each, terms.of_number(0)) for each in totals]
         if activation.is_threshold:
             return context.allowed_and(build.bitwise(Op.XOR, *fires))
         is_on = build.negated(build.compare(Op.EQUAL, source, build.FALSE))

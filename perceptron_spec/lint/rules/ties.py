@@ -36,9 +36,7 @@ class Ties(FirstWitnessRule):
         super().__init__(context, simulation, signals)
 
     def observe(self, sample: Sample) -> None:
-        if sample.is_invented:
-            return
-        for signal in self._open():
+        for signal in self._open(sample.is_listed):
             total, _, doubt = next(self.simulation.sums(signal, sample, _NO_WEIGHTS))
             for column in np.flatnonzero(~(abs(total) > doubt)).tolist():
                 row = self.simulation.row(sample, column)
