@@ -87,7 +87,7 @@ def save_imported(imported: Imported, path: PathLike, force: bool = False) -> li
     def filed(unit: str, key: str, value: Any) -> Any:
         if not isinstance(value, np.ndarray):
             return value
-        name = f"{unit}.{'bias' if key == 'bias' else 'weights'}"
+        name = f"{unit}.{key.removesuffix('_by_unit')}"
         arrays[name] = value
         return {"file": weights_path.name, "key": name}
 

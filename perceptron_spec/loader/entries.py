@@ -1,7 +1,7 @@
 """The entries under `units`. They may stand in any order, so all are declared before any is wired."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -200,7 +200,8 @@ class UnitReader:
             names.update(shadowed)
 
     def _wire_all(self, entry: Entries, copies: list[_Copy]) -> None:
-        if len(copies) > 1 and "from" in entry.values and _same_in_every_copy(entry, "from", copies[0].loop_values):
+        reads_all = "from" in entry.values and "sources_by_unit" not in entry.values
+        if len(copies) > 1 and reads_all and _same_in_every_copy(entry, "from", copies[0].loop_values):
             units = sum(1 if copy.part.used else copy.part.size for copy in copies)
             self.wiring.check_room(0, units * len(self.fields.signals(entry.values["from"])))
         for copy in copies:
@@ -220,19 +221,22 @@ class UnitReader:
                 wiring.add(part.first + offset, *unit)
         else:
             activation = ACTIVATION_NAMES.get(entry.text("activation"), self.default)
-            if matrix:
+            rows: Sequence[tuple[Sequence[int], Sequence[Number]]]
+            if matrix and "sources_by_unit" in entry.values:
+                sources = fields.signals(entry.values["from"])
+                rows = weights.sparse_rows(entry, matrix, sources, fields, self.files.array)
+            elif matrix:
                 sources = fields.signals(entry.values["from"])
                 matrix.check_sources(len(sources))
-                rows, scale = matrix.rows, matrix.scale
+                rows = [(sources, row) for row in matrix.rows]
             elif part.learns:
                 sources = weights.learned_sources(entry, fields)
-                rows, scale = [[1] * len(sources)] * part.size, 1
+                rows = [(sources, [1] * len(sources))] * part.size
             else:
-                sources, row = weights.read_unit(entry, fields)
-                rows, scale = [row], 1
-            wiring.check_room(0, len(sources) * part.size)
+                rows = [weights.read_unit(entry, fields)]
+            wiring.check_room(0, sum(len(row) for _, row in rows))
             for offset, bias in enumerate(weights.read_biases(entry, fields, part.size, self.files.array)):
-                wiring.add(part.first + offset, sources, rows[offset], bias, activation, scale)
+                wiring.add(part.first + offset, *rows[offset], bias, activation, matrix.scale if matrix else 1)
 
     def _connections(self, entry: Entries, used: Network) -> list[int]:
         """What feeds each flat input of a used spec."""

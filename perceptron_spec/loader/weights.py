@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import NamedTuple, cast
 
 from perceptron_spec.base.diagnostics import SpecError, counted, error
@@ -59,6 +60,25 @@ def read_matrix(entry: Entries, key: str, fields: Fields, array_file: ArrayFile)
             return Matrix(list(zip(*matrix, strict=True)) if by_input else matrix, 1, key, node)
     remedy = "write a list of rows, such as [[1, 0], [0, 1]]; for one unit, use 'weights'"
     raise error("wrong-shape", f"'{key}' is not a matrix", remedy, node.location)
+
+
+def sparse_rows(
+    entry: Entries, matrix: Matrix, sources: Sequence[int], fields: Fields, array_file: ArrayFile
+) -> list[tuple[list[int], list[Number]]]:
+    """Each unit's sources and weights, where `sources_by_unit` picks them. A weight of 0 is no wire."""
+    positions, scale, _, node = read_matrix(entry, "sources_by_unit", fields, array_file)
+    found, wanted = (f"{len(rows)}x{len(rows[0])}" for rows in (positions, matrix.rows))
+    if found != wanted:
+        problem = f"this matrix is {found}, and the weights, with a row per unit, are {wanted}"
+        raise error("wrong-shape", problem, "give one position for each weight", node.location)
+    source_at: dict[Number, int] = dict(enumerate(sources))
+    if scale != 1 or not source_at.keys() >= set().union(*positions):
+        problem = f"not every number here is a position among the layer's {counted(len(sources), 'source')}"
+        raise error("index-out-of-range", problem, f"use whole numbers from 0 to {len(sources) - 1}", node.location)
+    return [
+        ([source_at[position] for position in compress(picked, row)], list(filter(None, row)))
+        for picked, row in zip(positions, matrix.rows, strict=True)
+    ]
 
 
 def _written_rows(node: Node, fields: Fields) -> list[Numbers]:

@@ -11,6 +11,7 @@ from tests.interop.models import Graph
 TYPES = ["float32"] * 5 + ["float64", "float16", "int8", "uint8", "int16", "int32", "int32", "uint32", "int64", "bool"]
 NARROW_FLOATS = [TensorProto.FLOAT16, TensorProto.BFLOAT16, TensorProto.FLOAT8E4M3FN, TensorProto.FLOAT8E5M2]
 SHAPES = [("n", 3), ("n", 2), ("n", 2, 2), ("n",), (1, 3), (2, 2), (3, 2), (3, 3), (2, 2, 2), (2, 1, 2), (3,), (3, 1)]
+IMAGES = [("n", 2, 5), (1, 1, 7), ("n", 2, 4, 3), (1, 4, 3, 5), (2, 1, 4, 4), (2, 2, 2), (1, 2, 2, 3, 3)]
 SAMPLES = 6
 
 
@@ -28,9 +29,12 @@ def session_for(model):
 class RandomGraph:
     """`inputs` are samples from `values`, and `results` has what onnxruntime gives for each, by tensor."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, on_images=False):
+        self.on_images = on_images
         self.chance = chance = random.Random(seed)
         shape, dtype = chance.choice(SHAPES), np.dtype(chance.choice(TYPES))
+        if on_images:
+            shape, dtype = chance.choice(IMAGES), np.dtype("float32")
         self.graph = Graph(shape, opset=19)
         self.graph.inputs[0].type.tensor_type.elem_type = type_code(dtype)
         pools = {"b": [[0, 1]], "u": [[0, 1], [0, 2, 200]], "i": [[-1, 0, 1], [-100, 0, 3, 100]]}
@@ -106,7 +110,59 @@ class RandomGraph:
         def truth():
             return getattr(g, pick(["Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal"]))(*operands())
 
+        def each_axis(*pool):
+            return [pick(pool) for _ in shape[2:]] or [1]
+
+        def window():
+            padding = {"pads": each_axis(0, 0, 1, 2) + each_axis(0, 0, 1, 2)}
+            automatic = {"auto_pad": pick(["VALID", "SAME_UPPER", "SAME_LOWER"])}
+            dilations = pick([{}, {"dilations": each_axis(1, 2)}])
+            return {"strides": each_axis(1, 1, 2, 3)} | dilations | pick([{}, padding, padding, automatic])
+
+        def pool():
+            return window() | {"kernel_shape": each_axis(1, 2, 2, 3, 4), "ceil_mode": pick([0, 1])}
+
+        channels = shape[min(1, len(shape) - 1)]
+
+        def conv():
+            groups = pick([1, channels, 2 - channels % 2])
+            filters = groups * pick([1, 2])
+            kernels = constant(filters, channels // groups, *each_axis(1, 2, 3))
+            return g.Conv(x, kernels, *pick([[], [constant(filters)]]), group=groups, **window())
+
+        def pad():
+            axes = pick([[axis], list(range(rank))[2:] or [axis]])
+            widths = [pick([-1, 0, 1, 1, 2]) for _ in axes * 2]
+            return g.Pad(x, widths, pick(["", constant()]), axes, mode=pick(["constant", "edge", "reflect", "wrap"]))
+
+        def normalised():
+            variance = np.array([pick([0, 0.75, 3.75]) for _ in range(channels)], dtype)
+            return g.BatchNormalization(x, *(constant(channels) for _ in range(3)), variance, epsilon=0.25)
+
+        def stored_weights():
+            scale, zero = pick([(0.5, np.int8(1)), (np.full(shape[-1], 2, "f4"), np.arange(shape[-1], dtype="u1"))])
+            steps = g.QuantizeLinear(constant(shape[-1]), scale, zero, axis=0)
+            return g.Mul(x, g.DequantizeLinear(steps, scale, zero, axis=0))
+
+        image_moves = [
+            *[conv] * 2,
+            *[lambda: g.MaxPool(x, **pool())] * 2,
+            *[lambda: g.AveragePool(g.Mul(x, 9.0), count_include_pad=pick([0, 1]), **pool())] * 3,
+            lambda: getattr(g, pick(["GlobalMaxPool", "GlobalAveragePool", "Abs", "Relu"]))(x),
+            lambda: g.Transpose(x, perm=self.chance.sample(range(rank), rank)),
+            lambda: g.LeakyRelu(x, alpha=pick([0.5, -1.0, 2.0])),
+            lambda: g.PRelu(x, constant(*shape[pick([0, -1]) :])),
+            lambda: g.Clip(x, pick(["", constant()]), pick(["", constant()])),
+            lambda: getattr(g, pick(["Min", "Max"]))(*operands(), *pick([[], operands()])),
+            pad,
+            normalised,
+        ]
+        if self.on_images:
+            return pick(image_moves)()
         moves = [
+            *image_moves[7:],
+            stored_weights,
+            lambda: g.DequantizeLinear(x, 0.5, constant()),
             *[lambda: getattr(g, pick(["Add", "Sub", "Mul", "Sum", "And", "Or"]))(*operands())] * 5,
             *[lambda: g.Cast(x, to=type_code(pick(TYPES)))] * 4,
             lambda: g.Cast(g.Cast(x, to=pick(NARROW_FLOATS)), to=TensorProto.FLOAT),

@@ -12,8 +12,8 @@ from perceptron_spec.interop.importing import import_file
 from tests.interop.random_graphs import RandomGraph, session_for
 
 
-def check(seed, path):
-    case = RandomGraph(seed)
+def check(seed, path, on_images=False):
+    case = RandomGraph(seed, on_images)
     case.save(path)
     domain, until = case.chance.choice([None, case.values]), []
     shown = f"seed {seed}, domain {domain}\n{onnx.printer.to_text(onnx.load(path))}"
@@ -63,3 +63,9 @@ def split_rows(tensor, count):
 def test_an_import_agrees_with_onnxruntime_or_is_refused(seeds, tmp_path):
     verdicts = Counter(check(seed, tmp_path / "model.onnx") for seed in seeds)
     assert verdicts["agreed"] > len(seeds) / 2, verdicts
+
+
+@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 3000), marks=pytest.mark.slow)])
+def test_an_import_of_convolutions_and_pools_agrees_with_onnxruntime_or_is_refused(seeds, tmp_path):
+    verdicts = Counter(check(seed, tmp_path / "model.onnx", on_images=True) for seed in seeds)
+    assert verdicts["agreed"] > len(seeds) * 3 / 4, verdicts

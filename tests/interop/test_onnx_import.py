@@ -61,13 +61,9 @@ def test_public_models_agree_with_onnxruntime(name, tmp_path):
         assert abs(network(row.reshape(1, -1)) - expected).max() <= 1e-5 * max(abs(expected).max(), 1)
 
 
-@pytest.mark.parametrize(
-    ("name", "node"),
-    [("fc_2-2sigmoids-3", "Sigmoid node 'Sigmoid'"), ("linear2-3_bn1-linear3-1", "node 'BatchNormalization_1'")],
-)
-def test_public_models_with_no_exact_meaning_are_refused(name, node):
-    found = refusal(shared(f"data/onnx/{name}.onnx"))
-    assert (found.code, node in found.message) == ("onnx-inexact", True)
+def test_a_public_model_with_no_exact_meaning_is_refused():
+    found = refusal(shared("data/onnx/fc_2-2sigmoids-3.onnx"))
+    assert (found.code, "Sigmoid node 'Sigmoid'" in found.message) == ("onnx-inexact", True)
 
 
 @pytest.mark.parametrize("units", [1, 2, 40])
@@ -124,7 +120,7 @@ def test_until_stops_before_a_softmax(path):
     ("build", "code", "node"),
     [
         (lambda g: g.Tanh("x"), "onnx-inexact", "Tanh node '/Tanh_0'"),
-        (lambda g: g.LeakyRelu("x"), "onnx-unsupported", "LeakyRelu node '/LeakyRelu_0'"),
+        (lambda g: g.HardSwish("x"), "onnx-unsupported", "HardSwish node '/HardSwish_0'"),
         (lambda g: ["x", g.Floor("x")], "onnx-unsupported", "Floor node"),
         (lambda g: g.Relu(g.Sigmoid("x")), "onnx-inexact", "Sigmoid node"),
         (lambda g: g.Greater(g.Sigmoid("x"), 0.7), "onnx-inexact", "Sigmoid node"),

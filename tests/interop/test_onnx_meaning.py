@@ -176,12 +176,6 @@ def test_a_kernel_as_large_as_its_input_is_a_dense_layer(saved):
     assert (network(path)(images.reshape(20, -1)) == runtime(path, images)[0]).all()
 
 
-@pytest.mark.parametrize(("size", "attributes"), [(1, {}), (2, {"pads": [1] * 4}), (2, {"auto_pad": "SAME_LOWER"})])
-def test_a_kernel_that_slides_is_refused(size, attributes, saved):
-    path = saved(lambda g: g.Conv("x", g.weights(1, 1, size, size), **attributes), (1, 1, 2, 2))
-    assert "is not a dense layer" in refusal(path).problem
-
-
 def followed(path):
     """The tensor that the refusal suggests, once that has been seen to import."""
     refused = pspec("import", path)
@@ -196,8 +190,8 @@ def followed(path):
     ("build", "expected"),
     [
         (lambda g: g.Tanh("x"), []),
-        (lambda g: g.Max(0.0, "x"), []),
-        (lambda g: g.Max(g.Constant(value_float=0.0), g.Neg("x")), ["/Neg_1:0"]),
+        (lambda g: g.Pow(2.0, "x"), []),
+        (lambda g: g.Pow(g.Constant(value_float=0.0), g.Neg("x")), ["/Neg_1:0"]),
         (lambda g: g.Mul("x", g.Relu("x")), ["/Relu_0:0"]),
         (lambda g: g.Floor(g.Sigmoid(g.Neg("x"))), ["/Neg_0:0"]),
         (lambda g: g.Dropout(g.Sigmoid("x"), 0.5, True), []),
@@ -207,9 +201,8 @@ def test_a_suggested_until_works(build, expected, saved):
     assert followed(saved(build)) == expected
 
 
-@pytest.mark.parametrize(("name", "count"), [("cnn", 0), ("iris_quantised", 0), ("leaky_relu", 1), ("relu6", 1)])
-def test_a_suggested_until_works_on_exported_models(name, count):
-    assert len(followed(shared(f"data/models/torch_{name}.onnx"))) == count
+def test_no_until_is_suggested_for_a_model_that_rounds_its_input():
+    assert followed(shared("data/models/torch_iris_quantised.onnx")) == []
 
 
 def test_a_tensor_name_that_is_not_utf8_is_damage(saved):

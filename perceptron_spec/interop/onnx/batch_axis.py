@@ -125,6 +125,8 @@ def _result_axis(call: NodeCall, index: int, axis: int, result_rank: int) -> int
         return axis - (rank - result_rank) if reduced < axis else axis
     if call.kind in ("Softmax", "LogSoftmax") and axis in softmax_axes(call):
         raise _mixing(call)
+    if (call.kind == "Conv" or call.kind.endswith("Pool")) and axis > 1:
+        raise _mixing(call)
     if call.kind == "Gemm" and index < 2:
         is_summed, moved = axis ^ bool(call.attributes.get(("transA", "transB")[index])) != index, index
     elif call.kind == "MatMul":

@@ -19,7 +19,7 @@ _RESULT_TYPES = {
     **dict.fromkeys(("LinearRegressor", "Scaler"), ("float32",)),
     "LinearClassifier": ("int64", "float32"),
 }
-_ARITHMETIC = frozenset(("Add", "Cast", "Gemm", "MatMul", "Mul", "Neg", "Sub", "Sum"))
+_ARITHMETIC = frozenset(("Abs", "Add", "Cast", "Gemm", "MatMul", "Mul", "Neg", "PRelu", "Sub", "Sum"))
 _MOST_VALUES_TRIED = 4096
 """No narrow float type holds a longer run of whole numbers."""
 
@@ -35,9 +35,13 @@ def result_types(call: NodeCall, first_result: Array) -> Sequence[ElementType]:
         return [element_type(call.attributes["to"])]
     if call.kind in ("Constant", "ConstantOfShape"):
         return [first_result.dtype]
+    if call.kind in ("DequantizeLinear", "QuantizeLinear") and call.attributes.get("output_dtype"):
+        return [element_type(call.attributes["output_dtype"])]
+    if call.kind == "QuantizeLinear":
+        return [np.dtype(np.uint8) if call.optional(2) is None else call.types[2]]
     if call.kind == "Dropout":
         return [call.types[0], np.dtype(bool)]
-    return [call.types[1 if call.kind == "Where" else 0]]
+    return [call.types[1 if call.kind in ("DequantizeLinear", "Where") else 0]]
 
 
 def in_type(call: NodeCall, result: Array, dtype: ElementType) -> Array:

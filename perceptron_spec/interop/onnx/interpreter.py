@@ -12,9 +12,10 @@ from perceptron_spec.interop.onnx.element_types import element_type, in_type, re
 from perceptron_spec.interop.onnx.layers import Layers
 from perceptron_spec.interop.onnx.linear_ops import SUM_NODES
 from perceptron_spec.interop.onnx.nonlinear_ops import DECISION_NODES, linear_classifier
+from perceptron_spec.interop.onnx.piecewise_ops import PIECEWISE_NODES
+from perceptron_spec.interop.onnx.scaling_ops import SCALING_NODES
 from perceptron_spec.interop.onnx.shape_ops import SHAPE_NODES, dropout
 from perceptron_spec.interop.onnx.tensors import (
-    NO_EXACT_VALUE,
     ElementType,
     NodeCall,
     array_of,
@@ -23,12 +24,14 @@ from perceptron_spec.interop.onnx.tensors import (
     sums_of,
     varies,
 )
+from perceptron_spec.interop.onnx.window_ops import WINDOW_NODES, max_pool
 from perceptron_spec.model.exact import Array
 
-HANDLERS = SHAPE_NODES | SUM_NODES | DECISION_NODES
+HANDLERS = SHAPE_NODES | SUM_NODES | DECISION_NODES | PIECEWISE_NODES | SCALING_NODES | WINDOW_NODES
 _TWO_RESULTS: dict[str, Callable[[NodeCall], tuple[Array, Array | Problem]]] = {
     "Dropout": dropout,
     "LinearClassifier": linear_classifier,
+    "MaxPool": max_pool,
 }
 _STANDARD_DOMAINS = ("", "ai.onnx")
 _IRRATIONAL = frozenset(("Elu", "Erf", "Exp", "Gelu", "LayerNormalization", "Log", "Selu", "Softplus", "Sqrt", "Tanh"))
@@ -113,7 +116,8 @@ class GraphRun:
     def _computed(self, node: NodeProto, call: NodeCall) -> Sequence[Array | Problem]:
         if call.kind not in HANDLERS and call.kind not in _TWO_RESULTS:
             raise _unknown(call)
-        call = call._replace(attributes={item.name: attribute_value(item, call.folder) for item in node.attribute})
+        attributes = {item.name: attribute_value(item, call.folder) for item in node.attribute}
+        call = call._replace(attributes=attributes, output_count=len(node.output))
         given = _TWO_RESULTS[call.kind](call) if call.kind in _TWO_RESULTS else (np.asarray(HANDLERS[call.kind](call)),)
         results: dict[str, Array] = {}
         for name, result, dtype in zip(node.output, given, result_types(call, given[0]), strict=False):
@@ -127,9 +131,6 @@ def _unknown(call: NodeCall) -> Problem:
     for tensor in call.inputs:
         if tensor is not None and varies(tensor) and not is_text(tensor):
             sums_of(tensor)  # An earlier sigmoid is the cause to name.
-    if call.kind == "BatchNormalization":
-        problem = f"{call.title} divides by a square root, which has no exact value"
-        return Problem(NO_EXACT_VALUE, problem, "fold it into the layer before it, and export the model again")
     return call.inexact() if call.kind in _IRRATIONAL else call.refusal("cannot be imported")
 
 

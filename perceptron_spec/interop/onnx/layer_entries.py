@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.interop.onnx.layers import Layers, UnitLayer
 from perceptron_spec.loader.unit_entries import activation_key, source_list, unit_entry
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.legal_names import Namer
 from perceptron_spec.model.linear_form import LinearForm
@@ -16,6 +18,7 @@ from perceptron_spec.model.ports import Port, element_names
 
 _MOST_INLINE_CHARACTERS = 2000
 _FEW_SOURCES = 8
+_FEW_UNITS = 32
 
 
 def spec_entries(
@@ -32,10 +35,15 @@ def spec_entries(
 
 
 def _needed(layers: Layers, outputs: Sequence[LinearForm]) -> list[UnitLayer]:
+    """The layers, with only the units that an output depends on."""
     read = {signal for value in outputs for signal in value.weights}
     kept = []
     for layer in reversed(layers.layers):
         if not read.isdisjoint(layer.signals):
+            if layer.kind != "argmax":
+                is_read = [signal in read for signal in layer.signals]
+                sums, signals = list(compress(layer.sums, is_read)), list(compress(layer.signals, is_read))
+                layer = layer._replace(sums=sums, signals=signals)
             kept.append(layer)
             read.update(*(total.weights for total in layer.sums))
     return kept[::-1]
@@ -59,14 +67,17 @@ class _EntryWriter:
         return f"[{items[0]}]" if port.shape == (1,) else ", ".join(items)
 
     def add(self, layer: UnitLayer, number: int, output: Port | None) -> None:
-        """A layer that is an output, and no more, takes its name."""
+        """A layer that is an output, and no more, takes its name. A helper's starts with `_`, which lint passes over."""
         sums, size = layer.sums, len(layer.signals)
         sources = sorted(set().union(*(total.weights for total in sums)))
         weight_count = sum(len(total.weights) for total in sums)
-        is_sparse = 2 * weight_count <= size * len(sources) and weight_count <= _FEW_SOURCES * size
-        matrix = None if is_sparse or layer.kind == "argmax" else _numbers(_matrix(sums, sources))
-        is_bus = size > 1 or isinstance(matrix, np.ndarray)
-        name = output.name if output and bool(output.shape) == is_bus else self._namer.name(f"layer{number}")
+        is_sparse = 2 * weight_count <= size * len(sources)
+        is_short = is_sparse and (size <= _FEW_UNITS or not sources) and weight_count <= _FEW_SOURCES * size
+        matrices = {} if is_short or layer.kind == "argmax" else _matrices(sums, sources, is_sparse)
+        is_bus = size > 1 or isinstance(matrices.get("weights_by_unit"), np.ndarray)
+        own_name = f"_layer{number}" if layer.is_helper else f"layer{number}"
+        may_be_named = not layer.is_helper or layer.kind == Activation.IDENTITY
+        name = output.name if output and may_be_named and bool(output.shape) == is_bus else self._namer.name(own_name)
         self._names.update(zip(layer.signals, Port.declared(name, (size,) if is_bus else ()).elements, strict=True))
         if is_bus:
             self._buses[name] = size
@@ -76,14 +87,14 @@ class _EntryWriter:
         activation = activation_key(layer.kind)
         if repeated := self._repeated(sums):
             self.units[f"{name}[{self._counter}]"] = repeated | activation
-        elif matrix is None or not is_bus:
+        elif not matrices or not is_bus:
             for signal, total in zip(layer.signals, sums, strict=True):
                 weights = {self._names[source]: weight for source, weight in sorted(total.exact_weights().items())}
                 self.units[self._names[signal]] = unit_entry(weights, total.bias, layer.kind, self._buses)
         else:
             biases = Scaled.of([[total.bias for total in sums]])
             bias = {"bias": _numbers(biases)[0]} if biases.numerators.any() else {}
-            self.units[name] = {"from": self._listed(sources), "weights_by_unit": matrix} | bias | activation
+            self.units[name] = {"from": self._listed(sources)} | matrices | bias | activation
 
     def _repeated(self, sums: Sequence[LinearForm]) -> dict[str, Any] | None:
         """A loop, if each unit does the same to its own element of one bus."""
@@ -99,15 +110,27 @@ class _EntryWriter:
         return loop | ({"bias": bias} if bias else {})
 
 
-def _matrix(sums: Sequence[LinearForm], sources: Sequence[int]) -> Scaled:
+def _matrices(sums: Sequence[LinearForm], sources: Sequence[int], is_sparse: bool) -> dict[str, Any]:
+    """A sparse layer's rows hold only its wires, and zeros after them up to the longest row."""
     common = math.lcm(*{total.denominator for total in sums})
-    rows = np.zeros((len(sums), len(sources)), dtype=object)
+    shape = len(sums), max(1, *(len(total.weights) for total in sums)) if is_sparse else len(sources)
+    rows, positions = np.zeros(shape, dtype=object), np.zeros(shape, dtype=np.int32)
     columns = np.array(sources)
-    for row, total in zip(rows, sums, strict=True):
+    for row, picked, total in zip(rows, positions, sums, strict=True):
         weights = np.fromiter(total.weights.values(), dtype=object)
+        weights = weights if common == total.denominator else weights * (common // total.denominator)
         indices = np.searchsorted(columns, np.fromiter(total.weights, dtype=np.int64))
-        row[indices] = weights if common == total.denominator else weights * (common // total.denominator)
-    return Scaled(rows, common)
+        if is_sparse:
+            order = np.argsort(indices)
+            row[: len(order)], picked[: len(order)] = weights[order], indices[order]
+        else:
+            row[indices] = weights
+    matrix = {"weights_by_unit": _numbers(Scaled(rows, common))}
+    if not is_sparse:
+        return matrix
+    return {
+        "sources_by_unit": positions if 4 * positions.size > _MOST_INLINE_CHARACTERS else positions.tolist()
+    } | matrix
 
 
 def _numbers(values: Scaled) -> Array | list[list[Number]]:

@@ -18,13 +18,16 @@ from perceptron_spec.model.ports import Domain
 
 _FOLDED_BITS = 16
 """A whole factor of this size can go into float32 weights and leave them exact in float64."""
+_FEW_WEIGHTS = 4
 
 
 class UnitLayer(NamedTuple):
     kind: Activation | Literal["argmax"]
     sums: Sequence[LinearForm]
     """One for each unit; or the scores of an argmax, each a plain signal."""
-    signals: range
+    signals: Sequence[int]
+    is_helper: bool
+    """Whether the model has no such units, and they only spell out one of its nodes."""
 
 
 class Layers:
@@ -37,10 +40,14 @@ class Layers:
         """Of each signal. Those of units are worked out only when `bounds` is called."""
         self._scales = [None if domain.is_real else domain.scale for domain in domains]
         """For each signal, what makes it whole, if anything is known to."""
+        self.roundings: set[str] = set()
+        """A sentence for each kind of constant that had no exact value."""
         self._held: dict[LinearForm, LinearForm] = {}
         self._weights = 0
 
-    def add(self, kind: Activation | Literal["argmax"], sums: Sequence[LinearForm]) -> list[LinearForm]:
+    def add(
+        self, kind: Activation | Literal["argmax"], sums: Sequence[LinearForm], is_helper: bool = True
+    ) -> list[LinearForm]:
         check_deadline()
         first = len(self.layer_of)
         signals = range(first, first + (1 if kind == "argmax" else len(sums)))
@@ -50,9 +57,15 @@ class Layers:
             self._scales += [1] * len(signals)
         else:
             self._scales += [1 if self.is_whole(total) else None for total in sums]
-        self.layers.append(UnitLayer(kind, sums, signals))
+        self.layers.append(UnitLayer(kind, sums, signals, is_helper))
         self.layer_of += [self.layers[-1]] * len(signals)
         return [LinearForm({signal: 1}) for signal in signals]
+
+    def rectified(self, values: Sequence[LinearForm], is_helper: bool = True) -> list[LinearForm]:
+        """The ReLU of each. Padding makes constants and repeats, which need no units of their own."""
+        new = list(dict.fromkeys(value for value in values if value.weights))
+        units = dict(zip(new, self.add(Activation.RELU, new, is_helper), strict=True))
+        return [units.get(value) or LinearForm({}, max(value.bias, 0)) for value in values]
 
     def is_whole(self, value: LinearForm) -> bool:
         """Whether it is sure to be a whole number on every input."""
@@ -85,9 +98,16 @@ class Layers:
     def plain(self, values: Sequence[LinearForm]) -> list[LinearForm]:
         return self.held(values, [value.signal is None for value in values])
 
+    def narrowed(self, values: Sequence[LinearForm]) -> list[LinearForm]:
+        """With each long sum held, so that reading it again or scaling it does not copy its weights."""
+        return self.held(values, [len(value.weights) > _FEW_WEIGHTS for value in values])
+
+    def factors(self, values: Sequence[LinearForm]) -> list[LinearForm]:
+        """Ready for `product`. Whatever would blur the model's own weights, such as a scaler, is held."""
+        return self.held(values, [not _folds_in(value) for value in values])
+
     def product(self, row: Sequence[LinearForm], matrix: Scaled) -> list[LinearForm]:
-        """`row @ matrix`. Whatever would blur the model's own weights, such as a scaler, stays a layer of its own."""
-        row = self.held(row, [not _folds_in(value) for value in row])
+        """`row @ matrix`, for a row that `factors` gave."""
         numerators, denominator = matrix
         constants: Sequence[Number] = [0] * numerators.shape[1]
         if any(value.bias for value in row):
@@ -110,7 +130,7 @@ class Layers:
     def first_greatest(self, scores: Sequence[LinearForm]) -> LinearForm:
         if len(scores) == 2 and not (total := scores[0] + scores[1]).weights and not total.bias:
             return self.add(Activation.STEP, scores[1:])[0]  # A score and its negation, as two classes are written.
-        return self.add("argmax", self.plain(scores))[0]
+        return self.add("argmax", self.plain(scores), is_helper=False)[0]
 
     def class_count(self, value: LinearForm) -> int | None:
         """How many values a class index can take; None for anything else."""
@@ -134,8 +154,8 @@ class Layers:
             layer = None if bit.signal is None else self.layer_of[bit.signal]
             if bit.signal is None or layer is None or layer.kind != Activation.STEP_GE:
                 return None
-            sums.append(layer.sums[bit.signal - layer.signals.start])
-        return self.add(Activation.SIGN, sums)
+            sums.append(layer.sums[bit.signal - layer.signals[0]])
+        return self.add(Activation.SIGN, sums, is_helper=False)
 
 
 def _folds_in(value: LinearForm) -> bool:

@@ -100,7 +100,8 @@ def matrix_product(call: NodeCall, left: Array, right: Array) -> Array:
     if not varies(left):
         return np.asarray(left @ right)
     matrix = scaled_from_floats(right.reshape(len(right), -1))
-    products = (value for row in rows for value in call.layers.product(sums_of(row), matrix))
+    rows = packed(call.layers.factors(sums_of(rows)), rows.shape)
+    products = (value for row in rows for value in call.layers.product(row.tolist(), matrix))
     return packed(products, left.shape[:-1] + right.shape[1:])
 
 
@@ -115,19 +116,6 @@ def _gemm(call: NodeCall) -> Array:
 
     total = scaled(matrix_product(call, left, right), "alpha")
     return total if call.optional(2) is None else added(total, scaled(call.input(2), "beta"))
-
-
-def _conv(call: NodeCall) -> Array:
-    """A kernel as large as its input stands in one position only, which is how MATLAB writes a dense layer."""
-    images, kernels, attributes = call.input(0), call.fixed(1), call.attributes
-    is_one_cell = set(kernels.shape[2:]) == {1}
-    is_padded = any(attributes.get("pads", ())) or (b"SAME" in attributes.get("auto_pad", b"") and not is_one_cell)
-    is_dilated = set(attributes.get("dilations", ())) - {1} and not is_one_cell
-    if images.shape[1:] != kernels.shape[1:] or is_padded or is_dilated:
-        raise call.refusal("is not a dense layer: its kernel does not cover its input just once")
-    sums = matrix_product(call, images.reshape(len(images), -1), kernels.reshape(len(kernels), -1).T)
-    sums = sums if call.optional(2) is None else added(sums, call.input(2))
-    return sums.reshape(sums.shape + (1,) * (images.ndim - 2))
 
 
 def linear_scores(call: NodeCall, count: int) -> Array:
@@ -164,7 +152,6 @@ def _round(call: NodeCall) -> Array:
 
 SUM_NODES: dict[str, Handler] = {
     "Add": lambda call: added(*operands(call)),
-    "Conv": _conv,
     "Div": _div,
     "Gemm": _gemm,
     "LinearRegressor": _linear_regressor,

@@ -33,16 +33,16 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.linear_form import LinearForm
 
 _ZERO, _ONE = np.array(0, dtype=np.int8), np.array(1, dtype=np.int8)
+_THRESHOLDS = frozenset(("Binarizer", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"))
+"""The nodes that are threshold units as they stand."""
 _FIRST_OPSET_WITH_ONE_SOFTMAX_AXIS = 13
-
-
-def _activated(call: NodeCall, activation: Activation, sums: Array) -> Array:
-    return packed(call.layers.add(activation, sums_of(sums)), sums.shape)
 
 
 def _relu(call: NodeCall) -> Array:
     tensor = call.input(0)
-    return _activated(call, Activation.RELU, tensor) if varies(tensor) else np.asarray(np.maximum(tensor, 0))
+    if not varies(tensor):
+        return np.asarray(np.maximum(tensor, 0))
+    return packed(call.layers.rectified(sums_of(tensor), is_helper=False), tensor.shape)
 
 
 def _above(call: NodeCall, activation: Activation, left: Array, right: Array) -> Array:
@@ -56,7 +56,8 @@ def _above(call: NodeCall, activation: Activation, left: Array, right: Array) ->
             packed((value.score if is_sigmoid(value) else LinearForm({}, 0) for value in side.flat), side.shape)
             for side in (left, right)
         )
-    return _activated(call, activation, subtracted(left, right))
+    sums = subtracted(left, right)
+    return packed(call.layers.add(activation, sums_of(sums), call.kind not in _THRESHOLDS), sums.shape)
 
 
 def _is_half(value: object) -> bool:

@@ -88,6 +88,28 @@ def _slice(call: NodeCall) -> Array:
     return tensor[tuple(slices)]
 
 
+def _pad(call: NodeCall) -> Array:
+    tensor, mode = call.input(0), call.attributes.get("mode", b"constant").decode()
+    pads, axes = call.integers("pads", 1) or [], call.integers("axes", 3) or range(tensor.ndim)
+    widths = [(0, 0)] * tensor.ndim
+    for axis, before, after in zip(axes, pads[: len(axes)], pads[len(axes) :], strict=True):
+        widths[axis] = before, after
+    # A negative width crops, and does so first.
+    kept = [range(max(-a, 0), size + min(b, 0)) for size, (a, b) in zip(tensor.shape, widths, strict=True)]
+    widths = [(max(before, 0), max(after, 0)) for before, after in widths]
+    if mode not in ("constant", "edge", "reflect", "wrap"):
+        raise ValueError("its mode is unknown")
+    if not all(kept) or (mode == "reflect" and any(max(w) >= len(k) for w, k in zip(widths, kept, strict=True))):
+        raise call.refusal("crops or reflects the whole of an axis, on which runtimes differ")
+    size = math.prod(len(span) + sum(width) for span, width in zip(kept, widths, strict=True))
+    check_size(size * varies(tensor), size)
+    # Position 0 is the constant, and the tensor's own elements follow it.
+    positions = np.pad(np.arange(1, tensor.size + 1).reshape(tensor.shape)[np.ix_(*kept)], widths, mode)
+    value = np.array(call.attributes.get("value", 0)) if call.optional(2) is None else call.fixed(2)
+    constant = lifted(value.reshape(1)) if varies(tensor) else value.reshape(1).astype(tensor.dtype)
+    return np.asarray(np.concatenate([constant, tensor.ravel()])[positions])
+
+
 def taken(call: NodeCall, table: Array, indices: Array, axis: int) -> Array:
     """Fixed elements of any tensor; or the label of a class, from a fixed list of them."""
     if not varies(indices):
@@ -127,6 +149,7 @@ SHAPE_NODES: dict[str, Handler] = {
     "Flatten": _flatten,
     "Gather": lambda call: taken(call, call.input(0), call.input(1), call.attributes.get("axis", 0)),
     "Identity": lambda call: call.input(0),
+    "Pad": _pad,
     "ReduceProd": _size_product,
     "Reshape": _reshape,
     "Shape": _shape,

@@ -20,7 +20,9 @@ from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.tables.arrays import scaled_from_floats
 
 NO_EXACT_VALUE = "onnx-inexact"
-_WHAT_IS_IMPORTED = "pspec imports layers of weighted sums, ReLU, comparisons and ArgMax"
+_WHAT_IS_IMPORTED = (
+    "pspec imports layers of weighted sums, convolution, pooling, ReLU and its kin, comparisons and ArgMax"
+)
 
 ElementType = np.dtype[Any]
 
@@ -46,6 +48,7 @@ class NodeCall(NamedTuple):
     folder: str
     batch: int
     """The size that the model fixes for its batch, if it is being run on one row instead; else 1."""
+    output_count: int = 1
 
     def input(self, index: int) -> Array:
         found = self.optional(index)

@@ -1,0 +1,44 @@
+"""ONNX's own test cases for single nodes, with every input but the first as a weight."""
+
+import copy
+import importlib
+
+import numpy as np
+import onnx
+import pytest
+from onnx.backend.test.case import node
+
+import perceptron_spec as ps
+
+MODULES = [
+    *("abs", "averagepool", "batchnorm", "clip", "conv", "globalaveragepool", "globalmaxpool"),
+    *("leakyrelu", "max", "maxpool", "min", "pad", "prelu"),
+]
+REFUSED = {"training_mode": "training mode", "with_argmax": "indices"}
+MOST_QUICK_INPUTS = 1000
+
+
+def cases():
+    # Importing a module makes its cases. `collect_testcases` would make those of every operator.
+    for name in MODULES:
+        importlib.import_module(f"{node.__name__}.{name}")
+    for case in node._NodeTestCases:
+        if "expanded" not in case.name:
+            is_large = case.data_sets[0][0][0].size > MOST_QUICK_INPUTS
+            yield pytest.param(case, id=case.name, marks=[pytest.mark.slow] if is_large else [])
+
+
+@pytest.mark.parametrize("case", list(cases()))
+def test_a_node_gives_what_onnx_expects(case, tmp_path):
+    (first, *weights), (expected, *_) = case.data_sets[0]
+    model, path = copy.deepcopy(case.model), tmp_path / "model.onnx"
+    for entry, values in zip(model.graph.input[1:], weights, strict=True):
+        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(values), entry.name))
+    onnx.save(model, path)
+    if reasons := [reason for part, reason in REFUSED.items() if part in case.name]:
+        with pytest.raises(ps.SpecError, match=reasons[0]):
+            ps.import_spec(path)
+        return
+    network = ps.import_spec(path).compile()
+    found = network(first.reshape(-1, len(network.input_names)).astype(np.float64))
+    np.testing.assert_allclose(found.ravel().astype(np.float64), expected.ravel(), rtol=case.rtol, atol=1e-6)
