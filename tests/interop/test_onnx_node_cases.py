@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import pkgutil
 
 import numpy as np
 import onnx
@@ -11,17 +12,18 @@ from onnx.backend.test.case import node
 import perceptron_spec as ps
 
 MODULES = [
-    *("abs", "averagepool", "batchnorm", "clip", "conv", "globalaveragepool", "globalmaxpool"),
+    *("abs", "averagepool", "batchnorm", "batchnormalization", "clip", "conv", "globalaveragepool", "globalmaxpool"),
     *("leakyrelu", "max", "maxpool", "min", "pad", "prelu"),
 ]
-REFUSED = {"training_mode": "training mode", "with_argmax": "indices"}
+REFUSED = {"training_mode": "training mode", "with_argmax": "indices", "pad_to_empty": "whole of an axis"}
 MOST_QUICK_INPUTS = 1000
 
 
 def cases():
     # Importing a module makes its cases. `collect_testcases` would make those of every operator.
-    for name in MODULES:
-        importlib.import_module(f"{node.__name__}.{name}")
+    for module in pkgutil.iter_modules(node.__path__):
+        if module.name.replace("_", "") in MODULES:
+            importlib.import_module(f"{node.__name__}.{module.name}")
     for case in node._NodeTestCases:
         if "expanded" not in case.name:
             is_large = case.data_sets[0][0][0].size > MOST_QUICK_INPUTS
@@ -39,6 +41,6 @@ def test_a_node_gives_what_onnx_expects(case, tmp_path):
         with pytest.raises(ps.SpecError, match=reasons[0]):
             ps.import_spec(path)
         return
-    network = ps.import_spec(path).compile()
-    found = network(first.reshape(-1, len(network.input_names)).astype(np.float64))
+    spec = ps.import_spec(path)
+    found = spec.compile()(first.reshape(-1, len(spec.definition.network.input_names)).astype(np.float64))
     np.testing.assert_allclose(found.ravel().astype(np.float64), expected.ravel(), rtol=case.rtol, atol=1e-6)

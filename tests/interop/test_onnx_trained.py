@@ -132,4 +132,4 @@ def test_only_the_models_own_units_have_plain_names(saved):
 
     spec = ps.load(saved(build, (1, 1, 6)))
     plain = [name for name, _ in units_of(spec) if not name.startswith("_")]
-    assert plain == [*(f"layer1[{index}]" for index in range(4)), *spec.compile().output_names]
+    assert plain == [*(f"layer1[{index}]" for index in range(4)), spec.definition.network.outputs[0].name]

@@ -115,7 +115,7 @@ class _Importer:
             "domain": domain_value(run.inputs),
         }
         outputs = self._output_ports(run)
-        spec["description"] = " ".join([spec["description"], *sorted(run.layers.roundings)])
+        spec["description"] = " ".join([str(spec["description"]), *sorted(run.layers.roundings)])
         spec |= spec_entries(run.layers, run.inputs, outputs, run.namer)
         values = (value for tensor in run.outputs.values() for value in tensor.flat)
         pairs = zip(element_names(list(outputs)), values, strict=True)

@@ -67,7 +67,7 @@ class _EntryWriter:
         return f"[{items[0]}]" if port.shape == (1,) else ", ".join(items)
 
     def add(self, layer: UnitLayer, number: int, output: Port | None) -> None:
-        """A layer that is an output, and no more, takes its name. A helper's starts with `_`, which lint passes over."""
+        """A layer that is an output, and no more, takes its name. A helper's starts with `_`, for lint's sake."""
         sums, size = layer.sums, len(layer.signals)
         sources = sorted(set().union(*(total.weights for total in sums)))
         weight_count = sum(len(total.weights) for total in sums)

@@ -39,8 +39,8 @@ def _scale_and_zero(call: NodeCall) -> tuple[Array, Array]:
             return numbers.reshape(())
         axis = range(len(shape))[call.attributes.get("axis", 1)]
         if block:
-            return np.take(numbers, np.arange(shape[axis]) // block, axis).reshape(shape)
-        return numbers.reshape(shape[axis], *[1] * (len(shape) - axis - 1))
+            return np.asarray(np.take(numbers, np.arange(shape[axis]) // block, axis)).reshape(shape)
+        return np.reshape(numbers, (shape[axis], *[1] * (len(shape) - axis - 1)))
 
     zero = np.array(0) if call.optional(2) is None else call.fixed(2)
     return spread(call.fixed(1).astype(np.float32)), spread(zero.astype(np.float64))
