@@ -132,7 +132,7 @@ class RandomGraph:
 
         def pad():
             axes = pick([[axis], list(range(rank))[2:] or [axis]])
-            widths = [pick([-1, 0, 1, 1, 2]) for _ in axes * 2]
+            widths = [pick([-2, -1, 0, 1, 1, 2]) for _ in axes * 2]
             return g.Pad(x, widths, pick(["", constant()]), axes, mode=pick(["constant", "edge", "reflect", "wrap"]))
 
         def normalised():

@@ -32,6 +32,7 @@ def check(seed, path, on_images=False):
     is_free = bool(case.graph.inputs[0].type.tensor_type.shape.dim[0].dim_param)
     for sample, expected in zip(case.inputs, results, strict=True):
         found = network(sample.reshape(-1, width).astype(np.float64))
+        found = found.round(9) if on_images else found  # The compiled network rounds an average's thirds.
         if is_free and len(sample) > 1:
             if not takes_any_batch(case, until[0] if until else case.output):
                 return "one size only"

@@ -15,7 +15,13 @@ MODULES = [
     *("abs", "averagepool", "batchnorm", "batchnormalization", "clip", "conv", "globalaveragepool", "globalmaxpool"),
     *("leakyrelu", "max", "maxpool", "min", "pad", "prelu"),
 ]
-REFUSED = {"training_mode": "training mode", "with_argmax": "indices", "pad_to_empty": "whole of an axis"}
+REFUSED = {
+    "training_mode": "training mode",
+    "with_argmax": "indices",
+    "pad_to_empty": "holds no numbers",
+    "dilations_same": "runtimes differ",
+}
+"""onnxruntime leaves the dilation out of a pool's automatic padding, and fails the last of these itself."""
 MOST_QUICK_INPUTS = 1000
 
 

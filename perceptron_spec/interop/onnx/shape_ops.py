@@ -88,23 +88,30 @@ def _slice(call: NodeCall) -> Array:
     return tensor[tuple(slices)]
 
 
+def _padded_axis(call: NodeCall, mode: str, size: int, before: int, after: int) -> Array:
+    """The index that each place along the axis copies, or -1 for the constant. A negative width crops."""
+    if mode == "constant":
+        indices = np.arange(-before, size + after)
+        return np.where((indices >= 0) & (indices < size), indices, -1)
+    kept, width = np.arange(max(-before, 0), size + min(after, 0)), (max(before, 0), max(after, 0))
+    if not kept.size or (mode == "reflect" and max(width) >= kept.size):
+        raise call.refusal("crops or reflects the whole of an axis, on which runtimes differ")
+    return np.pad(kept, width, "edge" if mode == "edge" else "wrap" if mode == "wrap" else "reflect")
+
+
 def _pad(call: NodeCall) -> Array:
     tensor, mode = call.input(0), call.attributes.get("mode", b"constant").decode()
     pads, axes = call.integers("pads", 1) or [], call.integers("axes", 3) or range(tensor.ndim)
     widths = [(0, 0)] * tensor.ndim
     for axis, before, after in zip(axes, pads[: len(axes)], pads[len(axes) :], strict=True):
         widths[axis] = before, after
-    # A negative width crops, and does so first.
-    kept = [range(max(-a, 0), size + min(b, 0)) for size, (a, b) in zip(tensor.shape, widths, strict=True)]
-    widths = [(max(before, 0), max(after, 0)) for before, after in widths]
     if mode not in ("constant", "edge", "reflect", "wrap"):
         raise ValueError("its mode is unknown")
-    if not all(kept) or (mode == "reflect" and any(max(w) >= len(k) for w, k in zip(widths, kept, strict=True))):
-        raise call.refusal("crops or reflects the whole of an axis, on which runtimes differ")
-    size = math.prod(len(span) + sum(width) for span, width in zip(kept, widths, strict=True))
+    size = math.prod(max(size + sum(width), 1) for size, width in zip(tensor.shape, widths, strict=True))
     check_size(size * varies(tensor), size)
-    # Position 0 is the constant, and the tensor's own elements follow it.
-    positions = np.pad(np.arange(1, tensor.size + 1).reshape(tensor.shape)[np.ix_(*kept)], widths, mode)
+    picks = [_padded_axis(call, mode, size, *width) for size, width in zip(tensor.shape, widths, strict=True)]
+    # Position 0 is the constant, and the tensor's own elements follow it. Index -1 of any axis holds a 0.
+    positions = np.pad(np.arange(1, tensor.size + 1).reshape(tensor.shape), (0, 1))[np.ix_(*picks)]
     value = np.array(call.attributes.get("value", 0)) if call.optional(2) is None else call.fixed(2)
     constant = lifted(value.reshape(1)) if varies(tensor) else value.reshape(1).astype(tensor.dtype)
     return np.asarray(np.concatenate([constant, tensor.ravel()])[positions])
