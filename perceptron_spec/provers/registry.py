@@ -11,6 +11,7 @@ PROVERS: list[tuple[str, str, tuple[Method, ...]]] = [
     ("enumeration.bit_parallel", "BitParallelEnumeration", ("enumerate",)),
     ("hashing", "StructuralHashing", ("sat",)),
     ("simulation", "RandomSimulation", ("enumerate", "sat")),
+    ("slopes", "Slopes", ()),
     ("bounds.local_search", "LocalSearch", ()),
     ("bounds.input_splitting", "InputSplitting", ()),
     ("bounds.unit_splitting", "UnitSplitting", ()),
