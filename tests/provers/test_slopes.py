@@ -152,6 +152,13 @@ def test_the_changes_of_several_inputs_add_up(limit, holds):
     assert not is_proved(spec, "yb >= ya", "z >= x and t >= s")
 
 
+@pytest.mark.parametrize(("low", "high"), ["xz", "zx"])
+def test_a_unit_that_is_off_in_one_copy_may_be_on_in_the_other(low, high):
+    spec = twice({"y": unit({"x": 1, "s": 1}, -2)}, "real(0, 3)")
+    assert is_proved(spec, "ya == yb", f"s <= 1 and {low} <= 1 and {high} <= 1")
+    assert not is_proved(spec, "ya == yb", f"s <= 1 and {low} <= 1 and {high} <= {1 + HAIR}")
+
+
 def test_copies_that_differ_in_a_bias_are_not_paired():
     spec = twice({"h": unit({"x": 1, "s": 1}), "y": unit({"h": 1})}, "real")
     spec["units"]["hb"]["bias"] = -HAIR
