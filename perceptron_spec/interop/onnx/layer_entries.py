@@ -14,7 +14,7 @@ from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.legal_names import Namer
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.model.ports import Port, element_names
+from perceptron_spec.model.ports import Port, element_names, spans
 
 _MOST_INLINE_CHARACTERS = 2000
 _FEW_SOURCES = 8
@@ -55,9 +55,17 @@ class _EntryWriter:
         self._namer, self._counter = namer, namer.name("i")
         self._names = dict(enumerate(element_names(inputs)))
         self._buses = {port.name: port.width for port in inputs if len(port.shape) == 1}
+        self._signals_of: dict[str, Sequence[int]] = {
+            port.name: range(span.start, span.stop) for port, span in spans(inputs) if port.name in self._buses
+        }
 
     def _listed(self, signals: Sequence[int]) -> str:
         return source_list([self._names[signal] for signal in signals], self._buses)
+
+    def _whole_buses(self, signals: Sequence[int]) -> list[int]:
+        """With the rest of each one's bus, which is shorter to list and costs a sparse layer nothing."""
+        bases = {self._names[signal].partition("[")[0] for signal in signals}
+        return sorted(set(signals).union(*(self._signals_of.get(base, ()) for base in bases)))
 
     def output(self, port: Port, values: Sequence[LinearForm]) -> str:
         signals = [value.signal for value in values if value.signal is not None]
@@ -73,6 +81,7 @@ class _EntryWriter:
         weight_count = sum(len(total.weights) for total in sums)
         is_sparse = 2 * weight_count <= size * len(sources)
         is_short = is_sparse and (size <= _FEW_UNITS or not sources) and weight_count <= _FEW_SOURCES * size
+        sources = self._whole_buses(sources) if is_sparse else sources
         matrices = {} if is_short or layer.kind == "argmax" else _matrices(sums, sources, is_sparse)
         is_bus = size > 1 or isinstance(matrices.get("weights_by_unit"), np.ndarray)
         own_name = f"_layer{number}" if layer.is_helper else f"layer{number}"
@@ -80,7 +89,7 @@ class _EntryWriter:
         name = output.name if output and may_be_named and bool(output.shape) == is_bus else self._namer.name(own_name)
         self._names.update(zip(layer.signals, Port.declared(name, (size,) if is_bus else ()).elements, strict=True))
         if is_bus:
-            self._buses[name] = size
+            self._buses[name], self._signals_of[name] = size, layer.signals
         if layer.kind == "argmax":
             self.units[name] = {"argmax": self._listed([signal for score in sums for signal in score.weights])}
             return
