@@ -10,6 +10,7 @@ from perceptron_spec.base.diagnostics import error
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
 from perceptron_spec.claims.listed_rows import spelled_out
+from perceptron_spec.claims.neighbourhoods import Neighbourhoods
 from perceptron_spec.claims.table_formulas import Demand, TableFormulas, breaks
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build, terms
@@ -122,7 +123,7 @@ class Goal:
     @property
     def needs_every_row(self) -> bool:
         """Whether the table must list each input that is allowed."""
-        if self.table is None or self.table.unlisted != "error" or self.rows_total is None:
+        if self.table is None or self.table.unlisted != "error" or self.rows_total is None or self.claims.robust:
             return False
         return bool(self.table.has_column[self.outputs_outside(self.expectations)].any())
 
@@ -163,6 +164,15 @@ class Goal:
         """What the table wants of each output."""
         return [self.table_formulas.demands(output) for output in range(len(self.output_names))]
 
+    @cached_property
+    def neighbourhoods(self) -> Neighbourhoods:
+        assert self.claims.robust
+        if self.points is None or not self.table_is_points:
+            problem = "'robust' needs a table whose rows can be counted"
+            remedy = "list each row on its own, and give the other rows no value"
+            raise error("bad-value", problem, remedy, self.claims.robust.location)
+        return Neighbourhoods(self.network, self.points, self.claims.robust, self.reader, self.tolerances)
+
     def table_checks(self, output: int) -> Formula:
         """True on the inputs where the table fixes this output."""
         return build.any_of([demand.where for demand in self.demands[output]])
@@ -174,6 +184,8 @@ class Goal:
         """True on the allowed inputs where some claim is false."""
         broken = [build.negated(check.holds) for check in self.checks]
         broken += [build.negated(check.holds) for check in self.domain_checks]
-        if with_table and self.table is not None:
+        if with_table and self.claims.robust:
+            broken += self.neighbourhoods.each_broken()
+        elif with_table and self.table is not None:
             broken += [breaks(each, self.output(at), self.tolerances[at]) for at, each in enumerate(self.demands)]
         return build.all_of([self.allowed, build.any_of(broken)])

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -13,9 +13,17 @@ _Result = TypeVar("_Result")
 _WORKER_NAME = "pspec-worker"
 _MOST_THREADS = 16
 """Between numpy calls a thread holds the interpreter lock, so more than this only queue for it."""
+_HAS_ONE_CORE = ContextVar("has one core", default=False)
+
+
+def keep_to_one_core() -> None:
+    """For a worker process, which has siblings on the other cores."""
+    _HAS_ONE_CORE.set(True)
 
 
 def core_count() -> int:
+    if _HAS_ONE_CORE.get():
+        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -9,7 +9,7 @@ from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import key_name
-from perceptron_spec.model.claims import Budget, Claims, Expression, OutputDomain
+from perceptron_spec.model.claims import Budget, Claims, Expression, OutputDomain, Robust
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_text, items_of, text_of
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, spans
@@ -18,7 +18,7 @@ from perceptron_spec.tables import read as tables
 
 CLAIM_KEYS = (
     *("truth_table", "unlisted_rows", "let", "expect", "properties", "assume"),
-    *("budget", "min_accuracy", "tolerance"),
+    *("budget", "min_accuracy", "tolerance", "robust"),
 )
 
 DataFile = Callable[[Node], tuple[bytes, str]]
@@ -42,7 +42,7 @@ def read_claims(
             fields.record(error("bad-value", f"'{key}' cannot be {text_of(given[key])}", remedy, given[key].location))
         return default if value is None else value
 
-    for key in ("unlisted_rows", "min_accuracy", "tolerance"):
+    for key in ("unlisted_rows", "min_accuracy", "tolerance", "robust"):
         if key in given and "truth_table" not in given:
             remedy = "add a truth_table, or remove it"
             fields.record(error("missing-key", f"'{key}' applies only to a table", remedy, document.keys[key].location))
@@ -67,6 +67,7 @@ def read_claims(
         ),
         min_accuracy=min_accuracy,
         tolerance=number("tolerance", 0, lambda distance: distance >= 0, "write 0 or more"),
+        robust=fields.attempt(given["robust"], partial(_robust, document, fields)) if "robust" in given else None,
     )
     if claims.properties and "units" not in given:
         defaults = _default_domains(claims, network, document.keys["outputs"].location)
@@ -74,6 +75,17 @@ def read_claims(
     if lets is not None and not fields.broken and (claims.lets or claims.expect or claims.properties or claims.assume):
         fields.attempt(document, partial(bind_claims, network, claims, fields.binder.steps))
     return claims
+
+
+def _robust(document: Entries, fields: Fields) -> Robust:
+    given, location = {key.text: node for key, node in document.entries("robust")}, document.keys["robust"].location
+    if not given.keys() & {"radius", "changes"}:
+        raise error("missing-key", "'robust' sets no limit", "write {radius: R}, {changes: K}, or both", location)
+    radius = fields.number(given["radius"]) if "radius" in given else None
+    if radius is not None and radius < 0:
+        problem = f"'radius' cannot be {text_of(given['radius'])}"
+        raise error("bad-value", problem, "write 0 or more", given["radius"].location)
+    return Robust(radius, fields.count(given["changes"]) if "changes" in given else None, location)
 
 
 def _default_domains(claims: Claims, network: Network, location: Location) -> dict[str, OutputDomain]:

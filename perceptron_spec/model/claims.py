@@ -22,6 +22,14 @@ class Budget(NamedTuple):
     location: Location
 
 
+class Robust(NamedTuple):
+    """How far each row of the table reaches. None is no limit, and one of the two is given."""
+
+    radius: Number | None
+    changes: int | None
+    location: Location
+
+
 class OutputDomain(NamedTuple):
     domain: Domain
     location: Location
@@ -40,6 +48,7 @@ class Claims(NamedTuple):
     budgets: tuple[Budget, ...] = ()
     min_accuracy: Number = 1
     tolerance: Number = 0
+    robust: Robust | None = None
     equal_to: Network | None = None
     """A network with the same flat inputs and outputs, which this one must equal."""
     output_domains: Mapping[str, OutputDomain] = {}

@@ -20,6 +20,12 @@ class Remark(NamedTuple):
     location: Location
 
 
+class Change(NamedTuple):
+    name: str
+    listed: Number
+    value: Number
+
+
 class Counterexample(NamedTuple):
     """One input on which a claim is false, confirmed by the reference evaluator."""
 
@@ -35,11 +41,17 @@ class Counterexample(NamedTuple):
     """The sums behind the wrong values, each with the location of its unit."""
     outputs: tuple[Number, ...] = ()
     """The flat outputs."""
+    table_line: int | None = None
+    """Under `robust`, the line of the row whose neighbourhood this is in."""
+    changes: tuple[Change, ...] = ()
+    """The inputs that differ from that row."""
 
     def to_json(self) -> dict[str, object]:
         found: dict[str, object] = {key: json_value(getattr(self, key)) for key in ("inputs", "expected", "actual")}
         for key in ("failures", "sums"):
             found[key] = [{"text": text, **location._asdict()} for text, location in getattr(self, key)]
+        if self.table_line is not None:
+            found |= {"table_line": self.table_line, "changes": json_value([each._asdict() for each in self.changes])}
         return found
 
 
@@ -64,6 +76,8 @@ class Result:
     counterexamples: list[Counterexample] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     files: tuple[str, ...] = ()
+    rows_undecided: int | None = None
+    """Under `robust`, how many of the rows checked are neither proved nor wrong."""
 
     @classmethod
     def stopped(cls, path: str, name: str, status: Status, diagnostics: list[Diagnostic]) -> "Result":
@@ -93,7 +107,7 @@ class Result:
     def to_json(self) -> dict[str, object]:
         keys = ("path", "name", "status", "summary", "method", "rows_checked", "rows_total", "rows_wrong")
         return {
-            **{key: json_value(getattr(self, key)) for key in (*keys, "units", "depth")},
+            **{key: json_value(getattr(self, key)) for key in (*keys, "rows_undecided", "units", "depth")},
             "seconds": round(self.seconds, 6),
             "counterexamples": [counterexample.to_json() for counterexample in self.counterexamples],
             "diagnostics": [diagnostic.to_json() for diagnostic in self.diagnostics],

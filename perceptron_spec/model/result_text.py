@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, printable, printable_path
-from perceptron_spec.base.numbers import format_count
+from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, listing, printable, printable_path
+from perceptron_spec.base.numbers import format_count, format_number
 from perceptron_spec.model.ports import PortValue, format_row
 from perceptron_spec.model.result import Counterexample, Remark, Result
 from perceptron_spec.model.source_lines import source_line
@@ -12,6 +12,7 @@ _LATER_SUMS = 3
 """The first row shows every sum that was kept. The rest show only the nearest, so that the hints stay in sight."""
 _ALIGNED_WIDTH = 72
 _LONGEST_ROW = 400
+_MOST_CHANGES = 12
 
 
 def result_text(result: Result) -> str:
@@ -32,13 +33,23 @@ def result_text(result: Result) -> str:
 def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: bool) -> Iterator[str]:
     """What is wrong, the source lines, and the sums."""
     failures = dict.fromkeys(text for text, _ in counterexample.failures)
-    yield f"  {_row_text(counterexample.inputs)}: {'; '.join(failures)}"
+    yield f"  {_where(counterexample)}: {'; '.join(failures)}"
     remarks = [quote for _, location in counterexample.failures for quote in _quote("claim", location, quoted)]
     remarks += counterexample.sums if is_first else counterexample.sums[:_LATER_SUMS]
     if is_first and counterexample.sums:
         start = len(remarks) - len(counterexample.sums)
         remarks[start:start] = _quote("unit", counterexample.sums[0].location, quoted)
     yield from _placed(remarks)
+
+
+def _where(counterexample: Counterexample) -> str:
+    if counterexample.table_line is None:
+        return _row_text(counterexample.inputs)
+    changes = (
+        f"{name}={format_number(value)} (was {format_number(was)})" for name, was, value in counterexample.changes
+    )
+    how = f"with {listing(changes, _MOST_CHANGES)}" if counterexample.changes else "as it stands"
+    return f"the row on line {counterexample.table_line}, {how}"
 
 
 def _row_text(inputs: dict[str, PortValue]) -> str:

@@ -14,6 +14,7 @@ from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row, count_rows
+from perceptron_spec.provers.input_limits import InputLimits
 
 Method = Literal["auto", "enumerate", "sat"]
 """Which provers the user allows."""
@@ -36,10 +37,16 @@ class Query:
         """A prover that counts rows also counts those on which this is true."""
         self.rows_total = count_rows(network.inputs)
         self._shared: dict[object, Any] = {}
+        self._limits: dict[int, InputLimits] = {}
 
     def holds(self, index: int, row: Row) -> bool:
         """Whether a formula is true on an input, by the reference evaluator."""
         return bool(Replay(self.network, row, [self.formulas[index]])([self.formulas[index]])[0])
+
+    def limits(self, index: int) -> InputLimits:
+        if index not in self._limits:
+            self._limits[index] = InputLimits(self.network, self.formulas[index])
+        return self._limits[index]
 
     def shared(self, make: Callable[["Query"], _T]) -> _T:
         """`make(self)`, made once for all the provers that need it."""

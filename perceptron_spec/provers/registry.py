@@ -9,6 +9,7 @@ from perceptron_spec.provers.prover import Method, Prover, Query
 PROVERS: list[tuple[str, str, tuple[Method, ...]]] = [
     ("enumeration.layered", "LayeredEnumeration", ("enumerate",)),
     ("enumeration.bit_parallel", "BitParallelEnumeration", ("enumerate",)),
+    ("enumeration.allowed_rows", "AllowedRows", ("enumerate",)),
     ("hashing", "StructuralHashing", ("sat",)),
     ("simulation", "RandomSimulation", ("enumerate", "sat")),
     ("slopes", "Slopes", ()),

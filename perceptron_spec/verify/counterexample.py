@@ -15,7 +15,7 @@ from perceptron_spec.verify.sums import sums_behind
 _MOST_SUMS = 8
 
 
-def counterexample(goal: Goal, row: Row, table: Table | None) -> Counterexample:
+def counterexample(goal: Goal, row: Row, table: Table | None, with_checks: bool = True) -> Counterexample:
     """`table` is the goal's, or only the one row of it that is meant."""
     network, replay = goal.network, Replay(goal.network, row)
     goal.require_defined_at(row)
@@ -24,7 +24,8 @@ def counterexample(goal: Goal, row: Row, table: Table | None) -> Counterexample:
     # The other claims take the outputs to be within their domains.
     if not failures.remarks:
         failures.add_table(table)
-        failures.add_checks()
+        if with_checks:
+            failures.add_checks()
     inputs = pack_row(network.inputs, row)
     if not (replay([goal.allowed])[0] and failures.remarks):
         raise InternalError(f"the counterexample {format_row(inputs)} does not replay on the reference evaluator")

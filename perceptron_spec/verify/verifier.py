@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec.base.deadline import OutOfTime, no_time_limit
+from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
 from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, counted
 from perceptron_spec.base.numbers import format_count, format_number
 from perceptron_spec.claims.evaluation import ClaimEvaluator
@@ -14,7 +14,7 @@ from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import check_listed
 from perceptron_spec.engines.rows import Rows, counting_order
 from perceptron_spec.expr import build
-from perceptron_spec.model.claims import Claims
+from perceptron_spec.model.claims import Claims, Robust
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Counterexample, Result, Status
@@ -44,6 +44,7 @@ class _Verdict:
     rows_wrong: int | None = None
     counterexamples: list[Counterexample] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    rows_undecided: int | None = None
 
 
 def verify(network: Network, claims: Claims, method: Method = "auto", path: str = "", name: str = "") -> Result:
@@ -108,6 +109,8 @@ class _Verifier:
     def decided(self) -> _Verdict:
         """The table's rows one by one, and a search for the rest; or one search for both, which counts them as one."""
         goal, points = self.goal, self.goal.points
+        if self.claims.robust:
+            return self.robust(self.claims.robust)
         is_data = self.total is None or self.claims.min_accuracy < 1
         is_small = self.has_formulas and (self.total or 0) <= SMALL_DOMAIN
         if points is None or (not is_data and (not goal.table_is_points or is_small or self.method == "sat")):
@@ -122,6 +125,37 @@ class _Verifier:
         if searched.status == "undecided" and self.total is None:
             searched.rows_checked = listed.rows_checked
         return searched
+
+    def robust(self, robust: Robust) -> _Verdict:
+        """The other claims come first, since the rows may take all the time that there is."""
+        from perceptron_spec.verify.robustness import broken_row, certified, reach_text
+
+        goal, points = self.goal, self.goal.neighbourhoods.points
+        with time_limit(seconds_left() / 2):
+            others = self.searched(with_table=False) if self.has_formulas else None
+        if others and others.status == "refuted":
+            return others
+        found = certified(goal, points, self.method)
+        total, broken = len(found.rows), len(found.broken)
+        if not total:
+            raise vacuity.nothing_allowed(goal, "input near a row of the table")
+        undecided = total - found.proved - broken
+        counts = f"{found.proved:,} proved, {broken:,} broken, {undecided:,} undecided{self.margins}"
+        summary = f"{_rows(total, 'listed ')} within {reach_text(robust)}: {counts}"
+        method = max(found.methods, key=found.methods.__getitem__, default="enumerate")
+        verdict = _Verdict("verified", summary, method, total, broken, rows_undecided=undecided)
+        if found.is_refuted:
+            with no_time_limit():
+                examples = [broken_row(goal, points, *each) for each in sorted(found.broken.items())[:EXAMPLES]]
+            return replace(verdict, status="refuted", counterexamples=examples)
+        if not found.is_verified:
+            diagnostics = _undecided(self.claims, found.obstacle).diagnostics
+            return replace(verdict, status="undecided", method=None, diagnostics=diagnostics)
+        if others and others.status == "undecided":
+            others = self.searched(with_table=False)
+        if others and others.status != "verified":
+            return others
+        return replace(verdict, summary=f"{others.summary}; {summary}") if others and goal.checks else verdict
 
     @property
     def margins(self) -> str:

@@ -5,14 +5,17 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from perceptron_spec.base.limits import LimitExceeded
 from perceptron_spec.base.numbers import Number, simplest
+from perceptron_spec.expr import build
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.exact import Array, to_float
+from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Domain, Row
@@ -20,9 +23,11 @@ from perceptron_spec.model.units import FIRST_INPUT
 from perceptron_spec.provers.bounds.cases import Case, Cases
 from perceptron_spec.provers.bounds.claim_units import ClaimUnits, NotPiecewiseLinear
 from perceptron_spec.provers.bounds.float_network import FloatNetwork
+from perceptron_spec.provers.input_limits import Changes
 from perceptron_spec.provers.prover import Cost, Prover, Query
 
 _LARGEST_MEMBER = 2**50
+_MOST_BOXES = 5000
 _WEIGHT_SECONDS = 3e-7
 
 
@@ -82,49 +87,75 @@ class Regions:
         self.grid = Grid.of(self._domains)
         self._units: dict[int | None, int] = {None: 0}
         """For each inequality that is used, its unit of the last layer. The first always holds."""
+        self._known_cases: dict[tuple[Formula, ...], list[Case]] = {}
         self.by_formula = [list(self._regions(index)) for index in range(len(query.formulas))]
         forms = [LinearForm({}, -1) if each is None else self._cases.inequalities[each].form for each in self._units]
         self.network = FloatNetwork.of(units, forms)
 
     def _regions(self, index: int) -> Iterator[Region]:
-        by_box: dict[tuple[Interval, ...], list[list[int]]] = {}
-        for case in self._cases.of(self.query.formulas[index]):
-            if boxed := self._boxed(case):
+        limits = self.query.limits(index)
+        changes = limits.changes
+        if changes and not (self.query.rows_total is None and _count_of_choices(changes) <= _MOST_BOXES):
+            changes = None
+        conditions = tuple(each for each in limits.conditions if not changes or each is not changes.condition)
+        if conditions not in self._known_cases:
+            self._known_cases[conditions] = self._cases.of(build.all_of(conditions))
+        by_narrowing: dict[frozenset[tuple[int, Interval]], list[list[int]]] = {}
+        for case in () if limits.is_empty else self._known_cases[conditions]:
+            if boxed := self._boxed(case, limits.box):
                 units = [self._units.setdefault(each, len(self._units)) for each in boxed[1]]
-                by_box.setdefault(boxed[0], []).append(units or [0])
-        for box, cases in by_box.items():
+                by_narrowing.setdefault(frozenset(boxed[0].items()), []).append(units or [0])
+        for narrowing, cases in by_narrowing.items():
             width = max(map(len, cases))
             padded = np.array([case + case[:1] * (width - len(case)) for case in cases])
-            scales = [domain.scale for domain in self._domains]
-            lower = np.array(
-                [-_above(None if low is None else -low * scale) for (low, _), scale in zip(box, scales, strict=True)]
-            )
-            upper = np.array(
-                [_above(None if high is None else high * scale) for (_, high), scale in zip(box, scales, strict=True)]
-            )
-            lower, upper = self.grid.narrowed(lower, upper)
-            if (lower <= upper).all():
-                yield Region(index, box, lower, upper, padded)
+            own = dict(narrowing)
+            whole = self._region(index, [own.get(*each) for each in enumerate(limits.box)], padded)
+            for region in self._with_few_changes(whole, changes) if changes else [whole]:
+                if (region.lower <= region.upper).all():
+                    yield region
 
-    def _boxed(self, case: Case) -> tuple[tuple[Interval, ...], list[int]] | None:
-        """The box that a case's bounds on single inputs make, and its other inequalities. None if it is empty."""
-        box, others, excluded = [domain.interval for domain in self._domains], [], []
+    def _region(self, index: int, box: Sequence[Interval], cases: Array) -> Region:
+        ends = [(*interval, domain.scale) for interval, domain in zip(box, self._domains, strict=True)]
+        lower = np.array([-_above(None if low is None else -low * scale) for low, _, scale in ends])
+        upper = np.array([_above(None if high is None else high * scale) for _, high, scale in ends])
+        return Region(index, tuple(box), *self.grid.narrowed(lower, upper), cases)
+
+    def _with_few_changes(self, whole: Region, changes: Changes) -> Iterator[Region]:
+        """A region for each choice of the inputs that change."""
+        centre, box = changes.centre, whole.box
+        points = [
+            Interval(centre[column], centre[column]) if column in centre else each for column, each in enumerate(box)
+        ]
+        fixed = self._region(whole.formula, points, whole.cases)
+        must_change = [column for column in centre if not box[column].covers(points[column])]
+        may_change = [column for column in centre if column not in must_change]
+        spare = min(changes.most - len(must_change), len(may_change))
+        for chosen in combinations(may_change, spare) if spare >= 0 else ():
+            own, lower, upper = list(points), fixed.lower.copy(), fixed.upper.copy()
+            for column in (*must_change, *chosen):
+                own[column], lower[column], upper[column] = box[column], whole.lower[column], whole.upper[column]
+            yield whole._replace(box=tuple(own), lower=lower, upper=upper)
+
+    def _boxed(self, case: Case, around: Sequence[Interval]) -> tuple[dict[int, Interval], list[int]] | None:
+        """How a case's bounds on single inputs narrow the box, and its other inequalities. None if it is empty."""
+        box: dict[int, Interval] = {}
+        others, excluded = [], []
         for number in sorted(case):
             form, is_strict = self._cases.inequalities[number]
             column = max(form.weights) - FIRST_INPUT
-            if len(form.weights) > 1 or column >= len(box):
+            if len(form.weights) > 1 or column >= len(around):
                 others.append(number)
                 continue
             (weight,) = form.weights.values()
             end = simplest(Fraction(-form.bias, weight))
-            narrowed = box[column].met(Interval(None, end) if weight > 0 else Interval(end, None))
+            narrowed = box.get(column, around[column]).met(Interval(None, end) if weight > 0 else Interval(end, None))
             if narrowed is None:
                 return None
             box[column] = narrowed
             if is_strict and self._domains[column].is_real:
                 excluded.append((column, end))
                 others.append(number)
-        return None if any(box[column].only_value == end for column, end in excluded) else (tuple(box), others)
+        return None if any(box[column].only_value == end for column, end in excluded) else (box, others)
 
     def confirmed(self, region: Region, points: Array, most: int = 2) -> Row | None:
         """The first of these points on which the formula is really true, trying only the likeliest few."""
@@ -158,6 +189,10 @@ class Regions:
             return None
         row = tuple(map(_exact_value, self._domains, region.box, point.tolist()))
         return row if self.query.holds(region.formula, row) else None
+
+
+def _count_of_choices(changes: Changes) -> int:
+    return math.comb(len(changes.centre), min(max(changes.most, 0), len(changes.centre) // 2))
 
 
 def _step(domain: Domain) -> int:

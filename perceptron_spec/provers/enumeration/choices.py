@@ -1,0 +1,247 @@
+"""The few values of each input that can matter to a formula, each with what it costs of a limit on their sum."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_spec.claims.evaluation import ClaimEvaluator
+from perceptron_spec.engines.layered.evaluator import Layered
+from perceptron_spec.engines.rows import Rows
+from perceptron_spec.expr import build
+from perceptron_spec.expr.evaluate import Evaluator
+from perceptron_spec.model.exact import INT64_SAFE, Array, integer_array, magnitude
+from perceptron_spec.model.formula import Formula, signals_read
+from perceptron_spec.model.interval import Interval
+from perceptron_spec.model.network import Network
+from perceptron_spec.model.ports import Domain
+from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.provers.input_limits import InputLimits, SumLimit
+
+MOST_ROWS = 2**40
+_MOST_CELLS = 2**23
+_MOST_COST, _RULED_OUT = 2**40, 2**61
+_MOST_TOTALS, _MOST_LIMITS = 4096, 4
+_MIXED = -1
+_NO_LIMIT = SumLimit((), 0, build.TRUE, True)
+
+
+class TooMany(Exception):
+    pass
+
+
+class Front:
+    """Where the inputs meet the rest of the network, as far as some conditions need it.
+
+    A *local* signal depends on one input. The *first thresholds* read only local signals, and the conditions depend on
+    the inputs only through those and the `watched` local signals.
+    """
+
+    def __init__(self, network: Network, conditions: Sequence[Formula]) -> None:
+        self.evaluator = ClaimEvaluator(network, [build.all_of(conditions)])
+        units, form, first = network.units, network.integers, network.first_unit
+        wired = np.flatnonzero(form.weights != 0)
+        readers, sources = units.readers[wired] + first, units.sources[wired]
+        owners, read = _owners(network, readers, sources), signals_read(conditions)
+        is_needed, is_first = np.zeros((2, network.signal_count), dtype=bool)
+        is_needed[network.cone(read)] = True
+        is_first[first:] = units.where(lambda activation: activation.is_threshold) & (form.magnitudes < INT64_SAFE / 4)
+        is_first[readers[owners[sources] == _MIXED]] = False
+        is_first &= is_needed & (owners == _MIXED)
+        if is_first.sum() * np.count_nonzero(owners != _MIXED) > _MOST_CELLS:
+            is_first[:] = False
+        later = sources[(is_needed & ~is_first & (owners == _MIXED))[readers]]
+        watched = np.union1d(later, np.array(read, dtype=int))
+        watched, into_first = watched[owners[watched] != _MIXED], is_first[readers]
+        signals, thresholds = np.union1d(watched, sources[into_first]), np.flatnonzero(is_first)
+        self.local = Layered(network, signals.tolist())
+        self.owners, self.is_watched = owners[signals], np.isin(signals, watched)
+        self.biases = form.biases[thresholds - first].astype(np.int64)
+        self.weights = np.zeros((len(signals), len(thresholds)), dtype=np.int64)
+        cells = np.searchsorted(signals, sources[into_first]), np.searchsorted(thresholds, readers[into_first])
+        self.weights[cells] = form.weights[wired[into_first]]
+
+
+def _owners(network: Network, readers: Array, sources: Array) -> Array:
+    """For each signal, the column of the one input that it depends on. A constant counts as the first input's."""
+    owners = np.zeros(network.signal_count, dtype=int)
+    owners[network.input_signals] = range(len(network.input_signals))
+    starts = np.flatnonzero(np.diff(readers, prepend=-1))
+    wired = readers[starts]
+    owners[wired] = _MIXED
+    while len(wired):
+        least, most = (each.reduceat(owners[sources], starts) for each in (np.minimum, np.maximum))
+        found = np.where(least == most, least, _MIXED)
+        if (found == owners[wired]).all():
+            break
+        owners[wired] = found
+    return owners
+
+
+class Choices(NamedTuple):
+    """Values of inputs, in the order of their columns. Each input has one that costs nothing."""
+
+    columns: Array
+    positions: Array
+    """In the matrix of values."""
+    costs: Array
+    sums: Array
+    """Shape (choices, thresholds): what each adds to the sums of the first thresholds."""
+
+    def take(self, chosen: Array) -> "Choices":
+        return Choices(*(array[chosen] for array in self))
+
+    def cheapest_of_runs(self, differs: Array) -> "Choices":
+        """`differs` says of each choice but the first whether it can be told from the one before."""
+        starts = np.concatenate([[True], differs | (np.diff(self.columns) != 0)])
+        runs = np.cumsum(starts) - 1
+        cheapest = np.flatnonzero(self.costs == np.minimum.reduceat(self.costs, np.flatnonzero(starts))[runs])
+        return self.take(cheapest[np.diff(runs[cheapest], prepend=-1) != 0])
+
+    def count(self, budget: int) -> int:
+        """Of the rows that cost at most the budget; or MOST_ROWS, if they are no fewer or too hard to count."""
+        totals = Counter({0: 1})
+        for costs in np.split(self.costs, np.flatnonzero(np.diff(self.columns)) + 1):
+            before, totals = totals, Counter()
+            for cost, ways in Counter(costs.tolist()).items():
+                for spent, rows in before.items():
+                    if spent + cost <= budget:
+                        totals[spent + cost] += ways * rows
+            if len(totals) > _MOST_TOTALS or totals.total() >= MOST_ROWS:
+                return MOST_ROWS
+        return totals.total()
+
+
+class Space(NamedTuple):
+    """Rows that stand for all that the limits allow: `base`, with moves of distinct inputs that fit the budget."""
+
+    front: Front
+    base: Array
+    base_sums: Array
+    """Of the first thresholds that can go either way. Each fires where its sum is above 0."""
+    moves: Choices
+    """Their sums are what they change of those."""
+    values: Array
+    """What each move sets its input to."""
+    budget: int
+    rows: int
+    goes_by_pattern: bool
+    """Whether rows on which those thresholds agree are alike."""
+
+
+class Spaces:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._fronts: dict[tuple[Formula, ...], Front] = {}
+
+    def of(self, limits: InputLimits) -> Space | None:
+        """None if the limits allow no row. Raises TooMany."""
+        values = None if limits.is_empty else _value_matrix(self._network.input_domains, limits.box)
+        if values is None:
+            return None
+        is_allowed = np.ones(values.shape, dtype=bool)
+        conditions = limits.on_one_input
+        for column, truths in zip(conditions.values(), _evaluated(list(conditions), values), strict=True):
+            is_allowed[:, column] &= truths != 0
+        if not is_allowed.any(axis=0).all():
+            return None
+        spaces = []
+        for limit in limits.sums[:_MOST_LIMITS] or [_NO_LIMIT]:
+            costs, budget = _costs(limit, values, is_allowed)
+            if budget < 0:
+                return None
+            met = limit.condition if limit.is_whole else None
+            rest = tuple(each for each in limits.conditions if each is not met and each not in conditions)
+            if rest not in self._fronts:
+                self._fronts[rest] = Front(self._network, rest)
+            spaces.append(_space(self._fronts[rest], values, costs, budget))
+        least = min(spaces, key=lambda space: space.rows)
+        if least.rows >= MOST_ROWS:
+            raise TooMany
+        return least
+
+
+def _value_matrix(domains: Sequence[Domain], box: Sequence[Interval]) -> Array | None:
+    """What each input carries within the box, ascending down its column. A short column repeats its last."""
+    columns: dict[object, Array] = {}
+    for domain, (low, high) in dict.fromkeys(zip(domains, box, strict=True)):
+        assert low is not None and high is not None
+        if domain.size >= INT64_SAFE:
+            raise TooMany
+        first, last = math.ceil(low * domain.scale), math.floor(high * domain.scale)
+        members = domain.members[bisect_left(domain.members, first) : bisect_right(domain.members, last)]
+        if not members:
+            return None
+        if len(members) * len(domains) > _MOST_CELLS:
+            raise TooMany
+        columns[domain, low, high] = integer_array(members)
+    positions = np.arange(max(map(len, columns.values())))
+    padded = {key: members.take(positions, mode="clip") for key, members in columns.items()}
+    return np.array([padded[domain, low, high] for domain, (low, high) in zip(domains, box, strict=True)]).T
+
+
+def _evaluated(formulas: Sequence[Formula], values: Array) -> list[Array]:
+    return Evaluator(formulas)(dict(enumerate(values.T, FIRST_INPUT)), len(values))
+
+
+def _costs(limit: SumLimit, values: Array, is_allowed: Array) -> tuple[Array, int]:
+    """What each value costs beyond the cheapest of its input, and the most that a row may cost."""
+    costs, terms = np.zeros(values.shape, dtype=np.int64), limit.terms
+    for (column, coefficient, _), found in zip(terms, _evaluated([term[2] for term in terms], values), strict=True):
+        if abs(coefficient) * max(magnitude(found), 1) * len(terms) >= _MOST_COST:
+            raise TooMany
+        costs[:, column] += coefficient * found.astype(np.int64)
+    costs[~is_allowed] = _RULED_OUT
+    least = costs.min(axis=0)
+    return costs - least, min(limit.most - int(least.sum()), 2 * _MOST_COST)
+
+
+def _space(front: Front, values: Array, costs: Array, budget: int) -> Space:
+    local = front.local.carried(Rows(values))
+    changes, watched_changes = np.zeros((2, *values.T.shape), dtype=bool)
+    for chosen, found in ((slice(None), changes), (front.is_watched, watched_changes)):
+        signals, positions = np.nonzero(local[chosen, 1:] != local[chosen, :-1])
+        found[front.owners[chosen][signals], positions + 1] = True
+    columns, positions = np.indices(changes.shape).reshape(2, -1)
+    choices = Choices(columns, positions, costs.T.ravel(), columns).cheapest_of_runs(changes.ravel()[1:])
+    choices = choices.take(np.flatnonzero(choices.costs <= budget))
+    if len(choices.costs) * len(front.biases) > _MOST_CELLS:
+        raise TooMany
+    starts = np.searchsorted(choices.columns, range(values.shape[1] + 1))
+    sums = np.zeros((len(choices.costs), len(front.biases)), dtype=np.int64)
+    for signal in np.flatnonzero(front.weights.any(axis=1)).tolist():
+        span = slice(*starts[front.owners[signal] :][:2])
+        sums[span] += local[signal, choices.positions[span], None].astype(np.int64) * front.weights[signal]
+    most, least = (sign * _greatest(choices._replace(sums=sign * sums), budget) + front.biases for sign in (1, -1))
+    is_open = (least <= 0) & (most > 0)
+    choices = choices._replace(sums=sums[:, is_open])
+    watched = np.cumsum(watched_changes, axis=1)[choices.columns, choices.positions]
+    is_watched = np.diff(watched) != 0
+    goes_by_pattern = not (is_watched & (np.diff(choices.columns) == 0)).any()
+    choices = choices.cheapest_of_runs(is_watched | np.diff(choices.sums, axis=0).any(axis=1))
+    free = np.flatnonzero(choices.costs == 0)
+    firsts = free[np.diff(choices.columns[free], prepend=-1) != 0]
+    base, moves = choices.take(firsts), choices.take(np.delete(np.arange(len(choices.costs)), firsts))
+    return Space(
+        front,
+        values[base.positions, base.columns],
+        base.sums.sum(axis=0) + front.biases[is_open],
+        moves._replace(sums=moves.sums - base.sums[moves.columns]),
+        values[moves.positions, moves.columns],
+        budget,
+        choices.count(budget),
+        goes_by_pattern,
+    )
+
+
+def _greatest(choices: Choices, budget: int) -> Array:
+    """A bound on each sum: every input's best free choice, and the best gains that the budget could pay for."""
+    starts = np.flatnonzero(np.diff(choices.columns, prepend=-1))
+    is_free = choices.costs == 0
+    free = np.maximum.reduceat(np.where(is_free[:, None], choices.sums, -INT64_SAFE), starts)
+    gains = np.sort(np.maximum.reduceat(choices.sums, starts) - free, axis=0)[::-1]
+    greatest: Array = free.sum(axis=0) + gains[: budget // choices.costs[~is_free].min(initial=budget + 1)].sum(axis=0)
+    return greatest
