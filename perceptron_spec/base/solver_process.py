@@ -78,7 +78,7 @@ class SolverProcess:
             return answer
         self.has_ended = True
         status, complaint = self._process.returncode, self._complaint
-        if status == -_SIGKILL or b"MemoryError" in complaint or b"bad_alloc" in complaint:
+        if status == -_SIGKILL or any(sign in complaint for sign in (b"MemoryError", b"bad_alloc", b"out of memory")):
             raise MemoryError
         if status and seconds_left() > 0:
             reason = complaint.decode(errors="replace").strip()[-300:] or f"it ended with status {status}"

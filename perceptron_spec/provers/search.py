@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left
+from perceptron_spec.base.deadline import OutOfTime, check_deadline, no_time_limit, seconds_left
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.expr import build
@@ -79,6 +79,7 @@ class _Search:
         try:
             allot_time(self._provers(), self._take_turn)
             if self.undecided:
+                check_deadline()
                 obstacle = self._obstacle()
             elif self.query.examples > 1 and any(outcome.rows for outcome in self.outcomes):
                 self._count()

@@ -1,6 +1,6 @@
 """Z3 in rationals: exact for every piecewise linear claim, and quick for few units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
@@ -26,6 +26,9 @@ _NONLINEAR = Obstacle(
     "nonlinear",
     "a claim that multiplies or divides one real value by another, or takes its bits, cannot be proved",
     "give one of them a finite domain, or claim only rows that a table lists",
+)
+_GAVE_UP = Obstacle(
+    "too-large", "Z3 gave up on this claim", "bound the inputs more narrowly, or give the claim some slack"
 )
 _WEIGHT_SECONDS = 1e-3
 
@@ -83,7 +86,10 @@ class Smt(Prover):
 
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
         if self._z3 is None:
-            encoding = linear_encoding(self.query.network, [self.query.formulas[index] for index in formulas], {})
+            encoding = self._encoding(formulas)
+            if encoding is None and len(formulas) > 1:
+                formulas = [index for index in formulas if self._encoding([index])]
+                encoding = self._encoding(formulas) if formulas else None
             if encoding is None:
                 self._is_nonlinear = True
                 return
@@ -91,12 +97,15 @@ class Smt(Prover):
         for number, row in self._z3.answers(seconds):
             yield Answer(self._asked[number], row)
 
+    def _encoding(self, formulas: Iterable[int]) -> Encoding | None:
+        return linear_encoding(self.query.network, [self.query.formulas[index] for index in formulas], {})
+
     def obstacle(self) -> Obstacle | None:
         if self.query.rows_total is not None:
             return None
-        if linear_encoding(self.query.network, self.query.formulas, {}) is None:
+        if self._encoding(range(len(self.query.formulas))) is None:
             return _NONLINEAR
-        return None if has_z3() else _NEEDS_EXTRA
+        return _GAVE_UP if has_z3() else _NEEDS_EXTRA
 
     def close(self) -> None:
         if self._z3:

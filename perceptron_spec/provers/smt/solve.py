@@ -6,6 +6,7 @@ from itertools import count
 import z3
 
 _FIRST_MILLISECONDS = 500
+_MOST_MEGABYTES = 400
 
 Script = tuple[str, list[str]]
 """Declarations, and formulas to try one at a time."""
@@ -14,8 +15,9 @@ Script = tuple[str, list[str]]
 def solve(scripts: list[Script], inputs: list[str]) -> Iterator[tuple[int, list[str] | None]]:
     """For each formula, counted through all the scripts: the inputs' values in a model, or None if there is none.
 
-    A hard one is put off, so that it does not keep the others waiting.
+    A hard one is put off, so that it does not keep the others waiting. One that outgrows the memory gets no answer.
     """
+    z3.set_param("memory_max_size", _MOST_MEGABYTES)
     waiting, numbers = [], count()
     for declarations, formulas in scripts:
         text = declarations + "".join(f"(assert {formula})" for formula in formulas)
@@ -36,6 +38,8 @@ def solve(scripts: list[Script], inputs: list[str]) -> Iterator[tuple[int, list[
             elif answer == z3.sat:
                 model = solver.model()
                 yield number, [model.eval(z3.Real(name), model_completion=True).as_string() for name in inputs]
+            elif "memory" in solver.reason_unknown():
+                return
             elif len(waiting) > 1:
                 later.append((number, assertions))
         waiting, milliseconds = later, 4 * milliseconds

@@ -1,4 +1,4 @@
-"""The few values of each input that can matter to a formula, each with what it costs of a limit on their sum."""
+"""The rows that a formula allows, as one row and moves from it: only those values of inputs that can matter."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -8,77 +8,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.claims.evaluation import ClaimEvaluator
-from perceptron_spec.engines.layered.evaluator import Layered
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.expr.evaluate import Evaluator
 from perceptron_spec.model.exact import INT64_SAFE, Array, integer_array, magnitude
-from perceptron_spec.model.formula import Formula, signals_read
+from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.provers.enumeration.front import MOST_CELLS, Front
 from perceptron_spec.provers.input_limits import InputLimits, SumLimit
 
 MOST_ROWS = 2**40
-_MOST_CELLS = 2**23
 _MOST_COST, _RULED_OUT = 2**40, 2**61
 _MOST_TOTALS, _MOST_LIMITS = 4096, 4
-_MIXED = -1
 _NO_LIMIT = SumLimit((), 0, build.TRUE, True)
 
 
 class TooMany(Exception):
     pass
-
-
-class Front:
-    """Where the inputs meet the rest of the network, as far as some conditions need it.
-
-    A *local* signal depends on one input. The *first thresholds* read only local signals, and the conditions depend on
-    the inputs only through those and the `watched` local signals.
-    """
-
-    def __init__(self, network: Network, conditions: Sequence[Formula]) -> None:
-        self.evaluator = ClaimEvaluator(network, [build.all_of(conditions)])
-        units, form, first = network.units, network.integers, network.first_unit
-        wired = np.flatnonzero(form.weights != 0)
-        readers, sources = units.readers[wired] + first, units.sources[wired]
-        owners, read = _owners(network, readers, sources), signals_read(conditions)
-        is_needed, is_first = np.zeros((2, network.signal_count), dtype=bool)
-        is_needed[network.cone(read)] = True
-        is_first[first:] = units.where(lambda activation: activation.is_threshold) & (form.magnitudes < INT64_SAFE / 4)
-        is_first[readers[owners[sources] == _MIXED]] = False
-        is_first &= is_needed & (owners == _MIXED)
-        if is_first.sum() * np.count_nonzero(owners != _MIXED) > _MOST_CELLS:
-            is_first[:] = False
-        later = sources[(is_needed & ~is_first & (owners == _MIXED))[readers]]
-        watched = np.union1d(later, np.array(read, dtype=int))
-        watched, into_first = watched[owners[watched] != _MIXED], is_first[readers]
-        signals, thresholds = np.union1d(watched, sources[into_first]), np.flatnonzero(is_first)
-        self.local = Layered(network, signals.tolist())
-        self.owners, self.is_watched = owners[signals], np.isin(signals, watched)
-        self.biases = form.biases[thresholds - first].astype(np.int64)
-        self.weights = np.zeros((len(signals), len(thresholds)), dtype=np.int64)
-        cells = np.searchsorted(signals, sources[into_first]), np.searchsorted(thresholds, readers[into_first])
-        self.weights[cells] = form.weights[wired[into_first]]
-
-
-def _owners(network: Network, readers: Array, sources: Array) -> Array:
-    """For each signal, the column of the one input that it depends on. A constant counts as the first input's."""
-    owners = np.zeros(network.signal_count, dtype=int)
-    owners[network.input_signals] = range(len(network.input_signals))
-    starts = np.flatnonzero(np.diff(readers, prepend=-1))
-    wired = readers[starts]
-    owners[wired] = _MIXED
-    while len(wired):
-        least, most = (each.reduceat(owners[sources], starts) for each in (np.minimum, np.maximum))
-        found = np.where(least == most, least, _MIXED)
-        if (found == owners[wired]).all():
-            break
-        owners[wired] = found
-    return owners
 
 
 class Choices(NamedTuple):
@@ -119,13 +68,19 @@ class Space(NamedTuple):
     """Rows that stand for all that the limits allow: `base`, with moves of distinct inputs that fit the budget."""
 
     front: Front
+    values: Array
+    """Shape (positions, inputs): what each input may carry."""
+    watched: Array
+    """Shape (signals, positions): what each watched signal then carries."""
     base: Array
+    """A position for each input."""
+    is_open: Array
+    is_on: Array
+    """For each first threshold: whether it can go either way, and whether it always fires."""
     base_sums: Array
-    """Of the first thresholds that can go either way. Each fires where its sum is above 0."""
+    """Of the open ones. Each fires where its sum is above 0."""
     moves: Choices
     """Their sums are what they change of those."""
-    values: Array
-    """What each move sets its input to."""
     budget: int
     rows: int
     goes_by_pattern: bool
@@ -175,7 +130,7 @@ def _value_matrix(domains: Sequence[Domain], box: Sequence[Interval]) -> Array |
         members = domain.members[bisect_left(domain.members, first) : bisect_right(domain.members, last)]
         if not members:
             return None
-        if len(members) * len(domains) > _MOST_CELLS:
+        if len(members) * len(domains) > MOST_CELLS:
             raise TooMany
         columns[domain, low, high] = integer_array(members)
     positions = np.arange(max(map(len, columns.values())))
@@ -208,7 +163,7 @@ def _space(front: Front, values: Array, costs: Array, budget: int) -> Space:
     columns, positions = np.indices(changes.shape).reshape(2, -1)
     choices = Choices(columns, positions, costs.T.ravel(), columns).cheapest_of_runs(changes.ravel()[1:])
     choices = choices.take(np.flatnonzero(choices.costs <= budget))
-    if len(choices.costs) * len(front.biases) > _MOST_CELLS:
+    if len(choices.costs) * len(front.biases) > MOST_CELLS:
         raise TooMany
     starts = np.searchsorted(choices.columns, range(values.shape[1] + 1))
     sums = np.zeros((len(choices.costs), len(front.biases)), dtype=np.int64)
@@ -227,10 +182,13 @@ def _space(front: Front, values: Array, costs: Array, budget: int) -> Space:
     base, moves = choices.take(firsts), choices.take(np.delete(np.arange(len(choices.costs)), firsts))
     return Space(
         front,
-        values[base.positions, base.columns],
+        values,
+        local[front.is_watched],
+        base.positions,
+        is_open,
+        least > 0,
         base.sums.sum(axis=0) + front.biases[is_open],
         moves._replace(sums=moves.sums - base.sums[moves.columns]),
-        values[moves.positions, moves.columns],
         budget,
         choices.count(budget),
         goes_by_pattern,
