@@ -17,7 +17,7 @@ from perceptron_spec.model.integer_form import IntegerForm, integer_form
 from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.names import Bus, Wire
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, element_domains, element_names, spans
-from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable, starts_of
+from perceptron_spec.model.units import FIRST_INPUT, ONE, Unit, UnitTable
 
 PartKind = Literal["unit", "layer", "argmax", "use"]
 
@@ -165,10 +165,7 @@ class Network:
     @cached_property
     def first_twins(self) -> Array:
         """For each signal, the first that is the same unit over the same sources, weights of 0 aside."""
-        twins, units = np.arange(self.signal_count), self.units
-        if not (kept := units.numerators != 0).all():
-            fan_ins = np.bincount(units.readers[kept], minlength=units.size)
-            units = UnitTable(starts_of(fan_ins), units.sources[kept], units.numerators[kept], *units[3:])
+        twins, units = np.arange(self.signal_count), self.units.without_zeros()
         starts = units.starts.tolist()
         outlines = list(zip(*(each.tolist() for each in (units.fan_ins, *units[3:])), strict=True))
         is_shared, firsts = Counter(outlines), dict[object, int]()

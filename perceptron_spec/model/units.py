@@ -76,6 +76,12 @@ class UnitTable(NamedTuple):
         per_unit = (column[units] for column in (self.biases, self.denominators, self.activations))
         return UnitTable(starts_of(self.fan_ins[units]), self.sources[indices], self.numerators[indices], *per_unit)
 
+    def without_zeros(self) -> "UnitTable":
+        if (kept := self.numerators != 0).all():
+            return self
+        starts = starts_of(np.bincount(self.readers[kept], minlength=self.size))
+        return UnitTable(starts, self.sources[kept], self.numerators[kept], *self[3:])
+
     def merged(self) -> "UnitTable":
         """The same units with constant sources folded into the bias, and a source named twice given one weight."""
         readers, sources, numerators, biases = self.readers, self.sources, self.numerators, self.biases

@@ -253,14 +253,14 @@ def test_a_broken_reference_is_the_one_result(name, content, error):
 
 
 def test_the_reference_is_loaded_once(monkeypatch):
-    load_file = check.load_file
+    open_spec = check.open_spec
 
-    def load_and_spoil(path, options):
-        definition = load_file(path, options)
+    def load_and_spoil(*arguments, **options):
+        definition = open_spec(*arguments, **options)
         save("ref.yaml", "spoiled")
         return definition
 
-    monkeypatch.setattr(check, "load_file", load_and_spoil)
+    monkeypatch.setattr(check, "open_spec", load_and_spoil)
     for student in "abc":
         save(f"class/{student}.yaml", XOR)
     results = results_of("class", "--against", save("ref.yaml", XOR_CLAIMS))

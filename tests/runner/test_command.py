@@ -182,6 +182,6 @@ def test_one_small_spec_imports_nothing_that_it_does_not_use():
     command = [sys.executable, "-X", "importtime", "-m", "perceptron_spec", "verify", "std/xor"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
-    own = ("checking.reference", "checking.workers", "verify.hints", "interop", "lint", "render", "synth")
+    own = ("runner.reference", "runner.workers", "verify.hints", "interop.importing", "lint", "render", "synth")
     assert "perceptron_spec.runner.plan" in imported
     assert not imported & {"multiprocessing", "xml", "pysat", *(f"perceptron_spec.{name}" for name in own)}

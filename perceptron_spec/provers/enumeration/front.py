@@ -14,7 +14,7 @@ from perceptron_spec.model.exact import INT64_SAFE, Array
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port
-from perceptron_spec.model.units import FIRST_INPUT, starts_of
+from perceptron_spec.model.units import FIRST_INPUT
 
 MOST_CELLS = 2**23
 _MIXED = -1
@@ -28,7 +28,8 @@ class Front:
 
     def __init__(self, network: Network, conditions: Sequence[Formula]) -> None:
         self._evaluator = Evaluator([build.all_of(conditions)])
-        network = _without_zeros(network)
+        if (wired := network.units.without_zeros()) is not network.units:
+            network = replace(network, units=wired)
         units, form, first = network.units, network.integers, network.first_unit
         readers, sources, read = units.readers + first, units.sources, self._evaluator.signals
         owners = _owners(network, readers)
@@ -64,17 +65,6 @@ class Front:
         rows = Rows(np.concatenate([watched, np.where(fires, np.int8(1), self._when_off)]).T)
         carried = dict(zip(self._evaluator.signals, self._rest.carried(rows), strict=True))
         return self._evaluator(carried, fires.shape[1])[0]
-
-
-def _without_zeros(network: Network) -> Network:
-    units = network.units
-    kept = np.flatnonzero(units.numerators != 0)
-    if len(kept) == len(units.sources):
-        return network
-    starts = starts_of(np.bincount(units.readers[kept], minlength=units.size))
-    return replace(
-        network, units=units._replace(starts=starts, sources=units.sources[kept], numerators=units.numerators[kept])
-    )
 
 
 def _owners(network: Network, readers: Array) -> Array:
