@@ -41,6 +41,7 @@ GROUPS = {
     "acas_xu": Group("reals", "the better of nnenum and Marabou", 5),
     "dense_sets": Group("reals", "the better of nnenum and Marabou"),
     "long_searches": Group("reals", "the whole search", ours="its first tenth"),
+    "certification": Group("robustness", "1,000 rows", ours="100 rows"),
     "tables": Group("tables", "numpy.loadtxt, only reading", 1 / 3),
     "growth": Group("growth", "ten times that", ours="usual size"),
 }

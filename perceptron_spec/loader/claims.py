@@ -79,7 +79,7 @@ def read_claims(
 
 def _robust(document: Entries, fields: Fields) -> Robust:
     given, location = {key.text: node for key, node in document.entries("robust")}, document.keys["robust"].location
-    if not given.keys() & {"radius", "changes"}:
+    if not given:
         raise error("missing-key", "'robust' sets no limit", "write {radius: R}, {changes: K}, or both", location)
     radius = fields.number(given["radius"]) if "radius" in given else None
     if radius is not None and radius < 0:

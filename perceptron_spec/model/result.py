@@ -43,6 +43,8 @@ class Counterexample(NamedTuple):
     """The flat outputs."""
     table_line: int | None = None
     """Under `robust`, the line of the row whose neighbourhood this is in."""
+    table_row: int | None = None
+    """Its index among the rows, once any with `-` are spelled out."""
     changes: tuple[Change, ...] = ()
     """The inputs that differ from that row."""
 

@@ -44,6 +44,9 @@ class Job:
         if len(source.data.get("truth_table", "")) > limits.YAML_BYTES:
             raise limits.too_large("a spec that holds this table", limits.YAML_BYTES // 2**20, "MB", "use fewer rows")
         examples = every_target(self.goal, MOST_ROWS)
+        if self.claims.robust:
+            remedy = "remove it, or wire a network with 'weights: learn' and use pspec train"
+            raise error("bad-value", "synth does not build for 'robust'", remedy, self.claims.robust.location)
         self.is_data = self.claims.min_accuracy < 1 or count_rows(self.network.inputs) is None
         if examples is None and self.is_data:
             problem = "this table's wildcards stand for too many rows to list"

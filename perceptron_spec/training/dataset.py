@@ -7,7 +7,6 @@ import numpy as np
 
 from perceptron_spec.base.deadline import OutOfTime
 from perceptron_spec.base.diagnostics import error
-from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, every_target, targets_at
@@ -18,6 +17,7 @@ from perceptron_spec.expr import build
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Array, Scaled, multiplied
 from perceptron_spec.model.ports import count_rows
+from perceptron_spec.model.result import Counterexample
 from perceptron_spec.provers.search import TIMED_OUT, search
 from perceptron_spec.separability.separation import distinct_rows, fingerprints
 from perceptron_spec.training.batch import TrainingBatch
@@ -142,12 +142,17 @@ class Dataset:
             raise error("too-large", problem, "scale the data down", self.goal.claims.location)
         return known
 
-    def add_counterexamples(self, rows: Sequence[Sequence[Number]]) -> bool:
+    def add_counterexamples(self, examples: Sequence[Counterexample]) -> bool:
         """False if none is new."""
-        if not self.is_sampled or not rows:
+        if not examples or not (self.is_sampled or self.goal.claims.robust):
             return False
-        inputs = Scaled.of(rows)
-        new = self._labelled(inputs.take(_is_new(inputs, self.examples.inputs)))
+        inputs = Scaled.of([example.row for example in examples])
+        is_new = _is_new(inputs, self.examples.inputs)
+        if examples[0].table_row is not None:
+            listed = self.goal.neighbourhoods.points.take(np.array([example.table_row for example in examples])[is_new])
+            new = targets_at(self.goal, inputs.take(is_new), listed)
+        else:
+            new = self._labelled(inputs.take(is_new))
         if len(new.cares) and isinstance(self._neighbours, RealRows):
             new = _joined(new, self._labelled(self._neighbours.near(new.inputs, _ROWS_NEAR_COUNTEREXAMPLES)))
         self._extend(new)

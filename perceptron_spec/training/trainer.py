@@ -110,7 +110,7 @@ class _Trainer:
                 trained = self._verified(units)
                 if trained.result.status != "refuted":
                     return trained if trained.result.ok else None
-                has_new_rows = dataset.add_counterexamples([each.row for each in trained.result.counterexamples])
+                has_new_rows = dataset.add_counterexamples(trained.result.counterexamples)
             units = None
             if has_new_rows:
                 fitter.take_new_rows()

@@ -55,7 +55,7 @@ def broken_row(goal: Goal, points: Table, row: int, witness: Row) -> Counterexam
     cells = zip(goal.network.input_names, centre, witness, strict=True)
     changes = tuple(Change(*cell) for cell in cells if cell[1] != cell[2])
     example = counterexample(goal, witness, moved, with_checks=False)
-    return example._replace(table_line=int(points.lines[row]), changes=changes)
+    return example._replace(table_line=int(points.lines[row]), table_row=row, changes=changes)
 
 
 def _reverted(query: Query, witness: Row, centre: Row) -> Row:

@@ -256,5 +256,7 @@ class _Verifier:
             summary = _wrong_rows(counts.hits[0], counts.covered)
             return _Verdict("refuted", summary, "enumerate", counts.covered, counts.hits[0], examples)
         least = max(counts.hits[0], len(examples))
-        summary = "some input is wrong" if self.total is None else "at least " + _wrong_rows(least, self.total)
+        summary = (
+            "the claims fail on some input" if self.total is None else "at least " + _wrong_rows(least, self.total)
+        )
         return _Verdict("refuted", summary, wrong.method, counts.covered, None, examples)

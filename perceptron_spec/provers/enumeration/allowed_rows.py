@@ -11,6 +11,8 @@ from perceptron_spec.provers.input_limits import InputLimits
 from perceptron_spec.provers.prover import Answer, Cost, Prover, Query
 
 _WEIGHT_SECONDS = 1e-7
+_LEAST_SAVING = 4
+"""Short of this factor in rows, plain enumeration is as quick, and it counts the wrong ones."""
 
 
 class AllowedRows(Prover):
@@ -55,7 +57,7 @@ class AllowedRows(Prover):
                 continue
             if space is None:
                 yield Answer(index, None)
-            elif 4 * space.rows <= (query.rows_total or 0):
+            elif _LEAST_SAVING * space.rows <= (query.rows_total or 0):
                 self._walks[index] = walk = Walk(space)
                 if walk.seconds_needed < seconds:
                     yield from self._advance(index, walk, time.monotonic() + seconds)
