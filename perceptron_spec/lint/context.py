@@ -14,7 +14,7 @@ from perceptron_spec.lint.unit_sums import UnitSums
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.interval import Interval
-from perceptron_spec.model.network import Network
+from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import Row, count_rows, format_row, pack_row
 from perceptron_spec.model.units import FIRST_INPUT
 
@@ -31,10 +31,10 @@ class LintContext:
         self.own = {
             signal
             for part in network.names.parts
-            if part.kind in ("unit", "layer")
+            if part.kind in ("unit", "layer") and not is_helper(part)
             for signal in network.part_signals(part)
         }
-        """The units written in this file. Those of a used spec or inside an argmax are not."""
+        """The units written in this file. Helpers, and those of a used spec or inside an argmax, are not."""
         self.is_inside_argmax = cache(network.is_inside_argmax)
         self.observed = {*network.output_signals, *(signal for check in self.goal.checks for signal in check.signals)}
         """The outputs, and the signals that a property reads."""
@@ -101,6 +101,11 @@ class LintContext:
         for signal in self.network.unit_signals:
             masks.append(reduce(or_, (masks[source] for source in self.sums.whole(signal).sources), 0))
         return masks
+
+
+def is_helper(part: Part) -> bool:
+    """A name that starts with `_` marks units that only spell out something else, as an importer's do."""
+    return part.base.startswith("_")
 
 
 def is_library(network: Network) -> bool:

@@ -5,7 +5,7 @@ from itertools import filterfalse
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Location
-from perceptron_spec.lint.context import LintContext
+from perceptron_spec.lint.context import LintContext, is_helper
 from perceptron_spec.lint.findings import Finding
 from perceptron_spec.lint.rule import LintRule
 from perceptron_spec.lint.simulation import Simulation
@@ -22,7 +22,8 @@ class FirstWitnessRule(LintRule[int]):
         """The units that are not yet cleared."""
         for signal in signals:
             check_deadline()
-            self._locations[signal] = context.location(signal)
+            if not is_helper(context.network.part(signal)[0]):
+                self._locations[signal] = context.location(signal)
         self._found: dict[Location, Finding] = {}
 
     def _has_real_sum(self, signal: int) -> bool:
