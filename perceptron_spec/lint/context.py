@@ -1,5 +1,6 @@
 """The network being linted: which units are the user's, which matter, and which inputs count."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, cached_property, reduce
 from operator import or_
@@ -104,8 +105,8 @@ class LintContext:
 
 
 def is_helper(part: Part) -> bool:
-    """A name that starts with `_` marks units that only spell out something else, as an importer's do."""
-    return part.base.startswith("_")
+    """The importer gives these names to units that only spell out an operator."""
+    return re.fullmatch(r"_layer\d+", part.base) is not None
 
 
 def is_library(network: Network) -> bool:

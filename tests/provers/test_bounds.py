@@ -5,9 +5,11 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from perceptron_spec.provers.bounds import leftovers, relaxation, tree, unit_splitting
+from perceptron_spec.provers.bounds.simplex import minimax
 from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_spec, signal_values
 from tests.provers.alone import is_satisfiable, only, outcome_of, rational, supremum, z3_signals
 
@@ -106,8 +108,7 @@ def test_without_the_rounding_allowance_they_would(splitter, without_z3, monkeyp
 
 
 @pytest.mark.parametrize("scales", ["plain", "units"])
-def test_input_splitting_decides_claims_with_a_little_slack(scales, without_z3, monkeypatch):
-    only(monkeypatch, "bounds.input_splitting")
+def test_bounds_decide_claims_with_a_little_slack(scales, splitter, without_z3):
     for case in [each for each in varying_cases(scales, 24) if is_continuous(each.spec)]:
         for offset in (-case.spread / 1000, case.spread / 1000):
             spec, is_false = case.claiming("<=", case.greatest + offset)
@@ -115,19 +116,17 @@ def test_input_splitting_decides_claims_with_a_little_slack(scales, without_z3, 
             assert (bool(outcome.rows), outcome.is_ruled_out) == (is_false, not is_false) == (offset < 0, offset > 0)
 
 
-def test_unit_splitting_proves_what_the_first_bounds_cannot(without_z3, monkeypatch):
-    """y is at most 1/100, but the lines of the whole box allow about 2."""
-    only(monkeypatch, "bounds.unit_splitting")
-    inputs = [f"x{index}" for index in range(8)]
-    total = dict.fromkeys(inputs, Fraction(1, 2))
-    units = {
-        "over": {"weights": total, "activation": "relu"},
-        "far_over": {"weights": total, "bias": Fraction(-1, 100), "activation": "relu"},
-        "y": {"weights": {"over": 1, "far_over": -1}, "activation": "identity"},
-    }
-    spec = {"inputs": inputs, "domain": "real(-1, 1)", "units": units, "outputs": ["y"]}
-    assert outcome_of(spec | {"properties": ["y <= 1"]}).is_ruled_out
-    assert not outcome_of(spec | {"properties": ["y < 0.01"]}).is_ruled_out
+def test_the_simplex_closes_the_gap_between_its_point_and_its_weights():
+    chance = np.random.default_rng(0)
+    for _ in range(300):
+        count, width = chance.integers(1, 20, 2)
+        rows, constants = chance.normal(size=(count, width)), chance.normal(size=count)
+        lower = chance.normal(size=width)
+        upper = lower + chance.random(width) * (chance.random(width) < 0.9)
+        point, weights = minimax(rows, constants, lower, upper)
+        least = np.minimum(weights @ rows * lower, weights @ rows * upper).sum() + weights @ constants
+        assert least == pytest.approx(weights @ (rows @ point + constants), abs=1e-7)
+        assert (least > 0) == ((rows @ point + constants).max() > 0)
 
 
 def is_continuous(spec):

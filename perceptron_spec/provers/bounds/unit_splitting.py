@@ -10,6 +10,7 @@ from perceptron_spec.provers.bounds.branch_and_bound import BranchAndBound
 from perceptron_spec.provers.bounds.dual import Ascent, Choices
 from perceptron_spec.provers.bounds.regions import Region, Regions
 from perceptron_spec.provers.bounds.relaxation import OFF, ON, OPEN, Relaxation, lines_of
+from perceptron_spec.provers.bounds.simplex import minimax
 from perceptron_spec.provers.bounds.tree import Leftover, Problems, Split, Splitter, Stack
 
 _FEWEST_INPUTS = 7
@@ -100,7 +101,25 @@ class _UnitSplitter(Splitter):
         if len(chosen):
             columns = np.repeat(scores[chosen].argmax(axis=1), 2)
             halves.splits[np.arange(len(columns)), columns] = np.resize([ON, OFF], len(columns))
-        return Split(halves, branches.take(is_stuck), ascent.corners[alive])
+        leaves, points = np.flatnonzero(is_stuck), ascent.corners[alive]
+        for leaf in leaves.tolist():
+            points[leaf], is_stuck[leaf] = self._by_linear_program(branches, leaf)
+        return Split(halves, branches.take(is_stuck), points)
+
+    def _by_linear_program(self, branches: Branches, leaf: int) -> tuple[Array, bool]:
+        """With every unit held, the network is linear. Gives the likeliest point, and whether the branch stays open."""
+        held, width = np.flatnonzero(branches.splits[leaf]), branches.mix.shape[1]
+
+        def weighted(weights: Array) -> Ascent:
+            """A bound for each row of weights: of the case's inequalities, then of the held units' constraints."""
+            copies = branches.take(np.full(len(weights), leaf))
+            multipliers = np.zeros(copies.splits.shape)
+            multipliers[:, held] = weights[:, width:]
+            return self._ascent(copies._replace(mix=weights[:, :width], multipliers=multipliers))
+
+        forms = weighted(np.eye(width + len(held))).forms
+        point, weights = minimax(*forms, self._region.lower, self._region.upper)
+        return point, not weighted(weights[None]).least[0] > 0
 
     def _ascent(self, branches: Branches) -> Ascent:
         whole, lines, splits = self._relaxation, {}, {}
