@@ -95,7 +95,8 @@ _WAYS_FORWARD = {
     FileKind.BLIF: _IMPORT,
     FileKind.ONNX: _IMPORT,
     FileKind.VNNLIB: "check a network against it with `pspec verify NETWORK --against {path}`",
-    FileKind.ARRAY: "give it to a layer as `weights_by_unit: {{file: {path}}}`, or save it as CSV with a header",
+    FileKind.ARRAY: "give it to a layer as `weights_by_unit: {{file: {path}}}`, or save it as CSV with a header;"
+    " a table may also be an .npz with an array for each port, given to --against or as `truth_table: {{file: ...}}`",
     FileKind.SPREADSHEET: "save the sheet as CSV",
     FileKind.DATA_FRAME: "save the table in it as CSV",
     FileKind.LATEX: "save the rows as CSV, with commas in place of & and none of the commands",
@@ -119,6 +120,11 @@ def kind_of_name(path: str | os.PathLike[str]) -> FileKind:
 def is_spec_name(path: str | os.PathLike[str]) -> bool:
     """For finding specs in a folder, and naming new ones. A spec may be JSON, but most JSON is something else."""
     return kind_of_name(path) is FileKind.SPEC and not os.fspath(path).lower().endswith(".json")
+
+
+def is_npz(path: str | os.PathLike[str]) -> bool:
+    """Named arrays, which may be weights or a table."""
+    return os.fspath(path).lower().endswith(".npz")
 
 
 def kind_of(path: str | os.PathLike[str]) -> FileKind:
@@ -148,6 +154,8 @@ def require_kind(path: str | os.PathLike[str], *usable: FileKind, shown: str | N
     and otherwise as a spec, and that reader says what is wrong with it.
     """
     kind, shown = kind_of(path), shown or os.fspath(path)
+    if is_npz(path) and FileKind.TABLE in usable:
+        return FileKind.TABLE
     for candidate in (FileKind.TABLE, FileKind.SPEC) if kind is FileKind.UNKNOWN else (kind,):
         if candidate in usable:
             return candidate

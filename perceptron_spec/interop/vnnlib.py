@@ -209,9 +209,10 @@ class _Reader:
             remedy = "assert what a counterexample gives, as in (assert (>= Y_0 1))"
             raise Problem("no-claim", "nothing is asserted of the outputs", remedy).at(start)
         joined = " and ".join(each.text for each in unsafe)
+        condition = joined if len(unsafe) == 1 else f"({joined})"
         claims = Claims(
             unsafe[0].location,
-            properties=(Expression(f"not {joined}" if len(unsafe) == 1 else f"not ({joined})", unsafe[0].location),),
+            properties=(Expression(f"not {condition}", unsafe[0].location, f"the unsafe condition {condition} holds"),),
             assume=Expression(" and ".join(each.text for each in assumed), assumed[0].location) if assumed else None,
             ports_only=True,
         )

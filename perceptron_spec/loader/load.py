@@ -212,8 +212,10 @@ class _Load:
         description, read = document.text("description").strip(), tuple(self.files_read)
         found = source.shown, name, description, network, claims, labels or {}, document, self.attachments, read
         reloaded = partial(_reloaded, source, document, self.options._replace(params={}))
-        notes = [warning for each in self._converted.values() for warning in each.warnings]
         is_imported = document in self._converted
+        # A spec that loads has not asked for any output that a model it uses lacks.
+        warnings = (warning for each in self._converted.values() for warning in each.warnings)
+        notes = [warning for warning in warnings if is_imported or warning.code != "output-left-out"]
         return Definition(*found, chosen, None if is_imported else reloaded, notes, is_imported, self._with_properties)
 
     def _data_file(self, node: Node, *also_usable: FileKind) -> tuple[bytes, str]:

@@ -13,6 +13,8 @@ from perceptron_spec.model.table import Table
 class Expression(NamedTuple):
     text: str
     location: Location
+    when_false: str = ""
+    """How to say that it fails, where its file states the opposite."""
 
 
 class Budget(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, listing, printable, printable_path
+from perceptron_spec.base.file_kinds import is_npz
 from perceptron_spec.base.numbers import format_count, format_number
 from perceptron_spec.model.ports import PortValue, format_row
 from perceptron_spec.model.result import Counterexample, Remark, Result
@@ -49,7 +50,8 @@ def _where(counterexample: Counterexample) -> str:
         f"{name}={format_number(value)} (was {format_number(was)})" for name, was, value in counterexample.changes
     )
     how = f"with {listing(changes, _MOST_CHANGES)}" if counterexample.changes else "as it stands"
-    return f"the row on line {counterexample.table_line}, {how}"
+    in_arrays = any(is_npz(location.path) for _, location in counterexample.failures)
+    return f"{'row' if in_arrays else 'the row on line'} {counterexample.table_line}, {how}"
 
 
 def _row_text(inputs: dict[str, PortValue]) -> str:

@@ -92,7 +92,12 @@ def check_definition(definition: Definition, options: CheckOptions) -> Result:
             from perceptron_spec.verify.hints import hints
 
             notes = [*hints(network, claims, result), *notes]
-    return replace(result, files=files, diagnostics=[*result.diagnostics, *notes, *definition.notes])
+    # The ports have paired off, so the reference does not ask for an output that the import left out.
+    own = (
+        each._replace(severity="note") if each.code == "output-left-out" and options.against is not None else each
+        for each in definition.notes
+    )
+    return replace(result, files=files, diagnostics=[*result.diagnostics, *notes, *own])
 
 
 def check_file(path: str, options: CheckOptions) -> Result:

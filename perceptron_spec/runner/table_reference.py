@@ -6,12 +6,12 @@ import numpy as np
 
 from perceptron_spec.base import files
 from perceptron_spec.base.diagnostics import Location, SpecError, error
-from perceptron_spec.base.numbers import Number, ratio
+from perceptron_spec.base.numbers import ratio
 from perceptron_spec.claims.free_units import stand_in
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.loader.load import placed
 from perceptron_spec.model.claims import Claims
-from perceptron_spec.model.exact import Scaled
+from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port, spans
 from perceptron_spec.model.table import FREE, GIVEN, Table
 from perceptron_spec.runner.options import CheckOptions
@@ -21,6 +21,7 @@ from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.infer import Inferred, infer_ports
 from perceptron_spec.tables.overlap import check_overlap
 from perceptron_spec.tables.read import table_from_bytes
+from perceptron_spec.tables.scaling import distinct
 from perceptron_spec.verify import vacuity
 
 
@@ -115,32 +116,31 @@ def _with_domains(table: Table, inputs: tuple[Port, ...]) -> tuple[Port, ...]:
     """Each input with the values on which it is checked."""
     if table.free_wins:  # A PLA's inputs are bits, whichever of them its cubes happen to name.
         return inputs
+    unit = table.inputs.denominator
     listed = [_listed_values(table, span) for _, span in spans(inputs)]
     # A column of only 1 is bipolar if the rest of the table is.
-    is_bipolar = any(-1 in values for values in listed) and not any(0 in values for values in listed)
+    is_bipolar = any(-unit in values for values in listed) and not any(0 in values for values in listed)
     is_whole = (
         math.prod(len(values) ** port.width for port, values in zip(inputs, listed, strict=True)) <= table.row_count
     )
     ports = []
     for (port, span), values in zip(spans(inputs), listed, strict=True):
         pairs = (BIPOLAR, BINARY) if is_bipolar else (BINARY, BIPOLAR)
-        domain = next((pair for pair in pairs if len(values) <= 2 and all(map(pair.holds, values))), None)
-        are_integers = all(value.denominator == 1 for value in values)
+        cells = Scaled(values, unit)
+        domain = next((pair for pair in pairs if len(values) <= 2 and pair.holds_each(cells).all()), None)
+        are_integers = all(value % unit == 0 for value in map(int, values))
         is_open = table.has_default or (table.wild is not None and table.wild[:, span].any())
         if domain is None and table.has_default and are_integers:
-            domain = Domain(range(min(int(values[0]), 0), max(int(values[-1]), 0) + 1))
+            domain = Domain(range(min(int(values[0]) // unit, 0), max(int(values[-1]) // unit, 0) + 1))
         elif domain is None:
             is_measured = port.domain.is_real or not are_integers
-            domain = REAL if is_measured and not (is_open or is_whole) else Domain.of(values)
+            is_real = is_measured and not (is_open or is_whole)
+            domain = REAL if is_real else Domain.of(ratio(value, unit) for value in values.tolist())
         ports.append(port._replace(domain=domain))
     return tuple(ports)
 
 
-def _listed_values(table: Table, span: slice) -> list[Number]:
+def _listed_values(table: Table, span: slice) -> Array:
+    """Their numerators, ascending."""
     cells = table.inputs.numerators[:, span]
-    given = cells if table.wild is None else cells[~table.wild[:, span]]
-    if not given.size:
-        return []
-    low, high = int(given.min()), int(given.max())
-    distinct = sorted({low, high}) if high - low <= 1 else np.unique(given).tolist()
-    return [ratio(numerator, table.inputs.denominator) for numerator in distinct]
+    return distinct(cells if table.wild is None else cells[~table.wild[:, span]])

@@ -1,8 +1,10 @@
-"""Weights and biases from `.npy`, `.npz` and text files, at their exact values."""
+"""Arrays from `.npy`, `.npz` and text files, at their exact values."""
 
 import io
 import math
-from typing import IO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from perceptron_spec.base.diagnostics import Location, Problem, did_you_mean, li
 from perceptron_spec.base.file_kinds import FileKind, kind_of_name
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.tables.scaling import check_room, narrowed, stacked
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 _VALUES_AT_ONCE = 2**20
 _INTEGER_OVERHEAD_BITS = 256
@@ -73,35 +78,54 @@ def read_array(data: bytes, path: str, key: str | None, header: bool | None, enc
         raise type(problem)(problem.code, f"{path}: {problem.problem}", problem.remedy) from None
 
 
-def _read_npz(data: bytes, path: str, key: str | None) -> Array:
+def array_names(data: bytes, path: str) -> list[str]:
+    """Of an `.npz`, in the order in which they were saved."""
+    with _opened(data, path) as archive:
+        return [name.removesuffix(".npy") for name in archive.namelist()]
+
+
+def read_rows_array(data: bytes, path: str, key: str) -> Array:
+    """One array of a table in an `.npz`. It may have any number of axes, and may hold text."""
+    return _read_npz(data, path, key, of_rows=True)
+
+
+@contextmanager
+def _opened(data: bytes, path: str) -> Iterator["ZipFile"]:
     import zipfile
     import zlib
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-            keys = f"its keys are {listing(members, 20)}" if members else "it holds no arrays"
-            if key is None and len(members) != 1:
-                raise Problem("missing-key", f"{path} needs a `key` to say which array to take", keys)
-            if key is not None and key not in members:
-                nearest = did_you_mean(key, members, keys)
-                remedy = keys if nearest == keys else f"{keys}; {nearest}"
-                raise Problem("missing-key", f"{path} has no array {quoted(key)}", remedy)
-            member = next(iter(members.values())) if key is None else members[key]
-            if member.file_size > limits.DATA_BYTES:
-                raise limits.too_large(f"{path}, once unpacked,", limits.DATA_BYTES // 2**20, "MB")
-            # Only these two are unpacked a bounded piece at a time, and they are all that numpy writes.
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Problem("bad-array", f"{path} is compressed in a way that numpy does not write", _SAVE_AGAIN)
-            with archive.open(member) as stream:
-                return _read_npy(stream, member.file_size, path)
+            yield archive
     except Problem:
         raise
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError, OverflowError):
         raise Problem("bad-array", f"{path} is not a whole .npz file", _SAVE_AGAIN) from None
 
 
-def _read_npy(stream: IO[bytes], size: int, path: str) -> Array:
+def _read_npz(data: bytes, path: str, key: str | None, of_rows: bool = False) -> Array:
+    import zipfile
+
+    with _opened(data, path) as archive:
+        members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
+        keys = f"its keys are {listing(members, 20)}" if members else "it holds no arrays"
+        if key is None and len(members) != 1:
+            raise Problem("missing-key", f"{path} needs a `key` to say which array to take", keys)
+        if key is not None and key not in members:
+            nearest = did_you_mean(key, members, keys)
+            remedy = keys if nearest == keys else f"{keys}; {nearest}"
+            raise Problem("missing-key", f"{path} has no array {quoted(key)}", remedy)
+        member = next(iter(members.values())) if key is None else members[key]
+        if member.file_size > limits.DATA_BYTES:
+            raise limits.too_large(f"{path}, once unpacked,", limits.DATA_BYTES // 2**20, "MB")
+        # Only these two are unpacked a bounded piece at a time, and they are all that numpy writes.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Problem("bad-array", f"{path} is compressed in a way that numpy does not write", _SAVE_AGAIN)
+        with archive.open(member) as stream:
+            return _read_npy(stream, member.file_size, f"{quoted(key or '')} in {path}" if of_rows else path, of_rows)
+
+
+def _read_npy(stream: IO[bytes], size: int, path: str, of_rows: bool = False) -> Array:
     from tokenize import TokenError
 
     from numpy.lib import format as npy
@@ -113,14 +137,19 @@ def _read_npy(stream: IO[bytes], size: int, path: str) -> Array:
         shape, _, dtype = read_header(start)
     except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError, OverflowError, IndexError):
         raise Problem("bad-array", f"{path} is not a numpy array file", _SAVE_AGAIN) from None
-    if dtype.kind not in "biuf":
+    if dtype.kind not in ("biufUS" if of_rows else "biuf"):
         held = "Python objects, which are pickled and never loaded" if dtype.hasobject else f"{dtype} values"
-        raise Problem("bad-array", f"{path} holds {held}", "save an array of floats, integers or booleans")
-    if len(shape) > 2 or min(shape, default=1) < 1:
+        remedy = "save an array of floats, integers or booleans"
+        if of_rows:
+            remedy += ", or of names with numpy.asarray(names, dtype=str)"
+        raise Problem("bad-array", f"{path} holds {held}", remedy)
+    if of_rows and min(shape, default=0) < 1:
+        raise Problem("empty-table", f"{path} has the shape {shape}", "save at least one row, along the first axis")
+    if (len(shape) > 2 and not of_rows) or min(shape, default=1) < 1:
         raise Problem("bad-array", f"{path} has the shape {shape}", "save a matrix or a vector that is not empty")
     count = math.prod(shape)
     if count > limits.WEIGHTS:
-        raise limits.too_large(f"the array in {path}", limits.WEIGHTS, "weights")
+        raise limits.too_large(f"the array in {path}", limits.WEIGHTS, "values" if of_rows else "weights")
     needed, held_bytes = count * dtype.itemsize, size - start.tell()
     if needed != held_bytes:
         problem = (

@@ -5,8 +5,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from perceptron_spec.base import limits
+from perceptron_spec.base import files, limits
 from perceptron_spec.base.diagnostics import Location, Problem
+from perceptron_spec.base.file_kinds import is_npz
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Port, element_names
 from perceptron_spec.tables.columns import Signals
@@ -22,6 +23,11 @@ def read_input_rows(
 ) -> Iterator[Scaled]:
     """Chunks of shape (rows, inputs). Columns that name outputs are passed over."""
     errors = Errors(Location("<stdin>" if path == "-" else path))
+    if is_npz(path):
+        from perceptron_spec.tables.npz import read_npz_table
+
+        yield read_npz_table(files.read_bytes(path), Signals(inputs, outputs, options, errors), inputs_only=True).inputs
+        return
     is_pla, blocks = peek_for_pla(file_blocks(stream, errors.location.path, options.encoding), path)
     if is_pla:
         raise errors.fatal(1, Problem("bad-pla", "a PLA holds cubes, not rows to run", "give the rows as CSV or text"))

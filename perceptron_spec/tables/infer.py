@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import compress
 from pathlib import PurePath
@@ -14,10 +15,12 @@ import numpy as np
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Location, Problem, did_you_mean, listing, quoted
-from perceptron_spec.base.numbers import Number
+from perceptron_spec.base.file_kinds import is_npz
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.model.declarations import whole_buses
 from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
+from perceptron_spec.tables.arrays import array_names, read_rows_array
 from perceptron_spec.tables.buses import PREFIX_BITS
 from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import normal_header, split_notation, split_width
@@ -25,9 +28,11 @@ from perceptron_spec.tables.comment_header import header_on_its_own
 from perceptron_spec.tables.errors import Errors
 from perceptron_spec.tables.header import Opening, TableLine, open_table
 from perceptron_spec.tables.layout import SPACES, split_line
+from perceptron_spec.tables.npz import arrays_found
 from perceptron_spec.tables.options import TableOptions
 from perceptron_spec.tables.pla import Pla, default_names, parse_pla
 from perceptron_spec.tables.read import peek_for_pla
+from perceptron_spec.tables.scaling import distinct
 from perceptron_spec.tables.text import file_blocks
 from perceptron_spec.tables.values import BITS, NUMBER, WILD, is_value, is_wildcard, read_cell
 
@@ -68,6 +73,8 @@ def infer_ports(
     ignore: Sequence[str] = (),
 ) -> Inferred:
     errors, options = Errors(Location(path)), TableOptions(ignore=ignore, encoding=encoding)
+    if is_npz(path):
+        return _from_npz(data, outputs or (), options, errors)
     ignored = set(map(normal_header, ignore))
     is_pla, blocks = peek_for_pla(file_blocks(io.BytesIO(data), path, encoding), path)
     if is_pla:
@@ -227,6 +234,51 @@ def _from_pla(pla: Pla, outputs: Sequence[str] | None, options: TableOptions, er
     ignored = [name for field, name in enumerate(output_names) if field not in chosen]
     inferred = _ports(columns, options._replace(ignore=ignored), rows=0, has_header=True)
     return inferred._replace(names_inputs=bool(named[0]), names_outputs=bool(named[1]))
+
+
+def _from_npz(data: bytes, outputs: Sequence[str], options: TableOptions, errors: Errors) -> Inferred:
+    path = errors.location.path
+    names = array_names(data, path)
+    found = arrays_found(names)
+    for name in (*outputs, *options.ignore):
+        if name not in names:
+            raise Problem("unknown-column", f"the table has no array {quoted(name)}", found)
+    names = [name for name in names if name not in options.ignore]
+    if set(names) <= set(outputs) or len(names) < 2:
+        raise Problem("missing-column", "the table needs an array of inputs and an array of outputs", found)
+    if set(outputs).isdisjoint(names):
+        remedy = f"name them, as in --outputs {names[-1]}"
+        raise Problem("ambiguous-outputs", f"nothing says which arrays are outputs ({found})", remedy)
+    columns, shapes = [], []
+    for name in names:
+        array = read_rows_array(data, path, name)
+        if math.prod(array.shape[1:]) > limits.INPUTS:
+            raise limits.too_large(f"a row of {quoted(name)}", limits.INPUTS, "elements")
+        values = distinct(array)
+        # Past one value for each row, and more than are ever listed, the domain is real whatever the rest are.
+        cells = values[: max(len(array), _MOST_LISTED_VALUES) + 1].tolist()
+        if array.dtype.kind == "f":
+            cells = [format_number(Fraction(float(cell))) for cell in cells if math.isfinite(cell)]
+        elif array.dtype.kind == "S":
+            cells = [cell.decode(errors="replace") for cell in cells]
+        columns.append(_InferredColumn(name, name in outputs, frozenset(map(str, cells))))
+        shapes.append(array.shape)
+        _refuse_text(columns[-1], True, errors)
+    sizes = (
+        len(each.texts) ** math.prod(shape[1:])
+        for each, shape in zip(columns, shapes, strict=True)
+        if not each.is_output
+    )
+    is_complete = math.prod(sizes) == shapes[0][0]
+    ports: tuple[list[Port], list[Port]] = [], []
+    headers: dict[str, Sequence[str]] = {}
+    for column, shape in zip(columns, shapes, strict=True):
+        name = signal_name(column.header)
+        while name in headers or (name != column.header and name in names):
+            name += "_"
+        headers[name] = [column.header]
+        ports[column.is_output].append(Port.declared(name, shape[1:], _domain([column], is_complete)))
+    return Inferred(tuple(ports[0]), tuple(ports[1]), options._replace(columns=headers))
 
 
 def _ports(columns: list[_InferredColumn], options: TableOptions, rows: int, has_header: bool) -> Inferred:

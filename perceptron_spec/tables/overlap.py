@@ -8,6 +8,7 @@ import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.file_kinds import is_npz
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.ports import Port, element_domains, element_names, format_row, pack_row
@@ -43,8 +44,9 @@ def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], ou
     differs = (table.says[both] == GIVEN).all(axis=0) & np.not_equal(*table.outputs.numerators[both])
     element = int(differs.argmax())
     there, here = (format_number(table.outputs.row(row)[element]) for row in both)
+    rows = "rows" if is_npz(table.location.path) else "the rows on lines"
     problem = (
-        f"the rows on lines {table.lines[earlier]} and {table.lines[later]} disagree: "
+        f"{rows} {table.lines[earlier]} and {table.lines[later]} disagree: "
         f"at {format_row(pack_row(inputs, shared))}, "
         f"{element_names(outputs)[element]} is {there} in the first and {here} in the second"
     )

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, islice
 
 from perceptron_spec.base.diagnostics import Location
+from perceptron_spec.base.file_kinds import is_npz
 from perceptron_spec.model.ports import Port
 from perceptron_spec.model.table import Table
 from perceptron_spec.tables.cells import CellGrid
@@ -23,7 +24,7 @@ from perceptron_spec.tables.values import value_test
 
 __all__ = ["SUFFIXES", "Cell", "Row", "TableOptions", "table_from_bytes", "table_from_rows", "table_from_text"]
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".cmp", ".pla")
+SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".cmp", ".pla", ".npz")
 
 _REAL_LINE = re.compile(r"^[ \t]*([^#\s].*)", re.MULTILINE)
 _PLA_DIRECTIVE = re.compile(r"\.(i|o|ilb|ob|p|type|mv|phase|model|name)\s")
@@ -32,8 +33,13 @@ _PLA_DIRECTIVE = re.compile(r"\.(i|o|ilb|ob|p|type|mv|phase|model|name)\s")
 def table_from_bytes(
     data: bytes, path: str, inputs: Sequence[Port], outputs: Sequence[Port], options: TableOptions
 ) -> Table:
-    blocks = file_blocks(io.BytesIO(data), path, options.encoding)
-    return _table(blocks, Errors(Location(path), "spec file"), inputs, outputs, options)
+    errors = Errors(Location(path), "spec file")
+    if is_npz(path):
+        from perceptron_spec.tables.npz import read_npz_table
+
+        table = read_npz_table(data, Signals(inputs, outputs, options, errors))
+        return _finished(table, inputs, outputs, options, errors)
+    return _table(file_blocks(io.BytesIO(data), path, options.encoding), errors, inputs, outputs, options)
 
 
 def table_from_text(

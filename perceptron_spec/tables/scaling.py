@@ -17,6 +17,12 @@ def narrowed(array: Array) -> Array:
     return array.astype(np.min_scalar_type(-largest - 1) if largest < INT64_SAFE else object, copy=False)
 
 
+def distinct(array: Array) -> Array:
+    """Its different values, ascending. Sorting is far quicker than `numpy.unique` when there are millions."""
+    ordered = np.sort(array, axis=None, kind="stable" if array.itemsize <= 2 else None)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def stored_bytes(array: Array) -> int:
     """Roughly what the values take, judging Python integers by a sample."""
     if array.dtype != object or not array.size:

@@ -72,7 +72,8 @@ class _Failures:
                 wanted = self.replay.values(check.expected)
                 self._add_difference(check.port, check.signals, wanted, check.source.location)
             else:
-                self.remarks.append(Remark(f"{' '.join(check.source.text.split())} is false", check.source.location))
+                text = check.source.when_false or f"{' '.join(check.source.text.split())} is false"
+                self.remarks.append(Remark(text, check.source.location))
                 self.blamed += check.signals
 
     def _add_difference(self, port: Port, signals: Sequence[int], wanted: Sequence[Number], at: Location) -> None:

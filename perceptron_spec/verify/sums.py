@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from perceptron_spec.base.diagnostics import counted
-from perceptron_spec.base.numbers import short_number, size_of
+from perceptron_spec.base.numbers import Number, short_number, size_of
 from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.result import Remark
@@ -16,9 +16,7 @@ def sum_text(network: Network, signal: int, evaluation: Evaluation) -> str:
     sources, weights, bias, activation = network.unit(signal)
     products = [(weight, evaluation.values[source]) for source, weight in zip(sources, weights, strict=True)]
     shown = products if len(products) <= _MOST_TERMS else [pair for pair in products if all(pair)][: _MOST_TERMS - 2]
-    terms = [
-        (weight, "*" + (f"({short_number(value)})" if value < 0 else short_number(value))) for weight, value in shown
-    ]
+    terms = [(weight, f"*{_factor(value)}") for weight, value in shown]
     text = "".join(f" {'-' if weight < 0 else '+'} {short_number(size_of(weight))}{factor}" for weight, factor in terms)
     if len(shown) < len(products):
         text += f" + {counted(len(products) - len(shown), 'more term' if shown else 'term')}"
@@ -29,6 +27,11 @@ def sum_text(network: Network, signal: int, evaluation: Evaluation) -> str:
     written = text[3:] if text.startswith(" +") else "-" + text[3:]
     total, value = short_number(evaluation.sums[signal]), short_number(evaluation.values[signal])
     return f"{network.name(signal)} = {activation}({written}) = {activation}({total}) = {value}"
+
+
+def _factor(value: Number) -> str:
+    text = short_number(value)
+    return f"({text})" if value < 0 or "/" in text else text
 
 
 def sums_behind(network: Network, signals: Iterable[int], evaluation: Evaluation, most: int) -> tuple[Remark, ...]:

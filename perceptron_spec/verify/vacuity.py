@@ -6,6 +6,7 @@ import numpy as np
 
 from perceptron_spec.base.deadline import seconds_left, time_limit
 from perceptron_spec.base.diagnostics import SpecError, error, listing
+from perceptron_spec.base.file_kinds import FileKind, kind_of_name
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.free_units import with_free_units
 from perceptron_spec.claims.goal import Goal
@@ -46,6 +47,9 @@ def require_claims(goal: Goal) -> None:
     if not claims.about_outputs:
         problem = "this spec makes no claim about its outputs, so nothing can be verified"
         remedy = "add a truth_table, expect or properties; `pspec table` prints what it computes"
+        if (kind := kind_of_name(claims.location.path)) in (FileKind.ONNX, FileKind.BLIF):
+            problem = f"{kind.value} makes no claim about its outputs, so nothing can be verified"
+            remedy = "verify it with --against FILE, which names a table, a file of claims or another network"
         raise error("no-claim", problem, remedy, claims.location)
     # A stand-in's outputs are constants, which can fold out of a property. Freeing them shows what is really read.
     if not (claims.ports_only and claims.properties) and (unclaimed := goal.unclaimed(goal.checks)):
