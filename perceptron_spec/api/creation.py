@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from perceptron_spec.api.result import Result
 from perceptron_spec.api.spec import Spec
+from perceptron_spec.base.limits import DEFAULT_RESTARTS, DEFAULT_TIMEOUT
 from perceptron_spec.loader.load import LoadOptions, PathLike
 from perceptron_spec.runner.options import unlisted_rows_of
 
@@ -13,7 +14,7 @@ def synthesize(
     single: bool = False,
     *,
     outputs: Sequence[str] | None = None,
-    timeout: float | None = 60,
+    timeout: float | None = DEFAULT_TIMEOUT,
     params: Mapping[str, object] | None = None,
     root: PathLike | None = None,
     encoding: str | None = None,
@@ -34,8 +35,8 @@ def train(
     spec: Spec | PathLike,
     seed: int = 0,
     *,
-    restarts: int = 5,
-    timeout: float | None = 60,
+    restarts: int = DEFAULT_RESTARTS,
+    timeout: float | None = DEFAULT_TIMEOUT,
     trace: Callable[[str], None] | None = None,
 ) -> Spec:
     """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from perceptron_spec.api.compiled import CompiledNetwork
 from perceptron_spec.api.result import Result
 from perceptron_spec.base.diagnostics import Diagnostic, counted, listing, printable
+from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.interop.opening import open_spec, with_importers
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, load_text
@@ -68,7 +69,7 @@ class Spec:
         match: Match = "name",
         unlisted_rows: object = None,
         method: Method = "auto",
-        timeout: float | None = 60,
+        timeout: float | None = DEFAULT_TIMEOUT,
         encoding: str | None = None,
         outputs: Sequence[str] | None = None,
         ignore: Sequence[str] = (),

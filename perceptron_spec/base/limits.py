@@ -16,6 +16,9 @@ LOOP_STEPS = 50_000_000
 CLAIM_OPERATIONS = 2_000_000
 ERRORS = 100
 """One run stops looking for more errors after this many."""
+DEFAULT_TIMEOUT = 60
+"""Seconds, for each spec."""
+DEFAULT_RESTARTS = 5
 
 
 class LimitExceeded(Problem):

@@ -171,6 +171,9 @@ class Goal:
             problem = "'robust' needs a table whose rows can be counted"
             remedy = "list each row on its own, and give the other rows no value"
             raise error("bad-value", problem, remedy, self.claims.robust.location)
+        if not (self.points.says == GIVEN).any():
+            problem = "'robust' needs a row that gives an output"
+            raise error("bad-value", problem, "add one, or remove it", self.claims.robust.location)
         return Neighbourhoods(self.network, self.points, self.claims.robust, self.reader, self.tolerances)
 
     def table_checks(self, output: int) -> Formula:

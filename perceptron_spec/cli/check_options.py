@@ -9,6 +9,7 @@ import click
 
 from perceptron_spec.base.deadline import checked_timeout
 from perceptron_spec.base.diagnostics import Problem, listing
+from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.cli.options import Command, spec_options
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.provers.prover import Method
@@ -69,7 +70,7 @@ _OPTIONS = (
     click.option(
         "--timeout",
         type=seconds_of,
-        default="60",
+        default=str(DEFAULT_TIMEOUT),
         show_default=True,
         metavar="SECONDS",
         help="For each spec, loading included.",

@@ -1,6 +1,7 @@
 import click
 
 from perceptron_spec.base.diagnostics import printable, printable_path
+from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
@@ -25,7 +26,12 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
     help="The outputs.  [default: the columns after the divider, or the last]",
 )
 @click.option(
-    "--timeout", type=seconds_of, default="60", show_default=True, metavar="SECONDS", help="Then write the best found."
+    "--timeout",
+    type=seconds_of,
+    default=str(DEFAULT_TIMEOUT),
+    show_default=True,
+    metavar="SECONDS",
+    help="Then write the best found.",
 )
 @click.option("--unlisted-rows", type=unlisted_rows_of, metavar="skip|N", help="What holds where a table has no row.")
 @encoding_option

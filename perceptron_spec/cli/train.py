@@ -5,6 +5,7 @@ import click
 
 from perceptron_spec.base.diagnostics import printable
 from perceptron_spec.base.file_kinds import FileKind
+from perceptron_spec.base.limits import DEFAULT_RESTARTS, DEFAULT_TIMEOUT
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
@@ -12,7 +13,7 @@ from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
 from perceptron_spec.training.history import History
 from perceptron_spec.training.outcome import NotTrained
-from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, load_in_time, train
+from perceptron_spec.training.trainer import load_in_time, train
 
 
 @click.command("train")
@@ -21,10 +22,14 @@ from perceptron_spec.training.trainer import RESTARTS, TIMEOUT, load_in_time, tr
 @click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed gives the same spec.")
 @click.option(
-    "--restarts", type=click.IntRange(0), default=RESTARTS, show_default=True, help="Further tries, each twice as long."
+    "--restarts",
+    type=click.IntRange(0),
+    default=DEFAULT_RESTARTS,
+    show_default=True,
+    help="Further tries, each twice as long.",
 )
 @click.option(
-    "--timeout", type=seconds_of, default=TIMEOUT, show_default=True, metavar="SECONDS", help="For all of it."
+    "--timeout", type=seconds_of, default=DEFAULT_TIMEOUT, show_default=True, metavar="SECONDS", help="For all of it."
 )
 @encoding_option
 @click.option("--trace", is_flag=True, help="Show each update of the perceptron rule, and how each try ends.")

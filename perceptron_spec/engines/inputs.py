@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean, listing
-from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number, ratio, simplest
+from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number, simplest
 from perceptron_spec.engines.rows import Rows
-from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, to_float
+from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, rounded_to
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 
@@ -47,28 +47,16 @@ def one_row(network: Network, given: Mapping[str, Any]) -> tuple[Number, ...]:
 
 
 def _exact(value: Any, name: str, domain: Domain) -> Number:
-    """A real input takes a float at its exact value, or if that is just outside, as the bound that it rounds from.
-
-    In a finite domain, a float is the member that it rounds from.
-    """
     number: Number | None = None
     if isinstance(value, int | np.integer | np.bool_) and not isinstance(value, np.timedelta64):
         number = int(value)
     elif isinstance(value, Fraction | Decimal):
         number = simplest(value) if isinstance(value, Fraction) else parse_number(str(value))
     elif isinstance(value, float | np.floating) and math.isfinite(value):
-        number = simplest(Fraction(*value.as_integer_ratio()))
-        nearest = domain.bounds.nearest(number) if domain.is_real else ratio(round(number * domain.scale), domain.scale)
-        if nearest != number and _rounded(nearest, type(value)) == value:
-            number = nearest
+        number = domain.meant_by(value)
     if number is None or not domain.holds(number):
         raise ValueError(f"{name} is {value if number is None else format_number(number)}, but it takes {domain}")
     return number
-
-
-def _rounded(number: Number, float_type: Any) -> Any:
-    with np.errstate(over="ignore"):
-        return float_type(to_float(number.numerator, number.denominator))
 
 
 def as_matrix(network: Network, inputs: Any) -> tuple[Array, tuple[int, ...]]:
@@ -136,7 +124,7 @@ def _with_exact_bounds(floats: Array, domain: Domain) -> Array:
     """With each bound in place of the float outside the domain that stands for it."""
     exact = floats
     for end in domain.bounds:
-        if end is not None and math.isfinite(rounded := _rounded(end, floats.dtype.type)):
+        if end is not None and math.isfinite(rounded := rounded_to(floats.dtype.type, end)):
             is_end = floats == rounded
             if is_end.any() and domain.bounds.nearest(number := Fraction(float(rounded))) == end != number:
                 exact = np.where(is_end, np.array(end, dtype=object), exact.astype(object))

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from perceptron_spec.base.diagnostics import Location
-from perceptron_spec.base.numbers import Number
+from perceptron_spec.base.diagnostics import Location, counted
+from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import Table
@@ -30,6 +30,10 @@ class Robust(NamedTuple):
     radius: Number | None
     changes: int | None
     location: Location
+
+    def __str__(self) -> str:
+        radius = [] if self.radius is None else [f"radius {format_number(self.radius)}"]
+        return " and ".join(radius + ([] if self.changes is None else [counted(self.changes, "change")]))
 
 
 class OutputDomain(NamedTuple):

@@ -74,6 +74,11 @@ def quotients(numerators: Array, denominators: Array | int) -> Array:
     return np.asarray(exact, dtype=np.float64)
 
 
+def rounded_to(float_type: Any, number: Number) -> Any:
+    with np.errstate(over="ignore"):
+        return float_type(to_float(number.numerator, number.denominator))
+
+
 def to_float(numerator: int, denominator: int) -> float:
     try:
         return numerator / denominator

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from perceptron_spec.base.diagnostics import listing
-from perceptron_spec.base.numbers import Number, format_number, ratio
-from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied
+from perceptron_spec.base.numbers import Number, format_number, ratio, simplest
+from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, multiplied, rounded_to
 from perceptron_spec.model.interval import UNBOUNDED, Interval
 
 _MOST_JOINED_VALUES = 1024
@@ -85,6 +86,12 @@ class Domain(NamedTuple):
             return self.bounds.covers(Interval(value, value))
         scaled = value * self.scale
         return scaled.denominator == 1 and scaled.numerator in self.numerators
+
+    def meant_by(self, value: Any) -> Number:
+        """The member that a finite float rounds from, or the bound if it is just outside; else its exact value."""
+        exact = simplest(Fraction(*value.as_integer_ratio()))
+        nearest = self.bounds.nearest(exact) if self.is_real else ratio(round(exact * self.scale), self.scale)
+        return nearest if nearest != exact and rounded_to(type(value), nearest) == value else exact
 
     def holds_each(self, values: Scaled) -> Array:
         """Which of the values lie in the domain."""

@@ -34,7 +34,7 @@ def result_text(result: Result) -> str:
 def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: bool) -> Iterator[str]:
     """What is wrong, the source lines, and the sums."""
     failures = dict.fromkeys(text for text, _ in counterexample.failures)
-    yield f"  {_where(counterexample)}: {'; '.join(failures)}"
+    yield f"  {change_text(counterexample) or _row_text(counterexample.inputs)}: {'; '.join(failures)}"
     remarks = [quote for _, location in counterexample.failures for quote in _quote("claim", location, quoted)]
     remarks += counterexample.sums if is_first else counterexample.sums[:_LATER_SUMS]
     if is_first and counterexample.sums:
@@ -43,9 +43,10 @@ def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: 
     yield from _placed(remarks)
 
 
-def _where(counterexample: Counterexample) -> str:
+def change_text(counterexample: Counterexample) -> str:
+    """Under `robust`, its row and what differs from that."""
     if counterexample.table_line is None:
-        return _row_text(counterexample.inputs)
+        return ""
     changes = (
         f"{name}={format_number(value)} (was {format_number(was)})" for name, was, value in counterexample.changes
     )

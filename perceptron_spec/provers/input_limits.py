@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.interval import Interval
@@ -12,6 +13,7 @@ from perceptron_spec.model.units import FIRST_INPUT
 
 _NONE, _SEVERAL_INPUTS, _SOME_UNIT = -1, -2, -3
 """What a formula reads, where that is not the column of one input."""
+_MOST_SUMS = 4
 
 
 class SumLimit(NamedTuple):
@@ -49,7 +51,13 @@ class InputLimits:
         """Those of the conditions that read one input, with its column."""
         self.sums: list[SumLimit] = []
         for condition in dict.fromkeys(_conjuncts(formula)):
+            check_deadline()
             self._add(condition)
+
+    @property
+    def narrows(self) -> bool:
+        is_whole = self.box == [domain.interval for domain in self._network.input_domains]
+        return bool(self.is_empty or self.sums or self.on_one_input or not is_whole)
 
     def _read_by(self, formula: Formula) -> int:
         if formula.op is Op.SIGNAL:
@@ -64,16 +72,18 @@ class InputLimits:
     def _add(self, condition: Formula) -> None:
         is_negated = condition.op is Op.SUM and condition.detail == ((-1,), 1)
         test, column = condition.arguments[0] if is_negated else condition, self._reads[condition]
-        if column != _SOME_UNIT and (test.op is Op.LESS or (test.op is Op.EQUAL and not is_negated)):
+        is_real = any(side.real for side in test.arguments)
+        is_wanted = column >= 0 or (column != _SOME_UNIT and not is_real and len(self.sums) < _MOST_SUMS)
+        if is_wanted and (test.op is Op.LESS or (test.op is Op.EQUAL and not is_negated)):
             terms, constant = _difference(*test.arguments[:: -1 if is_negated else 1])
-            is_strict, is_real = test.op is Op.LESS and not is_negated, any(side.real for side in test.arguments)
+            is_strict = test.op is Op.LESS and not is_negated
             most, signs = -constant - (is_strict and not is_real), (1, -1) if test.op is Op.EQUAL else (1,)
             if column >= 0 and [term.op for term in terms] == [Op.SIGNAL]:
                 for sign in signs:
                     self._narrow(column, sign * next(iter(terms.values())), sign * most)
                 if not (is_strict and is_real):
                     return
-            elif column < 0 and not is_real and all(self._reads[term] >= 0 for term in terms):
+            elif column < 0 and all(self._reads[term] >= 0 for term in terms):
                 for sign in signs:
                     signed = [(self._reads[term], sign * coefficient, term) for term, coefficient in terms.items()]
                     self.sums.append(SumLimit(signed, sign * most, condition, test.op is Op.LESS))

@@ -9,6 +9,7 @@ import numpy as np
 
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.claims.evaluation import ClaimEvaluator, Replay
+from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula
@@ -119,9 +120,11 @@ class Prover(ABC):
         """Test proofs by other means. Raises InternalError."""
         evaluator = ClaimEvaluator(self.query.network, [self.query.formulas[index] for index in proved])
         count = min(max(int(_CHECK_NANOSECONDS / evaluator.cost), 4), CHECKED_ROWS)
-        rows = random_rows(self.query.network.input_domains, count, np.random.default_rng(1))
-        if any(truths.any() for truths in evaluator(rows)):
+        if any(truths.any() for truths in evaluator(self.rows_to_check(proved, count))):
             raise InternalError(f"a proof by {self.method} and the exact evaluators disagree")
+
+    def rows_to_check(self, proved: Sequence[int], count: int) -> Rows:
+        return random_rows(self.query.network.input_domains, count, np.random.default_rng(1))
 
     def close(self) -> None:  # noqa: B027
         """End any process that it has started."""

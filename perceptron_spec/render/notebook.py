@@ -74,6 +74,8 @@ def _claims(claims: Claims) -> Iterator[tuple[str, str]]:
         yield "params", format_row(dict(claims.params))
     if claims.table is not None:
         yield "truth_table", counted(claims.table.row_count, "row")
+    if claims.robust:
+        yield "robust", f"within {claims.robust}"
     yield from (("let", f"{name} = {expression.text}") for name, expression in claims.lets.items())
     if claims.assume:
         yield "assume", claims.assume.text

@@ -23,6 +23,8 @@ def row_table(network: Network, claims: Claims) -> Html:
     marks, note = _marks(network, claims)
     if not marks:
         return Html()
+    if claims.robust:
+        note = f"{note} These are the rows as they stand, without their neighbourhoods.".strip()
     headings = [*(shortened(port.name) for port in (*network.inputs, *network.outputs)), ""]
     rows = [row(_cells(network, mark), "wrong" if mark.is_wrong else "") for mark in marks]
     return joined([table(headings, rows, "values"), tag("p.quiet", note) if note else ""])

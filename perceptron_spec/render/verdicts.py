@@ -6,6 +6,7 @@ from perceptron_spec.base.diagnostics import Diagnostic, Location, counted
 from perceptron_spec.base.numbers import format_count
 from perceptron_spec.model.ports import format_row
 from perceptron_spec.model.result import Counterexample, Result, Status
+from perceptron_spec.model.result_text import change_text
 from perceptron_spec.model.source_lines import source_line
 from perceptron_spec.render.markup import Html, joined, tag
 from perceptron_spec.runner.reports import errors_of
@@ -61,5 +62,5 @@ def _counterexample(example: Counterexample, path: str, is_first: bool) -> Html:
         return [tag("div", tag(element, cut(text)), _location(location, path)) for text, location in remarks]
 
     sums = example.sums if is_first else example.sums[:_LATER_SUMS]
-    heading = tag("code", tag("b", cut(format_row(example.inputs))))
+    heading = tag("code", tag("b", cut(change_text(example) or format_row(example.inputs))))
     return tag("li.wrong", heading, *lines(example.failures[:_MOST_DIAGNOSTICS], "span"), *lines(sums, "code.quiet"))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, listing
 from perceptron_spec.base.file_kinds import FileKind, require_kind
+from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.load import LoadOptions, PathLike, placed
 from perceptron_spec.model.definition import Definition
@@ -141,7 +142,7 @@ def check_loaded(
     match: Match = "name",
     unlisted_rows: object = None,
     method: Method = "auto",
-    timeout: float | None = 60,
+    timeout: float | None = DEFAULT_TIMEOUT,
     encoding: str | None = None,
     outputs: Sequence[str] | None = None,
     ignore: Sequence[str] = (),

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import Number, parse_number
 from perceptron_spec.loader.load import LoadOptions, PathLike
 from perceptron_spec.model.claims import Claims
@@ -19,7 +20,7 @@ UnlistedRows = Literal["skip"] | Number | None
 class CheckOptions(NamedTuple):
     load: LoadOptions = LoadOptions()
     method: Method = "auto"
-    timeout: float | None = 60
+    timeout: float | None = DEFAULT_TIMEOUT
     against: "PathLike | Definition | Reference | None" = None
     """What each spec is held to, in place of its own claims."""
     match: Match = "name"

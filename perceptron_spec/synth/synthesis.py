@@ -8,6 +8,7 @@ from functools import partial
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import InternalError, Problem, SpecError
 from perceptron_spec.base.extras import require_extra
+from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import PathLike, load_text
@@ -34,7 +35,7 @@ def synthesize(
     *,
     single: bool = False,
     outputs: Sequence[str] | None = None,
-    timeout: float | None = 60,
+    timeout: float | None = DEFAULT_TIMEOUT,
     reading: ReadOptions = _DEFAULTS,
 ) -> Definition:
     """A verified spec that carries the claims of a table file or a spec.

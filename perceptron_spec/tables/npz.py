@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Problem, counted, listing, quoted
-from perceptron_spec.base.numbers import Number, ratio
-from perceptron_spec.model.exact import Array, Scaled, to_float
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.model.exact import Array, Scaled, rounded_to
 from perceptron_spec.model.ports import REAL, Domain, spans
 from perceptron_spec.model.table import GIVEN, Table
 from perceptron_spec.tables.arrays import array_names, read_rows_array, scaled_from_floats
@@ -121,10 +120,9 @@ def _values(cells: Array, domain: Domain, reader: ValueReader | None, signal: st
         return Problem("outside-domain", problem, "change the value, or the `domain`")
 
     def member(value: Any) -> Number:
-        nearest = ratio(round(Fraction(*value.as_integer_ratio()) * domain.scale), domain.scale)
-        if _rounded(nearest, cells) != value or not domain.holds(nearest):
+        if not domain.holds(number := domain.meant_by(value)):
             raise outside(value)
-        return nearest
+        return number
 
     is_float = cells.dtype.kind == "f"
     if is_float and (is_bad := ~np.isfinite(cells)).any():
@@ -142,18 +140,13 @@ def _values(cells: Array, domain: Domain, reader: ValueReader | None, signal: st
         # A float that is just outside stands for the bound that it rounds from.
         pieces: list[tuple[Any, Scaled]] = [(slice(None), values)]
         for bound in domain.bounds:
-            if bound is not None and (is_bound := is_bad & (cells == _rounded(bound, cells))).any():
+            if bound is not None and (is_bound := is_bad & (cells == rounded_to(cells.dtype.type, bound))).any():
                 pieces.append((is_bound, Scaled.of([[bound]]).take(np.array(0))))
                 is_bad = is_bad & ~is_bound
         values = assembled(cells.shape, pieces)
     if is_bad.any():
         raise _BadValue(is_bad, outside(cells[is_bad][0]))
     return values
-
-
-def _rounded(number: Number, like: Array) -> Any:
-    with np.errstate(over="ignore"):
-        return like.dtype.type(to_float(number.numerator, number.denominator))
 
 
 def _each_distinct(cells: Array, read: Callable[[Any], Number]) -> Scaled:

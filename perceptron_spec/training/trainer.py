@@ -10,6 +10,7 @@ import numpy as np
 
 from perceptron_spec.base.deadline import OutOfTime, check_deadline, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import SpecError, counted, printable_path
+from perceptron_spec.base.limits import DEFAULT_RESTARTS, DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.dump import to_yaml
@@ -29,7 +30,6 @@ from perceptron_spec.training.rounding import shortest
 from perceptron_spec.training.rule_trace import Trace
 from perceptron_spec.verify.verifier import verify
 
-RESTARTS, TIMEOUT = 5, 60.0
 _LOAD_GRACE = 1.0
 _INSTANT = 1e-9
 """The least time that loading leaves, since a timeout must be above 0."""
@@ -50,8 +50,8 @@ def load_in_time(path: PathLike, options: LoadOptions, timeout: float | None) ->
 def train(
     definition: Definition,
     seed: int = 0,
-    restarts: int = RESTARTS,
-    timeout: float | None = TIMEOUT,
+    restarts: int = DEFAULT_RESTARTS,
+    timeout: float | None = DEFAULT_TIMEOUT,
     trace: Trace | None = None,
 ) -> Trained:
     """Raises NotTrained if the claims are not met, and SpecError if the spec cannot be trained at all."""

@@ -24,6 +24,10 @@ _FIRST_SECONDS, _GROWTH = 0.5, 6
 """For each row. One that needs longer waits until every row has had that."""
 _SECONDS_ALONE = 0.25
 _MOST_WORKERS = 16
+_MOST_OF_THE_TIME = 0.98
+"""So that a worker's last answers come before the deadline."""
+_LONGEST_RETRY = 1e6
+_LEAST_SECONDS = 0.01
 _POLL_SECONDS = 0.002
 
 
@@ -36,11 +40,14 @@ class Question(NamedTuple):
 class _Job(NamedTuple):
     questions: Sequence[Question]
     seconds: float
+    is_last: bool
 
 
 class _Answers(NamedTuple):
     outcomes: dict[Question, Outcome]
     obstacle: Obstacle | None
+    is_final: bool = False
+    """Whether more time would not help."""
 
 
 class Certification:
@@ -49,7 +56,12 @@ class Certification:
     def __init__(self, goal: Goal, method: Method, rows: Sequence[int], outside: Sequence[int]) -> None:
         self._goal, self._method = goal, method
         self._open = dict.fromkeys([*(Question(row, False) for row in outside), *(Question(row, True) for row in rows)])
-        self.rows, self._safe, self._unsure = set(rows), set[int](), set(outside)
+        self.rows = set(rows)
+        """Those that count, or may."""
+        self._safe: set[int] = set()
+        """No allowed neighbour of these is wrong."""
+        self._unsure = set(outside)
+        """It is not yet known that these have an allowed neighbour."""
         self.broken: dict[int, Row] = {}
         self.methods: Counter[str] = Counter()
         self.obstacle = TIMED_OUT
@@ -76,7 +88,7 @@ class Certification:
         """Every row gets a first try. After that the rest get ever longer, while the verdict depends on them."""
         each, total = _FIRST_SECONDS, len(self._open)
         try:
-            while self._open and seconds_left() > 0:
+            while self._open and seconds_left() > _LEAST_SECONDS:
                 for found in self._answers(list(self._open), each):
                     self._record(found)
                     report_progress("certifying rows", 1 - len(self._open) / total)
@@ -92,7 +104,7 @@ class Certification:
     def _record(self, found: _Answers) -> None:
         for question, outcome in found.outcomes.items():
             row = question.row
-            if outcome.is_decided or found.obstacle != TIMED_OUT:
+            if outcome.is_decided or found.is_final:
                 del self._open[question]
             if not outcome.is_decided:
                 self.obstacle = found.obstacle or TIMED_OUT
@@ -114,9 +126,10 @@ class Certification:
 
         def next_job() -> _Job:
             check_deadline()
-            left, group = seconds_left(), groups.pop()
+            left, group = _MOST_OF_THE_TIME * seconds_left(), groups.pop()
             share = left * max(len(self._workers), 1) / (len(groups) + 1)
-            return _Job(group, left if is_last_hope else min(each * len(group), max(2 * share, _FIRST_SECONDS), left))
+            seconds = left if is_last_hope else min(each * len(group), max(2 * share, _FIRST_SECONDS), left)
+            return _Job(group, seconds, is_last_hope or seconds < each * len(group) or each > _LONGEST_RETRY)
 
         started = time.monotonic()
         while groups and (len(questions) == 1 or not self._workers):
@@ -145,7 +158,9 @@ def _answered(goal: Goal, method: Method, job: _Job) -> _Answers:
             for row, is_about_outputs in job.questions
         ]
         found = search(goal.network, formulas, method)
-        return _Answers(dict(zip(job.questions, found.outcomes, strict=True)), found.obstacle)
+        # A prover may have stood aside only because this turn was too short for it.
+        is_final = job.is_last and found.obstacle != TIMED_OUT
+        return _Answers(dict(zip(job.questions, found.outcomes, strict=True)), found.obstacle, is_final)
     return _Answers({}, TIMED_OUT)
 
 

@@ -38,7 +38,7 @@ _KINDS = (mask_repairs, transposed_repairs, tie_repairs, bit_order_repairs, swap
 
 def hints(network: Network, claims: Claims, result: Result) -> list[Diagnostic]:
     """At most one hint of each kind. Running out of the caller's time, or of memory, only means fewer hints."""
-    if not result.counterexamples or result.counterexamples[0].changes:
+    if not result.counterexamples or any(example.changes for example in result.counterexamples):
         return []
     refutation = Refutation(network, claims._replace(budgets=()), result.counterexamples)
     with listening(None), time_limit(max(_LEAST_SECONDS, _TIMES_THE_REFUTATION * result.seconds)):

@@ -5,14 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from perceptron_spec.base.diagnostics import counted
-from perceptron_spec.base.numbers import format_number
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import check_listed
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
-from perceptron_spec.model.claims import Robust
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Row
 from perceptron_spec.model.result import Change, Counterexample
@@ -33,12 +30,6 @@ def certified(goal: Goal, points: Table, method: Method) -> Certification:
         certification.add_broken(row, tuple(points.inputs.row(row)))
     certification.run()
     return certification
-
-
-def reach_text(robust: Robust) -> str:
-    radius = [] if robust.radius is None else [f"radius {format_number(robust.radius)}"]
-    changes = [] if robust.changes is None else [counted(robust.changes, "change")]
-    return " and ".join(radius + changes)
 
 
 def broken_row(goal: Goal, points: Table, row: int, witness: Row) -> Counterexample:

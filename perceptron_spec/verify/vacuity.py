@@ -10,8 +10,10 @@ from perceptron_spec.base.file_kinds import FileKind, kind_of_name
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.free_units import with_free_units
 from perceptron_spec.claims.goal import Goal
+from perceptron_spec.claims.neighbourhoods import Neighbourhoods
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
+from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op, signals_read
 from perceptron_spec.model.ports import BINARY, REAL, Domain, Row, format_row, pack_row
 from perceptron_spec.model.table import GIVEN
@@ -115,11 +117,15 @@ def outputs_never_fixed(goal: Goal, method: Method) -> list[int]:
     if goal.table is None:
         return []
     outputs = [output for output in goal.outputs_outside(goal.checks) if goal.table.has_column[output]]
+    near = goal.neighbourhoods if goal.claims.robust else None
     if goal.points and goal.table_is_points:
         says = goal.points.says
         if goal.allowed.constant != 1 and len(says):
             rows = Rows.of(goal.points.inputs, goal.network.input_domains)
-            says = says[ClaimEvaluator(goal.network, [goal.allowed])(rows)[0] != 0]
+            is_allowed = ClaimEvaluator(goal.network, [goal.allowed])(rows)[0] != 0
+            if near:
+                _allow_rows_with_neighbours(goal, near, is_allowed, method)
+            says = says[is_allowed]
             if not len(says) and not goal.checks:
                 raise nothing_allowed(goal, "row of the table")
         is_given = (says == GIVEN).any(axis=0)
@@ -127,6 +133,17 @@ def outputs_never_fixed(goal: Goal, method: Method) -> list[int]:
     formulas = [build.all_of([goal.allowed, goal.table_checks(output)]) for output in outputs]
     rows_found = _witnesses(goal, formulas, method, "that the table fixes every output") if outputs else []
     return [output for output, row in zip(outputs, rows_found, strict=True) if row is None]
+
+
+def _allow_rows_with_neighbours(goal: Goal, near: Neighbourhoods, is_allowed: Array, method: Method) -> None:
+    """Only as many as it takes to fix each output that can be fixed."""
+    gives = near.points.says == GIVEN
+    is_fixed = gives[is_allowed].any(axis=0)
+    for row in np.flatnonzero(~is_allowed).tolist():
+        if (gives[row] & ~is_fixed).any():
+            formula = build.all_of([near.around(row), goal.allowed])
+            if _witnesses(goal, [formula], method, "that 'assume' allows an input near a row")[0]:
+                is_allowed[row], is_fixed = True, is_fixed | gives[row]
 
 
 def _outputs_with_only_tautologies(goal: Goal) -> list[int]:

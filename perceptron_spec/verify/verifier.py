@@ -97,7 +97,7 @@ class _Verifier:
         """A guard that cannot decide keeps the claims from being verified, but not from being refuted."""
         doubt = None
         try:
-            if self.total is not None or not self.is_only_points:
+            if self.total is not None or not self.is_only_points or self.claims.robust:
                 vacuity.require_defined(self.goal, self.method)
             if not self.claims.is_vetted:
                 vacuity.require_meaningful(self.goal, self.method)
@@ -128,7 +128,7 @@ class _Verifier:
 
     def robust(self, robust: Robust) -> _Verdict:
         """The other claims come first, since the rows may take all the time that there is."""
-        from perceptron_spec.verify.robustness import broken_row, certified, reach_text
+        from perceptron_spec.verify.robustness import broken_row, certified
 
         goal, points = self.goal, self.goal.neighbourhoods.points
         with time_limit(seconds_left() / 2):
@@ -141,7 +141,7 @@ class _Verifier:
             raise vacuity.nothing_allowed(goal, "input near a row of the table")
         undecided = total - found.proved - broken
         counts = f"{found.proved:,} proved, {broken:,} broken, {undecided:,} undecided{self.margins}"
-        summary = f"{_rows(total, 'listed ')} within {reach_text(robust)}: {counts}"
+        summary = f"{_rows(total, 'listed ')} within {robust}: {counts}"
         method = max(found.methods, key=found.methods.__getitem__, default="enumerate")
         verdict = _Verdict("verified", summary, method, total, broken, rows_undecided=undecided)
         if found.is_refuted:

@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+import perceptron_spec as ps
+from perceptron_spec.engines.rows import Rows
 from perceptron_spec.provers.enumeration import allowed_rows, walk
 from tests.networks import ACTIVATIONS, DOMAINS, THRESHOLDS, all_rows, outputs_of, random_spec
 from tests.provers.alone import only, outcome_of
@@ -72,6 +74,29 @@ def test_inputs_behind_thresholds_and_patterns_of_several_words(width, batches):
         total = {"weights": {name: chance.randint(1, 3) for name in hidden}, "bias": 0, "activation": "identity"}
         spec = {"inputs": names, "domain": {name: [-1, 0, 2] for name in names}, "outputs": ["y"]}
         check_every_value(spec | {"units": units | hidden | {"y": total}}, ASSUMPTIONS[seed].format(k=2))
+
+
+@pytest.mark.parametrize("tiny", ["1e-13", "1e-14", "1e-15", "1e-16", "1e-17"])
+@pytest.mark.parametrize("assume", ["a <= 100 and b <= 100", "(a != 0) + (b != 0) <= 1 and a + 0 * b <= 100"])
+def test_sums_near_the_end_of_int64(tiny, assume):
+    units = {"y": {"weights": {"a": 3, "b": f"-{tiny}"}}}
+    spec = {"inputs": ["a", "b"], "domain": "range(0, 256)", "units": units, "outputs": ["y"]}
+    assert outcome_of(spec | {"assume": assume, "properties": ["y == 0"]}).rows
+    assert outcome_of(spec | {"assume": assume + " and a > 0", "properties": ["y == 1"]}).is_ruled_out
+
+
+def test_a_walk_that_misses_wrong_rows_is_caught(monkeypatch):
+    monkeypatch.setattr(walk.Walk, "_hits", lambda self, batch: (batch[0], Rows(self.space.values[:0])))
+    units = {"y": {"from": "x", "weights": 1, "threshold": 1.5}}
+    spec = {"inputs": "x[64]", "units": units, "outputs": ["y"], "assume": "sum(x) <= 2", "expect": {"y": 0}}
+    with pytest.raises(ps.InternalError):
+        outcome_of(spec)
+
+
+def test_a_limit_that_is_too_wide_does_not_hide_another():
+    units = {"y": {"from": "x", "weights": 1, "threshold": 2.5}}
+    spec = {"inputs": "x[64]", "units": units, "outputs": ["y"], "expect": {"y": 0}}
+    assert outcome_of(spec | {"assume": "x < 2**60 and sum(x) <= 2"}).is_ruled_out
 
 
 def test_values_that_no_unit_tells_apart_are_one():

@@ -109,6 +109,20 @@ def test_a_row_outside_assume_counts_if_a_neighbour_is_inside():
     assert (result.status, result.rows_checked) == ("refuted", 2)
     result = ps.loads(LINE + "robust: {radius: 0.3}\nassume: a < 0.6").verify()
     assert (result.status, result.rows_checked) == ("verified", 1)
+    result = ps.loads(LINE + "robust: {radius: 0.1}\nassume: c > 0.5").verify()
+    assert (result.status, result.rows_checked) == ("verified", 2)
+    assert ps.loads(LINE + "robust: {radius: 0.1}\nassume: c > 0.6").verify().diagnostics[0].code == "empty-assumption"
+
+
+def test_an_assumption_must_have_a_value_near_the_rows():
+    result = ps.loads(LINE + "robust: {radius: 0.1}\nassume: 1 / a < 100").verify()
+    assert (result.status, result.diagnostics[0].code) == ("invalid", "division-by-zero")
+
+
+def test_the_report_shows_the_changes(tmp_path):
+    (path := tmp_path / "line.yaml").write_text(LINE + "robust: {radius: 0.3}")
+    pspec("report", path, "-o", tmp_path / "report.html")
+    assert "the row on line 8, with a=0.6 (was 0.9)" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(("accuracy", "status"), [("0.5", "verified"), ("1", "undecided")])
@@ -168,6 +182,7 @@ def test_workers_give_the_same_counts(monkeypatch):
 @pytest.mark.parametrize(
     ("text", "code"),
     [
+        (LINE.replace(", 0]", ", x]").replace(", 1]", ", x]") + "expect: {y: a > b}\nrobust: {radius: 1}", "bad-value"),
         (LINE + "robust: {}", "missing-key"),
         (LINE + "robust: 0.1", "wrong-type"),
         (LINE + "robust: {radius: -1}", "bad-value"),

@@ -12,6 +12,7 @@ from perceptron_spec.provers.bounds.regions import Region, RegionProver, Regions
 from perceptron_spec.provers.bounds.tree import Splitter, Tree
 from perceptron_spec.provers.prover import Answer, Query
 
+_MOST_CHECKED_REGIONS = 4
 _SHARE_ON_FINITE_DOMAINS = 1 / 3
 """There, a claim that has no slack is better left to enumeration or SAT."""
 _MOST_SOLVERS = 4
@@ -101,10 +102,11 @@ class BranchAndBound(RegionProver):
                 running.close()
 
     def cross_check(self, proved: Sequence[int]) -> None:
-        """Random rows seldom fall in a region, so the centre of each is tried on the reference evaluator."""
+        """Random rows seldom fall in a region, so the centres of a few are tried on the reference evaluator."""
         regions = self.regions
         assert regions
-        for region in (region for index in proved for region in regions.by_formula[index]):
+        every = (regions.by_formula[index] for index in proved)
+        for region in (region for own in every for region in own[:: len(own) // _MOST_CHECKED_REGIONS + 1]):
             if regions.exact_witness(region, regions.grid.nearest(region.lower / 2 + region.upper / 2)):
                 raise InternalError("a proof by bounds and the reference evaluator disagree")
         if folded := [index for index in proved if not regions.by_formula[index]]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.limits import LimitExceeded
 from perceptron_spec.base.numbers import Number, simplest
 from perceptron_spec.expr import build
@@ -27,7 +28,7 @@ from perceptron_spec.provers.input_limits import Changes
 from perceptron_spec.provers.prover import Cost, Prover, Query
 
 _LARGEST_MEMBER = 2**50
-_MOST_BOXES = 5000
+_MOST_BOXES, _MOST_BOX_CELLS = 5000, 2**20
 _WEIGHT_SECONDS = 3e-7
 
 
@@ -95,7 +96,8 @@ class Regions:
     def _regions(self, index: int) -> Iterator[Region]:
         limits = self.query.limits(index)
         changes = limits.changes
-        if changes and not (self.query.rows_total is None and _count_of_choices(changes) <= _MOST_BOXES):
+        most = min(_MOST_BOXES, _MOST_BOX_CELLS // len(self._domains))
+        if changes and not (self.query.rows_total is None and _count_of_choices(changes) <= most):
             changes = None
         conditions = tuple(each for each in limits.conditions if not changes or each is not changes.condition)
         if conditions not in self._known_cases:
@@ -131,6 +133,7 @@ class Regions:
         may_change = [column for column in centre if column not in must_change]
         spare = min(changes.most - len(must_change), len(may_change))
         for chosen in combinations(may_change, spare) if spare >= 0 else ():
+            check_deadline()
             own, lower, upper = list(points), fixed.lower.copy(), fixed.upper.copy()
             for column in (*must_change, *chosen):
                 own[column], lower[column], upper[column] = box[column], whole.lower[column], whole.upper[column]

@@ -9,9 +9,9 @@ _NEGLIGIBLE = 1e-11
 
 
 def minimax(rows: Array, constants: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
-    """The point of the box where the greatest of `rows @ x + constants` is least, and the rows' weights in the dual.
+    """A point of the box where all of `rows @ x + constants` are at most 0, or weights of the rows that show none is.
 
-    It minimises t in `rows @ x + constants - t + slacks = 0`, with x scaled to run from 0 to 1.
+    It minimises t in `rows @ x + constants - t + slacks = 0`, with x running from 0 to 1 and each row of size 1.
     """
     count, width = rows.shape
     scaled, constants = rows * (upper - lower), constants + rows @ lower

@@ -4,10 +4,13 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.expr.evaluate import Evaluator
@@ -22,7 +25,7 @@ from perceptron_spec.provers.input_limits import InputLimits, SumLimit
 
 MOST_ROWS = 2**40
 _MOST_COST, _RULED_OUT = 2**40, 2**61
-_MOST_TOTALS, _MOST_LIMITS = 4096, 4
+_MOST_PAIRS, _MOST_FRONTS = 2**16, 16
 _NO_LIMIT = SumLimit((), 0, build.TRUE, True)
 
 
@@ -30,7 +33,7 @@ class TooMany(Exception):
     pass
 
 
-class Choices(NamedTuple):
+class InputChoices(NamedTuple):
     """Values of inputs, in the order of their columns. Each input has one that costs nothing."""
 
     columns: Array
@@ -40,10 +43,10 @@ class Choices(NamedTuple):
     sums: Array
     """Shape (choices, thresholds): what each adds to the sums of the first thresholds."""
 
-    def take(self, chosen: Array) -> "Choices":
-        return Choices(*(array[chosen] for array in self))
+    def take(self, chosen: Array) -> "InputChoices":
+        return InputChoices(*(array[chosen] for array in self))
 
-    def cheapest_of_runs(self, differs: Array) -> "Choices":
+    def cheapest_of_runs(self, differs: Array) -> "InputChoices":
         """`differs` says of each choice but the first whether it can be told from the one before."""
         starts = np.concatenate([[True], differs | (np.diff(self.columns) != 0)])
         runs = np.cumsum(starts) - 1
@@ -54,12 +57,15 @@ class Choices(NamedTuple):
         """Of the rows that cost at most the budget; or MOST_ROWS, if they are no fewer or too hard to count."""
         totals = Counter({0: 1})
         for costs in np.split(self.costs, np.flatnonzero(np.diff(self.columns)) + 1):
-            before, totals = totals, Counter()
-            for cost, ways in Counter(costs.tolist()).items():
+            check_deadline()
+            before, totals, distinct = totals, Counter(), Counter(costs.tolist())
+            if len(before) * len(distinct) > _MOST_PAIRS:
+                return MOST_ROWS
+            for cost, ways in distinct.items():
                 for spent, rows in before.items():
                     if spent + cost <= budget:
                         totals[spent + cost] += ways * rows
-            if len(totals) > _MOST_TOTALS or totals.total() >= MOST_ROWS:
+            if totals.total() >= MOST_ROWS:
                 return MOST_ROWS
         return totals.total()
 
@@ -79,7 +85,7 @@ class Space(NamedTuple):
     """For each first threshold: whether it can go either way, and whether it always fires."""
     base_sums: Array
     """Of the open ones. Each fires where its sum is above 0."""
-    moves: Choices
+    moves: InputChoices
     """Their sums are what they change of those."""
     budget: int
     rows: int
@@ -90,7 +96,7 @@ class Space(NamedTuple):
 class Spaces:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._fronts: dict[tuple[Formula, ...], Front] = {}
+        self._front = lru_cache(_MOST_FRONTS)(partial(Front, network))
 
     def of(self, limits: InputLimits) -> Space | None:
         """None if the limits allow no row. Raises TooMany."""
@@ -104,19 +110,17 @@ class Spaces:
         if not is_allowed.any(axis=0).all():
             return None
         spaces = []
-        for limit in limits.sums[:_MOST_LIMITS] or [_NO_LIMIT]:
-            costs, budget = _costs(limit, values, is_allowed)
-            if budget < 0:
-                return None
-            met = limit.condition if limit.is_whole else None
-            rest = tuple(each for each in limits.conditions if each is not met and each not in conditions)
-            if rest not in self._fronts:
-                self._fronts[rest] = Front(self._network, rest)
-            spaces.append(_space(self._fronts[rest], values, costs, budget))
-        least = min(spaces, key=lambda space: space.rows)
-        if least.rows >= MOST_ROWS:
+        for limit in limits.sums or [_NO_LIMIT]:
+            with suppress(TooMany):
+                costs, budget = _costs(limit, values, is_allowed)
+                if budget < 0:
+                    return None
+                met = limit.condition if limit.is_whole else None
+                rest = tuple(each for each in limits.conditions if each is not met and each not in conditions)
+                spaces.append(_space(self._front(rest), values, costs, budget))
+        if not (spaces := [space for space in spaces if space.rows < MOST_ROWS]):
             raise TooMany
-        return least
+        return min(spaces, key=lambda space: space.rows)
 
 
 def _value_matrix(domains: Sequence[Domain], box: Sequence[Interval]) -> Array | None:
@@ -155,13 +159,16 @@ def _costs(limit: SumLimit, values: Array, is_allowed: Array) -> tuple[Array, in
 
 
 def _space(front: Front, values: Array, costs: Array, budget: int) -> Space:
+    if len(front.owners) * len(values) > MOST_CELLS:
+        raise TooMany
     local = front.local.carried(Rows(values))
     changes, watched_changes = np.zeros((2, *values.T.shape), dtype=bool)
     for chosen, found in ((slice(None), changes), (front.is_watched, watched_changes)):
         signals, positions = np.nonzero(local[chosen, 1:] != local[chosen, :-1])
         found[front.owners[chosen][signals], positions + 1] = True
     columns, positions = np.indices(changes.shape).reshape(2, -1)
-    choices = Choices(columns, positions, costs.T.ravel(), columns).cheapest_of_runs(changes.ravel()[1:])
+    no_sums = np.zeros((len(columns), 0), dtype=np.int64)
+    choices = InputChoices(columns, positions, costs.T.ravel(), no_sums).cheapest_of_runs(changes.ravel()[1:])
     choices = choices.take(np.flatnonzero(choices.costs <= budget))
     if len(choices.costs) * len(front.biases) > MOST_CELLS:
         raise TooMany
@@ -174,9 +181,9 @@ def _space(front: Front, values: Array, costs: Array, budget: int) -> Space:
     is_open = (least <= 0) & (most > 0)
     choices = choices._replace(sums=sums[:, is_open])
     watched = np.cumsum(watched_changes, axis=1)[choices.columns, choices.positions]
-    is_watched = np.diff(watched) != 0
-    goes_by_pattern = not (is_watched & (np.diff(choices.columns) == 0)).any()
-    choices = choices.cheapest_of_runs(is_watched | np.diff(choices.sums, axis=0).any(axis=1))
+    watched_differs = np.diff(watched) != 0
+    goes_by_pattern = not (watched_differs & (np.diff(choices.columns) == 0)).any()
+    choices = choices.cheapest_of_runs(watched_differs | np.diff(choices.sums, axis=0).any(axis=1))
     free = np.flatnonzero(choices.costs == 0)
     firsts = free[np.diff(choices.columns[free], prepend=-1) != 0]
     base, moves = choices.take(firsts), choices.take(np.delete(np.arange(len(choices.costs)), firsts))
@@ -195,7 +202,7 @@ def _space(front: Front, values: Array, costs: Array, budget: int) -> Space:
     )
 
 
-def _greatest(choices: Choices, budget: int) -> Array:
+def _greatest(choices: InputChoices, budget: int) -> Array:
     """A bound on each sum: every input's best free choice, and the best gains that the budget could pay for."""
     starts = np.flatnonzero(np.diff(choices.columns, prepend=-1))
     is_free = choices.costs == 0

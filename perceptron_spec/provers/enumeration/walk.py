@@ -11,7 +11,7 @@ from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.base.progress import report_progress
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.threads import core_count, ordered_map
-from perceptron_spec.model.exact import Array, magnitude
+from perceptron_spec.model.exact import INT64_SAFE, Array, magnitude
 from perceptron_spec.provers.enumeration.moves import Space
 
 _GRID_CELLS = 2**18
@@ -33,12 +33,13 @@ class _Paths(NamedTuple):
 
 class Walk:
     def __init__(self, space: Space) -> None:
-        self._space, moves = space, space.moves
+        self.space, moves = space, space.moves
         self._after = np.searchsorted(moves.columns, moves.columns, side="right")
-        largest = magnitude(space.base_sums) + int(abs(moves.sums).sum(axis=0).max(initial=0))
-        if moves.costs.all() and len(moves.costs):
-            most_moves = space.budget // int(moves.costs.min())
-            largest = min(largest, magnitude(space.base_sums) + most_moves * magnitude(moves.sums))
+        most_moves = len(space.base)
+        if len(moves.costs) and moves.costs.all():
+            most_moves = min(most_moves, space.budget // int(moves.costs.min()))
+        # The sums of every path are those of some row, and the front has only thresholds whose sums int64 holds.
+        largest = min(magnitude(space.base_sums) + most_moves * magnitude(moves.sums), INT64_SAFE)
         self._changes = np.ascontiguousarray(moves.sums.T, dtype=np.min_scalar_type(-largest - 1))
         self._seen: _SeenPatterns | None = None
         self._results: Generator[tuple[int, Rows], None, None] | None = None
@@ -46,11 +47,11 @@ class Walk:
 
     @property
     def is_finished(self) -> bool:
-        return self._done == self._space.rows
+        return self._done == self.space.rows
 
     @property
     def seconds_needed(self) -> float:
-        space, thresholds = self._space, len(self._changes)
+        space, thresholds = self.space, len(self._changes)
         if self._seconds > 0.1 and self._done:
             return self._seconds * (space.rows / self._done - 1)
         evaluated = min(space.rows, 2**thresholds) if space.goes_by_pattern else space.rows
@@ -64,7 +65,7 @@ class Walk:
             if len(hits.values):
                 return hits
             self._done += count
-            report_progress("enumerating", self._done / self._space.rows)
+            report_progress("enumerating", self._done / self.space.rows)
             if time.monotonic() > end:
                 self._seconds += time.monotonic() - started
                 return None
@@ -77,7 +78,7 @@ class Walk:
             self._results.close()
 
     def _hits(self, batch: tuple[int, list[Array]]) -> tuple[int, Rows]:
-        space, (count, groups) = self._space, batch
+        space, (count, groups) = self.space, batch
         if not groups:
             return count, Rows(space.values[:0])
         fires = np.repeat(space.is_on[:, None], sum(map(len, groups)), axis=1)
@@ -93,7 +94,7 @@ class Walk:
 
     def _positions(self, groups: Sequence[Array]) -> Array:
         """Shape (inputs, rows)."""
-        space, start = self._space, 0
+        space, start = self.space, 0
         positions = np.repeat(space.base[:, None].astype(np.int32), sum(map(len, groups)), axis=1)
         for moves in groups:
             rows = np.arange(start, start + len(moves))[:, None]
@@ -103,7 +104,7 @@ class Walk:
 
     def _batches(self) -> Iterator[tuple[int, list[Array]]]:
         """How many rows were passed, and the paths of those that have to be evaluated."""
-        space, size = self._space, max(_BATCH_CELLS // (len(self._space.base) + len(self._space.is_open)), 64)
+        space, size = self.space, max(_BATCH_CELLS // (len(self.space.base) + len(self.space.is_open)), 64)
         if space.goes_by_pattern:
             self._seen = _SeenPatterns(len(self._changes), space.rows)
         origin = np.zeros(1, dtype=int)
@@ -125,7 +126,7 @@ class Walk:
     def _extended(self, paths: _Paths) -> Iterator[tuple[int, Array]]:
         """Every path that goes on from these, through a grid with a row for each move and a column for each path."""
         check_deadline()
-        costs, budget, first = self._space.moves.costs, self._space.budget, int(paths.next_move.min())
+        costs, budget, first = self.space.moves.costs, self.space.budget, int(paths.next_move.min())
         is_path = np.arange(first, len(costs))[:, None] >= paths.next_move
         if paths.spent.max() + costs.max() > budget:
             is_path &= costs[first:, None] <= budget - paths.spent
