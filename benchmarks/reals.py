@@ -2,13 +2,16 @@
 
 import csv
 import math
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,13 +46,44 @@ def _pspec(network, claim, limit):
     return [PSPEC, "verify", network, "--against", claim, "--timeout", limit, "--format", "vnncomp"]
 
 
+def _descendants(process):
+    children = {}
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            fields = dict(line.split(":", 1) for line in status.read_text().splitlines())
+            children.setdefault(int(fields["PPid"]), []).append(fields)
+    found = children.get(process, [])
+    for fields in found:
+        found += children.get(int(fields["Pid"]), [])
+    return found
+
+
+@contextmanager
+def _killing_after(seconds):
+    """Marabou may hang when it is asked to stop."""
+
+    def kill():
+        for fields in _descendants(os.getpid()):
+            if fields["Name"].strip() != "time":
+                with suppress(OSError):
+                    os.kill(int(fields["Pid"]), signal.SIGKILL)
+
+    timer = threading.Timer(seconds, kill)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
 def _tally(command, instances, limit, stop_after=math.inf):
     times, outcomes, megabytes = [], Counter(), 0
     for network, claim, expected in instances:
         if sum(times) > stop_after:
             outcomes["not run"] += 1
             continue
-        run = measured_process(command(network, claim, limit))
+        with _killing_after(limit + 2):
+            run = measured_process(command(network, claim, limit))
         answer = run.result[1].partition("\n")[0]
         is_decided = answer in ("sat", "unsat") and run.seconds <= limit
         outcome = "undecided" if not is_decided else "right" if answer == expected else "wrong"
@@ -89,16 +123,6 @@ def dense_sets():
         yield _compare(name, 10)
 
 
-def _megabytes_with_children(process):
-    total = 0
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            fields = dict(line.split(":", 1) for line in status.read_text().splitlines())
-            if process in (int(fields["Pid"]), int(fields["PPid"])):
-                total += int(fields.get("VmRSS", "0").split()[0]) / 1024
-    return total
-
-
 _CONTINUITY = """
 inputs: x[{width}]
 domain: {domain}
@@ -122,7 +146,9 @@ def long_searches():
             started, sizes = time.perf_counter(), []
             with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
                 while run.poll() is None:
-                    sizes.append(_megabytes_with_children(run.pid))
+                    sizes.append(
+                        sum(int(each.get("VmRSS", "0").split()[0]) for each in _descendants(os.getpid())) / 1024
+                    )
                     time.sleep(0.2)
         assert run.returncode == 3, "the search must last until the timeout"
         seconds, tenth = time.perf_counter() - started, len(sizes) // 10
