@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -103,8 +104,12 @@ def test_the_timeout_ends_z3():
 @needs_linux
 def test_ctrl_c_ends_z3(tmp_path):
     (tmp_path / "hard.yaml").write_text(yaml.safe_dump(hard_spec()))
-    command = [sys.executable, "-m", "perceptron_spec", "verify", tmp_path / "hard.yaml", "--timeout", "600"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as run:
+    command = [sys.executable, "-m", "perceptron_spec", "verify", tmp_path / "hard.yaml", "--timeout", "50"]
+    # A test run in the background of a shell ignores Ctrl-C, and so would its children.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, preexec_fn=listen
+    ) as run:
         while not (solvers := solver_processes(run.pid)):
             assert run.poll() is None
             time.sleep(0.05)
