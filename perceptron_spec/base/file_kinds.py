@@ -96,7 +96,8 @@ _WAYS_FORWARD = {
     FileKind.ONNX: _IMPORT,
     FileKind.VNNLIB: "check a network against it with `pspec verify NETWORK --against {path}`",
     FileKind.ARRAY: "give it to a layer as `weights_by_unit: {{file: {path}}}`, or save it as CSV with a header;"
-    " a table may also be an .npz with an array for each port, given to --against or as `truth_table: {{file: ...}}`",
+    " a table may also be an .npz with an array for each port, given as `truth_table: {{file: ...}}`"
+    " or to `pspec verify --against`",
     FileKind.SPREADSHEET: "save the sheet as CSV",
     FileKind.DATA_FRAME: "save the table in it as CSV",
     FileKind.LATEX: "save the rows as CSV, with commas in place of & and none of the commands",
