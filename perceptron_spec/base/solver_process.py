@@ -20,9 +20,12 @@ _END = object()
 
 
 class SolverProcess:
-    """Runs the generator `module:function` on the arguments. They, and what it yields, must pickle."""
+    """Runs the generator `module:function` on the arguments. They, and what it yields, must pickle.
 
-    def __init__(self, function: str, arguments: tuple[Any, ...]) -> None:
+    `gives_up_with` is an exit status that is no failure.
+    """
+
+    def __init__(self, function: str, arguments: tuple[Any, ...], gives_up_with: int = 0) -> None:
         import subprocess
         import threading
         from queue import SimpleQueue
@@ -41,7 +44,7 @@ class SolverProcess:
         )
         self._answers: SimpleQueue[Any] = SimpleQueue()
         self._complaint = b""
-        self.has_ended = False
+        self.has_ended, self._gives_up_with = False, gives_up_with
         job = pickle.dumps((function, arguments, min(seconds_left(), _LONGEST_WAIT), os.getpid()))
         self._reader = threading.Thread(target=self._converse, args=(job,), daemon=True)
         self._reader.start()
@@ -78,9 +81,9 @@ class SolverProcess:
             return answer
         self.has_ended = True
         status, complaint = self._process.returncode, self._complaint
-        if status == -_SIGKILL or any(sign in complaint for sign in (b"MemoryError", b"bad_alloc", b"out of memory")):
+        if status == -_SIGKILL or b"MemoryError" in complaint or b"bad_alloc" in complaint:
             raise MemoryError
-        if status and seconds_left() > 0:
+        if status not in (0, self._gives_up_with) and seconds_left() > 0:
             reason = complaint.decode(errors="replace").strip()[-300:] or f"it ended with status {status}"
             raise InternalError(f"the solver failed: {reason}")
         return None

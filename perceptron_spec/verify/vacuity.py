@@ -51,7 +51,7 @@ def require_claims(goal: Goal) -> None:
         remedy = "add a truth_table, expect or properties; `pspec table` prints what it computes"
         if (kind := kind_of_name(claims.location.path)) in (FileKind.ONNX, FileKind.BLIF):
             problem = f"{kind.value} makes no claim about its outputs, so nothing can be verified"
-            remedy = "verify it with --against FILE, which names a table, a file of claims or another network"
+            remedy = "use `pspec verify --against FILE`, which names a table, a file of claims or another network"
         raise error("no-claim", problem, remedy, claims.location)
     # A stand-in's outputs are constants, which can fold out of a property. Freeing them shows what is really read.
     if not (claims.ports_only and claims.properties) and (unclaimed := goal.unclaimed(goal.checks)):

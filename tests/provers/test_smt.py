@@ -16,7 +16,10 @@ import yaml
 import z3
 
 import perceptron_spec as ps
+from perceptron_spec.base.solver_process import SolverProcess
+from perceptron_spec.provers.smt import prover
 from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_spec, with_table
+from tests.provers.alone import only
 
 
 def is_satisfiable(spec, folder):
@@ -79,6 +82,21 @@ def hard_spec():
     size = " + ".join(f"abs({name})" for name in inputs)
     spec = {"inputs": inputs, "domain": "real", "units": units, "outputs": ["y"]}
     return spec | {"properties": [f"y >= 400 * ({size})"]}
+
+
+def test_z3_gives_up_at_its_memory_limit(monkeypatch):
+    only(monkeypatch, "smt.prover")
+    monkeypatch.setattr(prover, "_MOST_MEGABYTES", 19)
+    monkeypatch.setattr(prover, "_WEIGHT_SECONDS", 0)
+    result = ps.from_dict(hard_spec()).verify(timeout=120)
+    assert (result.status, result.diagnostics[0].code) == ("undecided", "too-large")
+
+
+def test_z3_ending_its_own_process_for_want_of_memory_is_no_bug():
+    process = SolverProcess("os:_exit", (101,), prover._OUT_OF_MEMORY)
+    assert (process.answer(60), process.has_ended) == (None, True)
+    with pytest.raises(ps.InternalError):
+        SolverProcess("os:_exit", (102,), prover._OUT_OF_MEMORY).answer(60)
 
 
 def solver_processes(parent):

@@ -31,6 +31,9 @@ _GAVE_UP = Obstacle(
     "too-large", "Z3 gave up on this claim", "bound the inputs more narrowly, or give the claim some slack"
 )
 _WEIGHT_SECONDS = 1e-3
+_MOST_MEGABYTES = 400
+_OUT_OF_MEMORY = 101
+"""The status with which Z3 may end its process on reaching that."""
 
 
 class Z3:
@@ -39,7 +42,9 @@ class Z3:
     def __init__(self, network: Network, scripts: Sequence[tuple[Sequence[str], Sequence[str]]]) -> None:
         job = [("\n".join(lines), list(formulas)) for lines, formulas in scripts]
         inputs = list(map(signal_name, network.input_signals))
-        self.process = SolverProcess("perceptron_spec.provers.smt.solve:solve", (job, inputs))
+        self.process = SolverProcess(
+            "perceptron_spec.provers.smt.solve:solve", (job, inputs, _MOST_MEGABYTES), _OUT_OF_MEMORY
+        )
 
     def answers(self, seconds: float) -> Iterator[tuple[int, Row | None]]:
         for number, values in self.process.answers(seconds):

@@ -6,18 +6,26 @@ from itertools import count
 import z3
 
 _FIRST_MILLISECONDS = 500
-_MOST_MEGABYTES = 400
 
 Script = tuple[str, list[str]]
 """Declarations, and formulas to try one at a time."""
 
 
-def solve(scripts: list[Script], inputs: list[str]) -> Iterator[tuple[int, list[str] | None]]:
+def solve(scripts: list[Script], inputs: list[str], megabytes: int) -> Iterator[tuple[int, list[str] | None]]:
+    """It stops answering once it outgrows the memory."""
+    z3.set_param("memory_max_size", megabytes)
+    try:
+        yield from _answers(scripts, inputs)
+    except z3.Z3Exception as failure:
+        if "memory" not in str(failure):
+            raise
+
+
+def _answers(scripts: list[Script], inputs: list[str]) -> Iterator[tuple[int, list[str] | None]]:
     """For each formula, counted through all the scripts: the inputs' values in a model, or None if there is none.
 
-    A hard one is put off, so that it does not keep the others waiting. One that outgrows the memory gets no answer.
+    A hard one is put off, so that it does not keep the others waiting.
     """
-    z3.set_param("memory_max_size", _MOST_MEGABYTES)
     waiting, numbers = [], count()
     for declarations, formulas in scripts:
         text = declarations + "".join(f"(assert {formula})" for formula in formulas)
