@@ -157,7 +157,7 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> I
     elif failure.validator == "anyOf":
         remedy = "give it weights, weights_by_input, weights_by_unit, argmax or use"
         yield Diagnostic("missing-key", f"{subject} does not say what it computes", remedy, node.location)
-    elif isinstance(node, Scalar) and keys[-1:] == ("activation",):
+    elif isinstance(node, Scalar) and failure.validator == "enum" and keys[-1:] == ("activation",):
         yield _activation_error(node, wanted)
     else:
         found = quoted(node.text) if isinstance(node, Scalar) else "a list" if isinstance(node, Items) else "a mapping"

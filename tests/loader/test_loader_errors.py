@@ -206,3 +206,8 @@ def test_a_weight_file_of_the_wrong_shape(tmp_path):
     np.save(tmp_path / "w.npy", np.ones((3, 2)))
     (found,) = errors(spec("{from: [x1, x2], weights_by_input: {file: w.npy}}", ""), root=tmp_path)
     assert (found.code, found.line) == ("wrong-shape", 4) and "3x2" in found.problem
+
+
+def test_a_unit_with_no_name_is_not_taken_for_an_activation():
+    with pytest.raises(ps.SpecError, match="wrong-type"):
+        ps.loads("inputs: [a]\nunits: {activation: relu}\noutputs: [a]")
