@@ -72,5 +72,20 @@ def in_order(roots: Iterable[Formula]) -> list[Formula]:
     return ordered
 
 
+def chain_operands(op: Op, roots: Iterable[Formula]) -> list[Formula]:
+    """What whole chains of one operator on bits join, each once and in written order. `p and q` has two."""
+    operands: list[Formula] = []
+    seen: set[Formula] = set()
+    pending = list(roots)[::-1]
+    while pending:
+        if (formula := pending.pop()) not in seen:
+            seen.add(formula)
+            if formula.op is op and all(argument.is_bit for argument in formula.arguments):
+                pending += reversed(formula.arguments)
+            else:
+                operands.append(formula)
+    return operands
+
+
 def signals_read(roots: Iterable[Formula]) -> list[int]:
     return sorted({formula.detail for formula in in_order(roots) if formula.op is Op.SIGNAL})

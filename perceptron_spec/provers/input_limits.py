@@ -1,12 +1,12 @@
 """What a formula needs of the inputs alone, as `assume` and `robust` do: the part that narrows a search."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.numbers import Number, ratio
-from perceptron_spec.model.formula import Formula, Op, in_order
+from perceptron_spec.model.formula import Formula, Op, chain_operands, in_order
 from perceptron_spec.model.interval import Interval
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import FIRST_INPUT
@@ -50,7 +50,7 @@ class InputLimits:
         self.on_one_input: dict[Formula, int] = {}
         """Those of the conditions that read one input, with its column."""
         self.sums: list[SumLimit] = []
-        for condition in dict.fromkeys(_conjuncts(formula)):
+        for condition in chain_operands(Op.AND, [formula]):
             check_deadline()
             self._add(condition)
 
@@ -113,17 +113,6 @@ class InputLimits:
             if is_whole and len(centre) == len(terms):
                 return Changes(centre, most + len(terms), condition)
         return None
-
-
-def _conjuncts(formula: Formula) -> Iterator[Formula]:
-    pending, seen = [formula], set()
-    while pending:
-        if (each := pending.pop()) not in seen:
-            seen.add(each)
-            if each.op is Op.AND and all(argument.is_bit for argument in each.arguments):
-                pending += reversed(each.arguments)
-            else:
-                yield each
 
 
 def _difference(left: Formula, right: Formula) -> tuple[dict[Formula, int], int]:

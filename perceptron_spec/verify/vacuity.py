@@ -14,7 +14,7 @@ from perceptron_spec.claims.neighbourhoods import Neighbourhoods
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.exact import Array
-from perceptron_spec.model.formula import Formula, Op, signals_read
+from perceptron_spec.model.formula import Formula, Op, chain_operands, signals_read
 from perceptron_spec.model.ports import BINARY, REAL, Domain, Row, format_row, pack_row
 from perceptron_spec.model.table import GIVEN
 from perceptron_spec.provers.prover import Method, Obstacle
@@ -214,16 +214,9 @@ def _ever_more_values(goal: Goal, signal: int) -> list[Domain]:
 def _ways_to_fail(free: Goal, outputs: Sequence[int]) -> list[Formula]:
     """For each output, where some part of a property that reads it is false. `p and q` has two parts."""
     parts_reading: dict[int, list[Formula]] = {}
-    pending, seen = [check.holds for check in free.checks], set()
-    while pending:
-        if (part := pending.pop()) in seen:
-            continue
-        seen.add(part)
-        if part.op is Op.AND and all(argument.is_bit for argument in part.arguments):
-            pending += part.arguments
-        else:
-            for signal in signals_read([part]):
-                parts_reading.setdefault(signal, []).append(part)
+    for part in chain_operands(Op.AND, [check.holds for check in free.checks]):
+        for signal in signals_read([part]):
+            parts_reading.setdefault(signal, []).append(part)
     groups = [tuple(parts_reading.get(free.network.output_signals[output], ())) for output in outputs]
     failing = {parts: build.all_of([free.allowed, build.negated(build.all_of(parts))]) for parts in set(groups)}
     return [failing[parts] for parts in groups]

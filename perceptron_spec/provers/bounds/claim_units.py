@@ -12,7 +12,7 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.numbers import Number, simplest, size_of
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.argmax import winning_conditions
-from perceptron_spec.model.formula import Formula, Op
+from perceptron_spec.model.formula import Formula, Op, chain_operands
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.units import ONE
@@ -129,7 +129,7 @@ class ClaimUnits:
             case Op.MUL:
                 return self._product(*arguments)
             case Op.AND | Op.OR if all(argument.is_bit for argument in arguments):
-                bits = list(map(self.form, _operands(formula)))
+                bits = list(map(self.form, chain_operands(formula.op, [formula])))
                 return self.positive(
                     LinearForm.total((1, bit) for bit in bits) - (len(bits) - 1 if formula.op is Op.AND else 0), 1
                 )
@@ -204,20 +204,6 @@ def _is_wired_index(network: Network, signal: int) -> bool:
     """An index that has been set free keeps its name, but no longer reads the comparisons of its scores."""
     sources = network.unit(signal).sources if network.is_index(signal) else ()
     return bool(sources) and all(map(network.is_inside_argmax, sources))
-
-
-def _operands(formula: Formula) -> list[Formula]:
-    """Of a whole chain of one operator on bits."""
-    found, pending, seen = [], [formula], set()
-    while pending:
-        if (each := pending.pop()) in seen:
-            continue
-        seen.add(each)
-        if each.op is formula.op and all(argument.is_bit for argument in each.arguments):
-            pending += each.arguments
-        else:
-            found.append(each)
-    return found
 
 
 def normalised(form: LinearForm) -> tuple[LinearForm, Fraction]:
