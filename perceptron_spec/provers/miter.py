@@ -1,6 +1,7 @@
 """A query as one graph of gates, with an output for each formula, and the base of the provers that use it."""
 
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +15,7 @@ from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op, in_order, signals_read
-from perceptron_spec.provers.prover import CHECKED_ROWS, Prover, Query
+from perceptron_spec.provers.prover import CHECKED_ROWS, Answer, Cost, Prover, Query
 
 _GATE_SECONDS = 3e-6
 _MOST_ESTIMATED_GATES = 20_000_000
@@ -115,3 +116,23 @@ class MiterProver(Prover):
     def cross_check(self, proved: Sequence[int]) -> None:
         if any(self.query.formulas[index] in self.miter.true_somewhere for index in proved):
             raise InternalError(f"a proof by {self.method} and the exact evaluators disagree")
+
+
+class MiterPass(MiterProver):
+    """A prover that looks at the miter once."""
+
+    _has_run = False
+
+    def applies(self) -> bool:
+        return not self._has_run and self.miter.is_possible
+
+    def cost(self) -> Cost:
+        return Cost(self.miter.seconds_to_build)
+
+    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
+        self._has_run = True
+        if self.miter.build():
+            yield from self.answers(formulas)
+
+    @abstractmethod
+    def answers(self, formulas: Sequence[int]) -> Iterator[Answer]: ...

@@ -6,26 +6,16 @@ from functools import cache
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.patterns import random_patterns, row_of
-from perceptron_spec.provers.miter import MiterProver
-from perceptron_spec.provers.prover import Answer, Cost
+from perceptron_spec.provers.miter import MiterPass
+from perceptron_spec.provers.prover import Answer
 
 _SIMULATED_BITS = 2**27
 
 
-class RandomSimulation(MiterProver):
+class RandomSimulation(MiterPass):
     method = "sampling"
-    _has_run = False
 
-    def applies(self) -> bool:
-        return not self._has_run and self.miter.is_possible
-
-    def cost(self) -> Cost:
-        return Cost(self.miter.seconds_to_build)
-
-    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
-        self._has_run = True
-        if not self.miter.build():
-            return
+    def answers(self, formulas: Sequence[int]) -> Iterator[Answer]:
         lowering, graph, targets = self.miter.lowering, self.miter.lowering.graph, self.miter.targets
         rows = min(max(_SIMULATED_BITS // len(graph.lefts), 64), 4096)
         patterns = random_patterns(graph.input_count, rows, random.Random(0))
