@@ -126,14 +126,19 @@ class Graph:
 
     def simulate(self, inputs: Sequence[int], ones: int, gates: Iterable[int]) -> list[int]:
         """Each literal's value on many rows at once, a row to a bit of `ones`."""
-        lefts, rights = self.lefts, self.rights
-        values = [0] * (2 * len(lefts))
+        values = [0] * (2 * self.input_count + 2)
         values[TRUE] = ones
         values[2 : 2 * len(inputs) + 2 : 2] = inputs
         values[3 : 2 * len(inputs) + 2 : 2] = [value ^ ones for value in inputs]
+        self.propagate(values, gates)
+        return values
+
+    def propagate(self, values: list[int], gates: Iterable[int]) -> None:
+        """Add more gates to a simulation."""
+        lefts, rights, ones = self.lefts, self.rights, values[TRUE]
+        values += [0] * (2 * len(lefts) - len(values))
         for node in gates:
             left, right = lefts[node], rights[node]
             value = values[left] ^ values[right] if left > right else values[left] & values[right]
             values[2 * node] = value
             values[2 * node + 1] = value ^ ones
-        return values

@@ -35,3 +35,7 @@ def variable_tables(count: int) -> list[int]:
     """The truth table of each of `count` variables: bit `row` of a table is its value on that row."""
     every = (1 << (1 << count)) - 1
     return [every // ((1 << (1 << index)) + 1) << (1 << index) for index in range(count)]
+
+
+def majority(a: int, b: int, c: int) -> int:
+    return a & b | (a | b) & c

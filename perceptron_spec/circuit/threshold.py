@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import accumulate, product
 
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
-from perceptron_spec.circuit.patterns import variable_tables
+from perceptron_spec.circuit.patterns import majority, variable_tables
 from perceptron_spec.circuit.words import Arithmetic, Linear
 
 _MOST_TABLE_INPUTS = 5
@@ -134,8 +134,7 @@ def from_table(graph: Graph, table: int, leaves: Sequence[int]) -> int:
 
 
 def _majority(flips: tuple[int, ...]) -> int:
-    a, b, c = (column ^ 0xFF * flip for column, flip in zip(variable_tables(3), flips, strict=True))
-    return a & b | a & c | b & c
+    return majority(*(column ^ 0xFF * flip for column, flip in zip(variable_tables(3), flips, strict=True)))
 
 
 _MAJORITIES = {_majority(flips): flips for flips in product((0, 1), repeat=3)}

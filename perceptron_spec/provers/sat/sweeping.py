@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 
+from perceptron_spec.circuit.cuts import cut_table
 from perceptron_spec.circuit.graph import Graph
 from perceptron_spec.circuit.patterns import near_patterns, random_patterns, variable_tables
 from perceptron_spec.provers.sat.solver import Solver
@@ -55,23 +56,18 @@ def _can_differ(solver: Solver, first: int, second: int, conflicts: int) -> bool
 
 def _equal_nearby(graph: Graph, first: int, second: int) -> bool:
     """Whether the two have one truth table over a few nodes just below them. Most twins do, and need no solver."""
-    frontier, expanded = {first >> 1, second >> 1}, list[int]()
-    leaves, inside = sorted(frontier), 0
-    while (
-        len(expanded) < _WINDOW_GATES and len(frontier) <= 2 * _WINDOW_LEAVES and graph.is_gate(node := max(frontier))
-    ):
+    frontier = {first >> 1, second >> 1}
+    leaves = sorted(frontier)
+    for _ in range(_WINDOW_GATES):
+        if len(frontier) > 2 * _WINDOW_LEAVES or not graph.is_gate(node := max(frontier)):
+            break
         frontier.remove(node)
         frontier.update((graph.lefts[node] >> 1, graph.rights[node] >> 1))
-        expanded.append(node)
         if len(frontier) <= _WINDOW_LEAVES:
-            leaves, inside = list(frontier), len(expanded)
-    # XOR with -1 negates a table. The bits above its last row then repeat row 0, where every leaf is 0.
+            leaves = list(frontier)
+    # The bits above a table's last row repeat row 0, where every leaf is 0.
     tables = dict(zip(leaves, variable_tables(_WINDOW_LEAVES), strict=False)) | {0: 0}
-    for node in reversed(expanded[:inside]):
-        left, right = graph.lefts[node], graph.rights[node]
-        a, b = tables[left >> 1] ^ -(left & 1), tables[right >> 1] ^ -(right & 1)
-        tables[node] = a ^ b if left > right else a & b
-    return tables[first >> 1] ^ -(first & 1) == tables[second >> 1] ^ -(second & 1)
+    return cut_table(graph, first >> 1, tables) ^ -(first & 1) == cut_table(graph, second >> 1, tables) ^ -(second & 1)
 
 
 def _same_parity(graph: Graph, first: int, second: int) -> bool:
