@@ -5,10 +5,12 @@ from collections.abc import Iterable
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.graph import Graph
+from perceptron_spec.circuit.patterns import variable_tables
 
 Cut = frozenset[int]
 _MOST_CUTS = 24
 """For each gate. Only logic that meets itself again and again has more."""
+_WINDOW_LEAVES, _WINDOW_GATES = 12, 120
 
 
 def gates_by_cut(graph: Graph, gates: Iterable[int], most_leaves: int) -> dict[Cut, list[int]]:
@@ -46,3 +48,21 @@ def cut_table(graph: Graph, node: int, known: dict[int, int]) -> int:
             a, b = known[left >> 1] ^ -(left & 1), known[right >> 1] ^ -(right & 1)
             known[pending.pop()] = a ^ b if left > right else a & b
     return known[node]
+
+
+def window_tables(graph: Graph, first: int, second: int) -> tuple[int, int]:
+    """The truth tables of two literals over the deepest small cut that is found below both.
+
+    The bits above the last row repeat row 0, where every leaf is 0.
+    """
+    frontier = {first >> 1, second >> 1}
+    leaves = sorted(frontier)
+    for _ in range(_WINDOW_GATES):
+        if len(frontier) > 2 * _WINDOW_LEAVES or not graph.is_gate(node := max(frontier)):
+            break
+        frontier.remove(node)
+        frontier.update((graph.lefts[node] >> 1, graph.rights[node] >> 1))
+        if len(frontier) <= _WINDOW_LEAVES:
+            leaves = list(frontier)
+    tables = dict(zip(leaves, variable_tables(_WINDOW_LEAVES), strict=False)) | {0: 0}
+    return cut_table(graph, first >> 1, tables) ^ -(first & 1), cut_table(graph, second >> 1, tables) ^ -(second & 1)

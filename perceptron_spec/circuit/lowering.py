@@ -96,14 +96,21 @@ class Lowering:
         missing = [formula for formula in in_order(wanted) if formula not in self._formulas]
         self.signals([formula.detail for formula in missing if formula.op is Op.SIGNAL])
         for formula in missing:
-            self._formulas[formula] = self._lowered(formula, [self._formulas[each] for each in formula.arguments])
+            self._formulas[formula] = self.lowered(formula, [self._formulas[each] for each in formula.arguments])
         return [self._formulas[formula] for formula in wanted]
 
-    def literals(self, truths: Sequence[Formula]) -> list[int]:
-        """A literal for each formula that is 0 or 1. It is false wherever a code is outside its domain."""
-        return [self.graph.and_(self.in_domain, self.arithmetic.word(value)[0]) for value in self.formulas(truths)]
+    def value(self, formula: Formula) -> Linear:
+        return self._formulas[formula] if formula in self._formulas else self.formulas([formula])[0]
 
-    def _lowered(self, formula: Formula, arguments: list[Linear]) -> Linear:
+    def literal(self, truth: Linear) -> int:
+        """For a value that is 0 or 1. It is false wherever a code is outside its domain."""
+        return self.graph.and_(self.in_domain, self.arithmetic.word(truth)[0])
+
+    def literals(self, truths: Sequence[Formula]) -> list[int]:
+        return list(map(self.literal, self.formulas(truths)))
+
+    def lowered(self, formula: Formula, arguments: list[Linear]) -> Linear:
+        """The formula's own operation on these values."""
         op, arithmetic, graph = formula.op, self.arithmetic, self.graph
         match op:
             case Op.SIGNAL:

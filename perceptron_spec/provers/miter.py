@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.circuit.graph import GraphTooLarge
 from perceptron_spec.circuit.lowering import Lowering, estimated_gates
+from perceptron_spec.circuit.patterns import row_of
 from perceptron_spec.circuit.words import Linear
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.rows import Rows
@@ -30,7 +32,10 @@ class Miter:
         self.lowering: Lowering
         self.targets: list[int] = []
         """Once it is built, a literal for each formula."""
+        self.simplified: dict[int, int] = {}
+        """For some formulas, a literal that algebra has proved equal to the target, and that is easier."""
         self.covered: int
+        self._examples = query.examples
         self._is_built = self._overflowed = False
 
     @cached_property
@@ -60,6 +65,18 @@ class Miter:
             except GraphTooLarge:
                 self._overflowed = True
         return self._is_built
+
+    def answers_on(self, patterns: Sequence[int], rows: int, formulas: Sequence[int]) -> Iterator[Answer]:
+        """A few of these rows for each formula that is true on some."""
+        graph, targets = self.lowering.graph, self.targets
+        values = graph.simulate(patterns, (1 << rows) - 1, graph.cone(targets[index] for index in formulas))
+        row_at = cache(lambda bit: self.lowering.row(row_of(patterns, bit)))
+        for index in formulas:
+            check_deadline()
+            hits = values[targets[index]]
+            for _ in range(min(self._examples, hits.bit_count())):
+                yield Answer(index, row_at((hits & -hits).bit_length() - 1))
+                hits &= hits - 1
 
     @cached_property
     def true_somewhere(self) -> set[Formula]:

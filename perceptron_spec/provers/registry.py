@@ -18,6 +18,7 @@ PROVERS: list[tuple[str, str, tuple[Method, ...]]] = [
     ("bounds.unit_splitting", "UnitSplitting", ()),
     ("sampling", "Sampling", ("enumerate", "sat")),
     ("intervals", "IntervalArithmetic", ()),
+    ("algebra.prover", "Algebra", ()),
     ("sat.prover", "Sat", ("sat",)),
     ("smt.prover", "Smt", ()),
 ]

@@ -1,17 +1,17 @@
 """Merging the gates that simulation suggests, and the solver proves, to be equal."""
 
+import operator
 import random
 from collections.abc import Sequence
 
-from perceptron_spec.circuit.cuts import cut_table
+from perceptron_spec.circuit.cuts import window_tables
 from perceptron_spec.circuit.graph import Graph
-from perceptron_spec.circuit.patterns import near_patterns, random_patterns, variable_tables
+from perceptron_spec.circuit.patterns import near_patterns, random_patterns
 from perceptron_spec.provers.sat.solver import Solver
 
 _ROWS = 2048
 _NEAR_ROWS = 128
 _MOST_PARITY_TERMS = 4096
-_WINDOW_LEAVES, _WINDOW_GATES = 12, 120
 
 
 def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Random) -> tuple[Solver, list[int]]:
@@ -44,7 +44,8 @@ def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Ran
 
 
 def _can_differ(solver: Solver, first: int, second: int, conflicts: int) -> bool | None:
-    if _equal_nearby(solver.graph, first, second) or _same_parity(solver.graph, first, second):
+    # Most twins are equal over a few nodes just below them, and need no solver.
+    if operator.eq(*window_tables(solver.graph, first, second)) or _same_parity(solver.graph, first, second):
         return False
     for pair in ([first, second ^ 1], [first ^ 1, second]):
         answer = solver.solve(pair, conflicts)
@@ -52,22 +53,6 @@ def _can_differ(solver: Solver, first: int, second: int, conflicts: int) -> bool
             return answer
         solver.rule_out(pair)
     return False
-
-
-def _equal_nearby(graph: Graph, first: int, second: int) -> bool:
-    """Whether the two have one truth table over a few nodes just below them. Most twins do, and need no solver."""
-    frontier = {first >> 1, second >> 1}
-    leaves = sorted(frontier)
-    for _ in range(_WINDOW_GATES):
-        if len(frontier) > 2 * _WINDOW_LEAVES or not graph.is_gate(node := max(frontier)):
-            break
-        frontier.remove(node)
-        frontier.update((graph.lefts[node] >> 1, graph.rights[node] >> 1))
-        if len(frontier) <= _WINDOW_LEAVES:
-            leaves = list(frontier)
-    # The bits above a table's last row repeat row 0, where every leaf is 0.
-    tables = dict(zip(leaves, variable_tables(_WINDOW_LEAVES), strict=False)) | {0: 0}
-    return cut_table(graph, first >> 1, tables) ^ -(first & 1) == cut_table(graph, second >> 1, tables) ^ -(second & 1)
 
 
 def _same_parity(graph: Graph, first: int, second: int) -> bool:

@@ -1,0 +1,124 @@
+"""Algebra on the miter. Each part of a claim that it proves equal to bits of the network is replaced by them."""
+
+import random
+import time
+from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
+
+from perceptron_spec.base.deadline import check_deadline
+from perceptron_spec.circuit.graph import FALSE, GraphTooLarge
+from perceptron_spec.circuit.patterns import random_patterns
+from perceptron_spec.circuit.words import Linear
+from perceptron_spec.model.formula import Formula, in_order
+from perceptron_spec.provers.algebra.conjectures import Conjecture, Conjectures
+from perceptron_spec.provers.algebra.expansion import expanded
+from perceptron_spec.provers.algebra.polynomial import Polynomial, TooManyTerms
+from perceptron_spec.provers.algebra.rewriting import Rewriter
+from perceptron_spec.provers.algebra.signatures import Signatures
+from perceptron_spec.provers.miter import Miter, MiterProver
+from perceptron_spec.provers.prover import Answer, Cost
+
+_MOST_FAILURES = 4
+_WITNESSES, _COPIES = 32, 8
+
+
+class Algebra(MiterProver):
+    method = "algebra"
+    _steps: Iterator[Answer | None] | None = None
+    _has_ended = False
+
+    def applies(self) -> bool:
+        return not self._has_ended and self.miter.is_possible
+
+    def cost(self) -> Cost:
+        return Cost(self.miter.seconds_to_build)
+
+    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
+        if not self.miter.build():
+            return
+        end = time.monotonic() + seconds
+        if self._steps is None:
+            roots = {index: self.query.formulas[index] for index in formulas}
+            self._steps = _Simplification(self.miter, roots).steps()
+        try:
+            for answer in self._steps:
+                if answer:
+                    yield answer
+                elif time.monotonic() > end:
+                    return
+                check_deadline()
+        except GraphTooLarge:
+            pass
+        self._has_ended = True
+
+
+class _Simplification:
+    """Lowers the formulas again, from the inside out, with each conjecture that is proved on the way."""
+
+    def __init__(self, miter: Miter, roots: dict[int, Formula]) -> None:
+        self._miter, self._lowering, self._roots = miter, miter.lowering, roots
+        self._signatures = Signatures(miter.lowering.graph)
+        self._conjectures = Conjectures(miter.lowering, list(roots.values()), self._signatures)
+        self._values: dict[Formula, Linear] = {}
+        """Of the formulas that are proved equal to something simpler, or that read one."""
+        self._proved: set[Formula] = set()
+        self._failures = 0
+
+    def steps(self) -> Iterator[Answer | None]:
+        """None marks a place to pause."""
+        lowering = self._lowering
+        for formula in in_order(self._roots.values()):
+            yield None
+            is_changed = any(argument in self._values for argument in formula.arguments)
+            if is_changed and formula.is_bit:
+                self._lower_again(formula)
+            if self._value(formula).weights:
+                yield from self._try_conjectures(formula)
+            if is_changed and formula not in self._values:
+                self._lower_again(formula)
+        for index, root in self._roots.items():
+            if root in self._values:
+                self._miter.simplified[index] = lowering.literal(self._values[root])
+                if self._miter.simplified[index] == FALSE:
+                    yield Answer(index, None)
+
+    def _value(self, formula: Formula) -> Linear:
+        return self._values[formula] if formula in self._values else self._lowering.value(formula)
+
+    def _lower_again(self, formula: Formula) -> None:
+        self._values[formula] = self._lowering.lowered(formula, list(map(self._value, formula.arguments)))
+
+    def _try_conjectures(self, formula: Formula) -> Iterator[Answer | None]:
+        for conjecture in self._conjectures.about(formula) if self._failures < _MOST_FAILURES else ():
+            remainder = yield from self._remainder(conjecture)
+            if remainder is not None and not len(remainder):
+                self._values[formula] = conjecture.value
+                self._proved.add(formula)
+                return
+            self._failures += 1
+            if remainder:
+                yield from self._counterexamples(remainder)
+
+    @cached_property
+    def _rewriter(self) -> Rewriter:
+        return Rewriter(self._lowering.graph, self._conjectures.gates, self._signatures)
+
+    def _remainder(self, conjecture: Conjecture) -> Generator[None, None, Polynomial | None]:
+        """By how much it is wrong, as a polynomial of the inputs. None if that takes too many terms."""
+        try:
+            polynomial = expanded(conjecture.identity, conjecture.bits, self._value, self._proved.__contains__)
+            polynomial.add_linear(conjecture.residue, -1)
+            yield from self._rewriter.steps(polynomial)
+        except TooManyTerms:
+            return None
+        return polynomial
+
+    def _counterexamples(self, remainder: Polynomial) -> Iterator[Answer]:
+        """The inputs that it does not read are tried at random, since the claim may cover only some rows."""
+        witnesses = remainder.witnesses(_WITNESSES) * _COPIES
+        patterns = random_patterns(self._lowering.graph.input_count, len(witnesses), random.Random(0))
+        for row, literals in enumerate(witnesses):
+            for literal in literals:
+                index = (literal >> 1) - 1
+                patterns[index] = patterns[index] & ~(1 << row) | (~literal & 1) << row
+        return self._miter.answers_on(patterns, len(witnesses), list(self._roots))

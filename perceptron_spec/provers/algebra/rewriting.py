@@ -1,0 +1,101 @@
+"""Rewriting a polynomial back through a graph, until it reads only inputs or grows too large."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+
+from perceptron_spec.circuit.graph import Graph
+from perceptron_spec.provers.algebra.constant_carries import is_never_true
+from perceptron_spec.provers.algebra.exclusions import Exclusions
+from perceptron_spec.provers.algebra.fast_adders import FastAdders
+from perceptron_spec.provers.algebra.polynomial import MOST_TERMS, ONE, Monomial, Polynomial, TooManyTerms
+from perceptron_spec.provers.algebra.signatures import Signatures
+from perceptron_spec.provers.algebra.sums import Sums
+
+_SPARE_TERMS = 3000
+_WORK_PER_TERM = 8
+"""How often, on average, each of the terms that are allowed may be rewritten."""
+
+
+class Rewriter:
+    def __init__(self, graph: Graph, gates: Sequence[int], signatures: Signatures) -> None:
+        """Adders are looked for among `gates`."""
+        self._graph, self._signatures, self._size = graph, signatures, len(gates)
+        self._sums = Sums(graph, gates, signatures)
+        self._exclusions = Exclusions(graph, signatures)
+        self._fast_adders = FastAdders(self._sums, gates)
+
+    def steps(self, polynomial: Polynomial) -> Iterator[None]:
+        """No step changes the polynomial's value on any row. The caller may pause between them. Raises TooManyTerms."""
+        yield from self._through_sums(polynomial)
+        yield from self._through_gates(polynomial)
+
+    def _through_sums(self, polynomial: Polynomial) -> Iterator[None]:
+        """As far as it stays linear."""
+        sums, seen = self._sums, set[int]()
+        sums.collapse(polynomial)
+        while stuck := set(filter(self._graph.is_gate, polynomial.linear.keys() - seen)):
+            yield
+            seen |= stuck
+            self._fast_adders.add_sums(polynomial, stuck)
+            polynomial.changed += stuck
+            sums.collapse(polynomial)
+            plain = (stuck & polynomial.linear.keys()) - sums.by_output.keys()
+            polynomial.changed += [node for node in plain if sums.add_without_carry(polynomial, node)]
+            sums.collapse(polynomial)
+
+    def _through_gates(self, polynomial: Polynomial) -> Iterator[None]:
+        """The latest node first, and a total before its carry."""
+        graph, sums = self._graph, self._sums
+        most_terms = min(_SPARE_TERMS + 2 * len(polynomial) + self._size, MOST_TERMS)
+        work = _WORK_PER_TERM * most_terms
+        waiting: list[tuple[int, bool, int]] = []
+        queued: set[int] = set()
+        arrived = [*polynomial.linear, *(literal >> 1 for literal in polynomial.containing)]
+        while True:
+            for node in arrived:
+                if node not in queued and graph.is_gate(node):
+                    queued.add(node)
+                    heapq.heappush(waiting, (-sums.earliest_output(node), not sums.with_total(node), -node))
+            if not waiting:
+                return
+            queued.remove(node := -heapq.heappop(waiting)[2])
+            if node in polynomial.linear or polynomial.is_multiplied(node):
+                work -= self._eliminate(polynomial, node, most_terms)
+                if work < 0:
+                    raise TooManyTerms
+                yield
+            arrived = sums.collapse(polynomial)
+
+    def _eliminate(self, polynomial: Polynomial, node: int, most_terms: int) -> int:
+        """Gives the number of terms that held the node."""
+        terms = polynomial.take(node)
+        definition = self._definition(polynomial, node)
+        for literal, rest, coefficient in terms:
+            if literal & 1:
+                polynomial.add_product(rest, coefficient)
+                coefficient = -coefficient
+            for factor, literals in definition:
+                if (product := self._exclusions.product(rest, literals)) is not None:
+                    polynomial.add_product(product, factor * coefficient)
+            if len(polynomial) > most_terms:
+                raise TooManyTerms
+        return len(terms)
+
+    def _definition(self, polynomial: Polynomial, node: int) -> list[tuple[int, Monomial]]:
+        """The node as a sum of products, each with its factor."""
+        sums, signatures = self._sums, self._signatures
+        if node in sums.steps and signatures.seems_constant(2 * node):
+            value = signatures[2 * node] & 1
+            if is_never_true(sums, 2 * node + value, polynomial.mask.bit_length()):
+                return [(value, ONE)]
+        for found in sums.with_total(node):
+            if found.carry >> 1 in polynomial.linear or polynomial.is_multiplied(found.carry >> 1):
+                sign = -1 if found.total & 1 else 1
+                terms = [*((sign, literal) for literal in found.inputs), (-sign * found.worth, found.carry)]
+                return [(found.total & 1, ONE), *((factor, frozenset([literal])) for factor, literal in terms)]
+        left, right = self._graph.lefts[node], self._graph.rights[node]
+        if self._graph.is_xor(node):
+            return [(1, frozenset([left])), (1, frozenset([right])), (-2, frozenset([left, right]))]
+        if self._exclusions.exclude(left ^ 1, right ^ 1):
+            return [(1, ONE), (-1, frozenset([left ^ 1])), (-1, frozenset([right ^ 1]))]
+        return [(1, frozenset([left, right]))]
