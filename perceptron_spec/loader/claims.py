@@ -7,9 +7,10 @@ from typing import Literal
 from perceptron_spec.base.diagnostics import Location, error, quoted
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr.claims import bind_claims
+from perceptron_spec.loader.budget import read_budgets
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import key_name
-from perceptron_spec.model.claims import Budget, Claims, Expression, OutputDomain, Robust
+from perceptron_spec.model.claims import Claims, Expression, OutputDomain, Robust
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, flow_text, items_of, text_of
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, spans
@@ -60,11 +61,7 @@ def read_claims(
         expect=fields.attempt(document, partial(_expectations, document)) or {},
         properties=tuple(map(_expression, items_of(given["properties"]))) if "properties" in given else (),
         assume=_expression(given["assume"]) if "assume" in given else None,
-        budgets=tuple(
-            Budget(key.text, fields.attempt(node, partial(fields.count, node)) or 0, key.location)
-            for key, node in document.entries("budget")
-            if key.text in ("units", "depth")
-        ),
+        budgets=read_budgets(document, fields),
         min_accuracy=min_accuracy,
         tolerance=number("tolerance", 0, lambda distance: distance >= 0, "write 0 or more"),
         robust=fields.attempt(given["robust"], partial(_robust, document, fields)) if "robust" in given else None,

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 from perceptron_spec.base import limits
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Problem, SpecError, counted, did_you_mean, error, listing, quoted
+from perceptron_spec.base.files import LIBRARY_PREFIX
 from perceptron_spec.base.numbers import Number, format_number, normal_name
 from perceptron_spec.expr.parse import parse_clauses
 from perceptron_spec.expr.values import Value
@@ -151,6 +152,8 @@ class UnitReader:
         if "use" in given:
             params = {key_name(name): self.fields.number(value) for name, value in entry.entries("params")}
             used = self.files.used(given["use"], params)
+            if entry.text("use").startswith(LIBRARY_PREFIX):
+                part = part._replace(library_name=entry.text("use").removesuffix(".yaml"))
             copies.append(_Copy(self.wiring.allot(part, "use", used.signal_count, used), loop_values))
             return copies[-1].part
         matrix, size = None, self.fields.count(given["size"], least=1) if "size" in given else None

@@ -47,7 +47,9 @@ class Wiring:
         self._units += used.units.size if used else size
         self._weights += len(used.units.sources) + used.first_unit if used else 0
         self.check_room(0)
-        part = Part(named.base, named.indices, kind, named.location, self.next_number, size, used, learns, matrix_key)
+        part = named._replace(
+            kind=kind, first=self.next_number, size=size, used=used, learns=learns, matrix_key=matrix_key
+        )
         self.parts.append(part)
         self.next_number += size
         return part

@@ -158,7 +158,7 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> I
         remedy = "give it weights, weights_by_input, weights_by_unit, argmax or use"
         yield Diagnostic("missing-key", f"{subject} does not say what it computes", remedy, node.location)
     elif isinstance(node, Scalar) and failure.validator == "enum" and keys[-1:] == ("activation",):
-        yield _activation_error(node, wanted)
+        yield activation_error(node, wanted)
     else:
         found = quoted(node.text) if isinstance(node, Scalar) else "a list" if isinstance(node, Items) else "a mapping"
         description = schema["description"].rstrip(".")
@@ -166,7 +166,7 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> I
         yield Diagnostic("wrong-type", f"{subject} cannot be {found}", remedy, node.location)
 
 
-def _activation_error(node: Scalar, known: list[str]) -> Diagnostic:
+def activation_error(node: Scalar, known: list[str]) -> Diagnostic:
     word = node.text.lower()
     if word in _INEXACT:
         problem = f"'{node.text}' has no exact value, so nothing could be proved of it"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from perceptron_spec.base.diagnostics import Location, counted
 from perceptron_spec.base.numbers import Number, format_number
+from perceptron_spec.model.budget import Budget, Limit, Measure
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Domain
 from perceptron_spec.model.table import Table
@@ -15,13 +16,6 @@ class Expression(NamedTuple):
     location: Location
     when_false: str = ""
     """How to say that it fails, where its file states the opposite."""
-
-
-class Budget(NamedTuple):
-    measure: str
-    """`units` or `depth`."""
-    most: int
-    location: Location
 
 
 class Robust(NamedTuple):
@@ -67,3 +61,7 @@ class Claims(NamedTuple):
     @property
     def about_outputs(self) -> bool:
         return bool(self.table is not None or self.expect or self.properties or self.equal_to)
+
+    def most(self, key: Measure) -> Number | None:
+        """What the budget allows of a measure, if it limits that."""
+        return next((each.most for each in self.budgets if isinstance(each, Limit) and each.key == key), None)

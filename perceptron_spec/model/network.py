@@ -39,6 +39,8 @@ class Part(NamedTuple):
     learns: Literal["", "weights", "weights and bias"] = ""
     matrix_key: str = ""
     """For a layer, `weights_by_input` or `weights_by_unit`."""
+    library_name: str = ""
+    """For a used spec that is named as `std/NAME`, that name."""
 
     @property
     def name(self) -> str:

@@ -81,7 +81,7 @@ def _claims(claims: Claims) -> Iterator[tuple[str, str]]:
         yield "assume", claims.assume.text
     yield from (("expect", f"{name} = {expression.text}") for name, expression in claims.expect.items())
     yield from (("property", expression.text) for expression in claims.properties)
-    yield from (("budget", f"{budget.measure} ≤ {budget.most:,}") for budget in claims.budgets)
+    yield from (("budget", str(budget)) for budget in claims.budgets)
 
 
 def _cell(*parts: str) -> str:

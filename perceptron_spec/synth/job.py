@@ -61,8 +61,8 @@ class Job:
         if self.examples:
             self.denominator = self.examples.inputs.denominator
         self.writer = SpecWriter(source, self.netlist, self.encoding.readouts, self.denominator)
-        deepest = min((budget.most for budget in self.claims.budgets if budget.measure == "depth"), default=math.inf)
-        self.best = BestNetwork(self.netlist, self._first_gates(), deepest)
+        deepest = self.claims.most("depth")
+        self.best = BestNetwork(self.netlist, self._first_gates(), math.inf if deepest is None else int(deepest))
 
     def _first_gates(self) -> list[int]:
         if self.examples is None:

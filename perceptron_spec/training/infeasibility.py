@@ -28,6 +28,8 @@ def require_trainable(definition: Definition) -> None:
     if not any(part.learns for part in network.names.parts):
         remedy = "write 'weights: learn' in a unit; `pspec synth` finds a network from claims alone"
         raise error("nothing-to-learn", "this spec has no weights to learn", remedy, definition.document.location)
+    # The weights are stand-ins until they are learned, so only then can they be too great.
+    claims = claims._replace(budgets=tuple(budget for budget in claims.budgets if budget.key != "weight"))
     # A fault that takes longer than this to find is found when the trained network is verified.
     with time_limit(_CLAIMS_SECONDS):
         result = verify(network, claims)

@@ -7,13 +7,14 @@ from fractions import Fraction
 import numpy as np
 
 from perceptron_spec.base.deadline import OutOfTime, no_time_limit, seconds_left, time_limit
-from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, counted
+from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError
 from perceptron_spec.base.numbers import format_count, format_number
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import check_listed
 from perceptron_spec.engines.rows import Rows, counting_order
 from perceptron_spec.expr import build
+from perceptron_spec.model.budget import breaches
 from perceptron_spec.model.claims import Claims, Robust
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import count_rows
@@ -57,19 +58,13 @@ def verify(network: Network, claims: Claims, method: Method = "auto", path: str 
         verdict = _Verdict("invalid", Result.stopped(path, name, "invalid", found).summary, None, diagnostics=found)
     except OutOfTime:
         verdict = _undecided(claims, TIMED_OUT)
-    sizes = {"units": network.units.size, "depth": network.depth}
-    for measure, most, location in claims.budgets:
-        if sizes[measure] > most and verdict.status != "invalid":
-            has = f"has {counted(sizes[measure], 'unit')}" if measure == "units" else f"has depth {sizes[measure]}"
-            problem = f"the network {has}, and the budget is {most}"
-            verdict.diagnostics.insert(
-                0, Diagnostic("over-budget", problem, "shrink it, or raise the budget", location)
-            )
-            verdict.summary = f"{verdict.summary}, and {problem}" if verdict.status == "refuted" else problem
-            verdict.status = "refuted"
+    for breach in breaches(network, claims.budgets) if verdict.status != "invalid" else ():
+        verdict.diagnostics.insert(0, breach)
+        verdict.summary = f"{verdict.summary}, and {breach.problem}" if verdict.status == "refuted" else breach.problem
+        verdict.status = "refuted"
     total, seconds = count_rows(network.inputs), time.perf_counter() - started
     return Result(
-        path, name, rows_total=total, seconds=seconds, units=sizes["units"], depth=sizes["depth"], **vars(verdict)
+        path, name, rows_total=total, seconds=seconds, units=network.units.size, depth=network.depth, **vars(verdict)
     )
 
 
