@@ -81,7 +81,7 @@ def test_uses_reaches_through_helpers_and_specs_in_place(used, tmp_path):
 
 
 def test_an_allowed_spec_may_use_others_and_a_folder_called_std_is_not_the_library(tmp_path):
-    assert "use: std/" in ps.load("std/ripple_adder").to_yaml()
+    assert len(ps.load("std/ripple_adder").definition.files) > 1
     adder = "{inputs: 'a[8], b[8], c', units: {s: {use: std/ripple_adder, from: [a, b, c]}}, outputs: {y: s.cout}, "
     assert ps.loads(adder + "expect: {y: a + b + c > 255}, budget: {uses: [std/ripple_adder]}}").verify().ok
     (tmp_path / "std").mkdir()
