@@ -43,6 +43,7 @@ GROUPS = {
     "long_searches": Group("reals", "the whole search", ours="its first tenth"),
     "certification": Group("robustness", "1,000 rows", ours="100 rows"),
     "tables": Group("tables", "numpy.loadtxt, only reading", 1 / 3),
+    "grading": Group("grading", "`pspec verify --against`, once for each exercise"),
     "growth": Group("growth", "ten times that", ours="usual size"),
 }
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from perceptron_spec.base.diagnostics import InternalError as InternalError
     from perceptron_spec.base.diagnostics import SpecError as SpecError
     from perceptron_spec.base.extras import MissingExtra as MissingExtra
+    from perceptron_spec.grading.grader import grade as grade
     from perceptron_spec.model.result import Counterexample as Counterexample
     from perceptron_spec.separability.certificate import NotSeparable as NotSeparable
     from perceptron_spec.synth.synthesis import NotSynthesized as NotSynthesized
@@ -42,6 +43,7 @@ _HOMES = {
     "SpecError": "base.diagnostics",
     "Trace": "api.trace",
     "from_dict": "api.spec",
+    "grade": "grading.grader",
     "import_spec": "api.creation",
     "load": "api.spec",
     "loads": "api.spec",

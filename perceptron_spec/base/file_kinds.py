@@ -72,12 +72,13 @@ _SIGNATURES = {
     FileKind.PICTURE: rb"\x89PNG|\xff\xd8\xff|%PDF-",
     FileKind.DOCUMENT: rb"\{\\rtf",
     FileKind.PAGE: rb"(?i)\s*<(!doctype html|html)",
-    FileKind.REPORT: rb'\{"results": \[|<\?xml.*\s<testsuites name="pspec"',
+    FileKind.REPORT: rb'\{"results": \[|\{"homework": |\{"score": .*"extra_data": \{"undecided"'
+    rb'|<\?xml.*\s<testsuites name="pspec"',
 }
 # For a name that says nothing, such as one that ends in .txt or has no suffix. The first match counts.
 _CONTENTS = {
     FileKind.REPORT: rb"\A([^\n#\"]+: (verified|refuted|invalid|undecided): |::(error|warning) file=|[\d,]+ specs?\b)"
-    rb"|\A((un)?sat|timeout|unknown|error)\r?\n(\(\(X_0 |\Z)",
+    rb"|\A((un)?sat|timeout|unknown|error)\r?\n(\(\(X_0 |\Z)|\Astudent  .* total\r?\n",
     FileKind.PYTHON: rb'\A""".*exported by pspec',
     FileKind.SPEC: rb"(?m)\A(?=(#.*\n|\s)*(---|[{%]|\S+ *:))(?s:.*)(^|[{,]) *[\"']?(inputs|units)[\"']? *:",
     FileKind.BLIF: rb"(?m)^\.(inputs|outputs) ",

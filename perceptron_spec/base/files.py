@@ -17,6 +17,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds schemas/ and specs/ inside the package; a checkout holds them beside it.
 _DATA = _PACKAGE if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent
 SCHEMA_FILE = _DATA / "schemas" / "spec.schema.json"
+HOMEWORK_SCHEMA_FILE = SCHEMA_FILE.with_name("homework.schema.json")
 LIBRARY = _DATA / "specs"
 LIBRARY_PREFIX = "std/"
 

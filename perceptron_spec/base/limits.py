@@ -18,6 +18,8 @@ ERRORS = 100
 """One run stops looking for more errors after this many."""
 DEFAULT_TIMEOUT = 60
 """Seconds, for each spec."""
+GRADING_TIMEOUT = 10
+"""Seconds, for each file of a class. Running out only leaves a mark undecided."""
 DEFAULT_RESTARTS = 5
 
 

@@ -19,6 +19,7 @@ _MODULES = {
     "lint": "lint",
     "plot": "plot",
     "report": "report",
+    "grade": "grade",
     "synth": "synth",
     "train": "train",
     "export": "export",

@@ -56,6 +56,8 @@ class LoadOptions(NamedTuple):
     """Load a submission to be held to this file: it may not read it, or leave its folder. Its claims are dropped."""
     convert: Callable[[bytes, Source], Converted] | None = None
     """Reads ONNX and BLIF. `interop.opening` sets it; without it, only specs can be loaded and used."""
+    off_limits: Sequence[PathLike] = ()
+    """More files that a submission may not read."""
 
 
 _DEFAULTS = LoadOptions()
@@ -184,10 +186,11 @@ class _Load:
             require_kind(source.shown if os.path.islink(source.shown) else source.path, *usable, shown=source.shown)
         limit = limits.YAML_BYTES if FileKind.SPEC in usable else limits.DATA_BYTES
         data = files.read_bytes(source.path, limit, source.shown)
-        reference = None if self.options.reference is None else Source.named(self.options.reference).path
-        if reference is not None and os.path.exists(reference) and os.path.samefile(source.path, reference):
-            remedy = "a submission must build its own network"
-            raise Problem("reads-reference", f"{source.shown} is the reference that this is checked against", remedy)
+        reference = self.options.reference
+        for other in () if reference is None else (Source.named(reference).path, *self.options.off_limits):
+            if os.path.exists(other) and os.path.samefile(source.path, other):
+                problem = f"{source.shown} is the reference that this is checked against"
+                raise Problem("reads-reference", problem, "a submission must build its own network")
         self.files_read[source.shown] = None
         return data
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, ValidationError
@@ -18,7 +19,7 @@ from perceptron_spec.base.files import SCHEMA_FILE
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
 
 _KEYED_BY_NAME = frozenset(
-    ["units", "weights", "params", "connect", "outputs", "domain", "labels", "let", "expect", "columns"]
+    ["units", "weights", "params", "connect", "outputs", "domain", "labels", "let", "expect", "columns", "exercises"]
 )
 _DEEPEST_MAPPING = 4
 _INEXACT = frozenset(["sigmoid", "logistic", "tanh", "softmax", "softplus", "gelu", "elu", "silu", "swish"])
@@ -34,25 +35,25 @@ class Violation(NamedTuple):
 
 
 @cache
-def _validator() -> Draft202012Validator:
-    return Draft202012Validator(json.loads(SCHEMA_FILE.read_bytes()))
+def _validator(schema_file: Path) -> Draft202012Validator:
+    return Draft202012Validator(json.loads(schema_file.read_bytes()))
 
 
 @lru_cache(maxsize=256)
-def _failures(instance: str) -> list[ValidationError]:
+def _failures(instance: str, schema_file: Path) -> list[ValidationError]:
     """Specs in one folder tend to have the same shape."""
-    return list(islice(_validator().iter_errors(json.loads(instance)), limits.ERRORS))
+    return list(islice(_validator(schema_file).iter_errors(json.loads(instance)), limits.ERRORS))
 
 
-def violations(root: Node) -> Iterator[Violation]:
+def violations(root: Node, schema_file: Path = SCHEMA_FILE, root_name: str = "the spec") -> Iterator[Violation]:
     shapes = _Shapes()
     root_shape = shapes.of(root, "", 0)
-    for failure in _failures(json.dumps(shapes.instances[root_shape])):
+    for failure in _failures(json.dumps(shapes.instances[root_shape]), schema_file):
         if failure.validator == "anyOf" and not isinstance(failure.instance, dict):
             continue
         for keys, node in shapes.nodes_at(root, root_shape, list(failure.absolute_path), ()):
             spoils = keys[: 2 if keys[:1] == ("units",) else 1] or ("",)
-            for diagnostic in _explained(failure, node, keys):
+            for diagnostic in _explained(failure, node, keys, root_name):
                 is_harmless = diagnostic.code in ("unknown-key", "unknown-activation", "inexact-activation")
                 yield Violation(diagnostic, () if is_harmless else spoils)
 
@@ -69,7 +70,7 @@ class _Shapes:
     def of(self, node: Node, key: str | None, depth: int) -> int:
         """`key` is the keyword that the node stands under; None in a list or under a user's name."""
         if isinstance(node, Scalar):
-            if key not in ("activation", "header"):
+            if key not in ("activation", "header", "match"):
                 return _SCALAR_SHAPE
             return self._number(("text", node.text.lower() if key == "header" else node.text))
         if isinstance(node, Items):
@@ -125,10 +126,10 @@ class _Shapes:
             yield from self.nodes_at(child, inner, path[1:], (*keys, name))
 
 
-def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> Iterator[Diagnostic]:
+def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...], root_name: str) -> Iterator[Diagnostic]:
     schema: Any = failure.schema
     wanted: Any = failure.validator_value
-    named = next((quoted(key) for key in reversed(keys) if key), "the spec")
+    named = next((quoted(key) for key in reversed(keys) if key), root_name)
     subject = f"an item of {named}" if keys and not keys[-1] else named
     schema_path = list(failure.absolute_schema_path)
     if isinstance(node, Entries) and "propertyNames" in schema_path:
@@ -154,6 +155,8 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...]) -> I
                 yield Diagnostic(
                     "missing-key", f"'{name}' needs '{needed}' beside it", "add it", node.keys[name].location
                 )
+    elif failure.validator == "minProperties":
+        yield Diagnostic("missing-key", f"{subject} is empty", "add one or more", node.location)
     elif failure.validator == "anyOf":
         remedy = "give it weights, weights_by_input, weights_by_unit, argmax or use"
         yield Diagnostic("missing-key", f"{subject} does not say what it computes", remedy, node.location)

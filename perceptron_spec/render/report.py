@@ -97,13 +97,16 @@ def _regions_picture(definition: Definition, result: Result, pixels: int) -> Htm
 
 
 def report_html(sections: Sequence[Section], title: str, against: str | None, passed_over: Sequence[str]) -> str:
-    head = tag("head", _HEAD, tag("title", cut(title)), style_sheet("parts"), style_sheet("page"))
     body = [
-        tag("h1", cut(title)),
         *_summary(sections, against, passed_over),
         *(_section(number, section, len(sections)) for number, section in enumerate(sections, 1)),
     ]
-    return f"<!DOCTYPE html>\n{tag('html', head, tag('body.pspec', *body), lang='en')}\n"
+    return page_html(title, body)
+
+
+def page_html(title: str, body: Sequence[Html]) -> str:
+    head = tag("head", _HEAD, tag("title", cut(title)), style_sheet("parts"), style_sheet("page"))
+    return f"<!DOCTYPE html>\n{tag('html', head, tag('body.pspec', tag('h1', cut(title)), *body), lang='en')}\n"
 
 
 def _summary(sections: Sequence[Section], against: str | None, passed_over: Sequence[str]) -> Iterator[Html]:

@@ -38,9 +38,20 @@ def spec_reference(definition: Definition, options: CheckOptions) -> Reference:
     if all(signal < goal.network.first_unit for signal in signals_read([goal.is_undefined])):
         vacuity.require_defined(goal, options.method)
     vacuity.require_meaningful(goal, options.method)
+    claims = claims._replace(output_domains={**_word_domains(goal), **claims.output_domains})
     interface = Interface(network.inputs, network.output_layout, by_position, by_position)
     answer_files = (definition.path, *sorted(set(definition.files) - used_specs(definition)))
     return Reference(definition.path, interface, claims._replace(is_vetted=True), definition.files, answer_files)
+
+
+def _word_domains(goal: Goal) -> Mapping[str, OutputDomain]:
+    """A bus that must equal one number is made of bits, whatever activation a submission gives it."""
+    return {
+        name: OutputDomain(BINARY, check.source.location)
+        for check in goal.expectations
+        if check.port and len(check.expected) != check.port.width
+        for name in check.port.elements
+    }
 
 
 def _implied_domains(definition: Definition, claims: Claims) -> Mapping[str, OutputDomain]:

@@ -11,23 +11,26 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
+from typing import Generic, TypeVar
 
 from perceptron_spec.base.progress import listening, report_progress
 from perceptron_spec.model.result import Result
 from perceptron_spec.provers.search import TIMED_OUT
 from perceptron_spec.runner.check import undecided
 
-Check = Callable[[str], Result]
+_T = TypeVar("_T")
 
 GRACE_SECONDS = 5.0
 """A worker keeps the time limit itself. This is for it to start, and to explain an answer found at the last moment."""
 _PROGRESS_SECONDS = 0.5
 
 
-def in_processes(check: Check, paths: Sequence[str], jobs: int, timeout: float | None) -> Generator[Result, None, None]:
-    """`map(check, paths)`. No process outlives it, however it ends."""
+def in_processes(
+    check: Callable[[str], _T], paths: Sequence[str], jobs: int, timeout: float | None
+) -> Generator[_T | Result, None, None]:
+    """`map(check, paths)`, with a Result for each process that is lost. No process outlives it, however it ends."""
     patience = math.inf if timeout is None else timeout + GRACE_SECONDS
-    waiting, finished = deque(enumerate(paths)), dict[int, Result]()
+    waiting, finished = deque(enumerate(paths)), dict[int, _T | Result]()
     workers = [_Worker(check) for _ in range(min(jobs, len(paths)))]
 
     def hand_out() -> None:
@@ -49,12 +52,12 @@ def in_processes(check: Check, paths: Sequence[str], jobs: int, timeout: float |
             worker.end()
 
 
-class _Worker:
+class _Worker(Generic[_T]):
     """A place for one process, which is started when there is work and again after it has died."""
 
-    connection: "Connection[str, Result]"
+    connection: "Connection[str, _T]"
 
-    def __init__(self, check: Check) -> None:
+    def __init__(self, check: Callable[[str], _T]) -> None:
         self.check = check
         self.process: multiprocessing.Process | None = None
         self.task: tuple[int, str] | None = None
@@ -72,7 +75,7 @@ class _Worker:
         with suppress(OSError):  # `outcome` will find it dead.
             self.connection.send(task[1])
 
-    def outcome(self, patience: float) -> tuple[int, Result] | None:
+    def outcome(self, patience: float) -> tuple[int, _T | Result] | None:
         """The task's position and result, once there is one."""
         if self.task is None:
             return None
@@ -100,7 +103,7 @@ class _Worker:
             self.process = None
 
 
-def _serve(check: Check, connection: "Connection[Result, str]") -> None:
+def _serve(check: Callable[[str], _T], connection: "Connection[_T, str]") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends its workers.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with listening(None), suppress(EOFError, OSError):

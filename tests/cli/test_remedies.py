@@ -29,6 +29,7 @@ PRINTED_BY = {
     "cli/quiz": "run",
     "cli/check_options": "verify report",
     "runner/": "verify report",
+    "grading/": "grade",
     "interop/onnx/exporter": "export",
     "interop/numpy_export": "export",
     "interop/": "import",

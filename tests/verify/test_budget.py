@@ -81,9 +81,9 @@ def test_uses_reaches_through_helpers_and_specs_in_place(used, tmp_path):
 
 
 def test_an_allowed_spec_may_use_others_and_a_folder_called_std_is_not_the_library(tmp_path):
-    assert len(ps.load("std/ripple_adder").definition.files) > 1
-    adder = "{inputs: 'a[8], b[8], c', units: {s: {use: std/ripple_adder, from: [a, b, c]}}, outputs: {y: s.cout}, "
-    assert ps.loads(adder + "expect: {y: a + b + c > 255}, budget: {uses: [std/ripple_adder]}}").verify().ok
+    assert "std/nand.yaml" in ps.load("std/nand_xor").definition.files
+    spec = CLAIMS.replace("[y]", "{y: g.y}") + "units: {g: {use: std/nand_xor, from: [a, b]}}\n"
+    assert ps.loads(spec + "budget: {uses: [std/nand_xor]}").verify().ok
     (tmp_path / "std").mkdir()
     (tmp_path / "std/xor.yaml").write_text(XOR)
     assert ps.loads(using("./std/xor.yaml") + "budget: {uses: []}").verify().ok
