@@ -16,6 +16,7 @@ from perceptron_spec.runner.workers import in_processes
 
 _MOST_JOBS = 8
 """By default, since each may need much memory."""
+_NO_MEMORY = ("worker-died", "too-large")
 
 
 def grade(
@@ -36,12 +37,7 @@ def grade(
 def grade_roll(homework: Homework, roll: Roll, timeout: float | None, jobs: int | None) -> Gradebook:
     exercises = {exercise.name: exercise for exercise in homework.exercises}
     exercise_of = {path: exercises[name] for student in roll.students for name, path in student.handed_in.items()}
-    mark = partial(_mark, exercise_of, homework, timeout)
-    outcomes = in_processes(mark, list(exercise_of), jobs or min(core_count(), _MOST_JOBS), timeout and 2 * timeout)
-    found = {
-        path: stopped_mark(outcome) if isinstance(outcome, Result) else outcome
-        for path, outcome in zip(exercise_of, outcomes, strict=True)
-    }
+    found = _mark_files(exercise_of, homework, timeout, jobs or min(core_count(), _MOST_JOBS))
     marks = {
         student.name: {
             name: found[student.handed_in[name]]
@@ -52,6 +48,21 @@ def grade_roll(homework: Homework, roll: Roll, timeout: float | None, jobs: int 
         for student in roll.students
     }
     return Gradebook(homework.name, {name: each.points for name, each in exercises.items()}, marks, roll.passed_over)
+
+
+def _mark_files(
+    exercise_of: Mapping[str, Exercise], homework: Homework, timeout: float | None, jobs: int
+) -> dict[str, Mark]:
+    mark, patience = partial(_mark, exercise_of, homework, timeout), timeout and 2 * timeout
+    outcomes = in_processes(mark, list(exercise_of), jobs, patience)
+    found = dict(zip(exercise_of, map(_as_mark, outcomes), strict=True))
+    # It may have been another student's file that took the memory, so these are tried again alone.
+    starved = [path for path in found if jobs > 1 and any(each.code in _NO_MEMORY for each in found[path].for_teacher)]
+    return found | dict(zip(starved, map(_as_mark, in_processes(mark, starved, 1, patience)), strict=True))
+
+
+def _as_mark(outcome: Mark | Result) -> Mark:
+    return stopped_mark(outcome) if isinstance(outcome, Result) else outcome
 
 
 def _mark(exercise_of: Mapping[str, Exercise], homework: Homework, timeout: float | None, path: str) -> Mark:

@@ -131,6 +131,9 @@ def test_a_library_reference_is_barred_only_from_its_own_exercise():
 def test_a_crash_or_a_hang_costs_only_its_own_mark(monkeypatch):
     def faulty(path, *rest, real=grader.mark_file):
         faults = {"crash": lambda: os._exit(1), "hang": lambda: time.sleep(600)}
+        if Path(path).parent.name == "right" and not os.path.exists("has-died"):
+            save("has-died", "")
+            os._exit(1)
         return faults.get(Path(path).parent.name, lambda: real(path, *rest))()
 
     monkeypatch.setattr(grader, "mark_file", faulty)
@@ -142,7 +145,7 @@ def test_a_crash_or_a_hang_costs_only_its_own_mark(monkeypatch):
     save("class/huge/task.yaml", "inputs: x\nunits:\n  u[i]: {for: i in range(10**9), weights: {x: 1}}\noutputs: u")
     os.mkdir("class/pipe")
     os.mkfifo("class/pipe/task.yaml")
-    found = {name: mark["score"] for name, mark in marks("--timeout", 1, "-j", 1).items()}
+    found = {name: mark["score"] for name, mark in marks("--timeout", 1, "-j", 2).items()}
     assert found == {"binary": 0, "crash": None, "hang": None, "huge": 0, "pipe": 0, "right": 6}
 
 
@@ -187,16 +190,16 @@ def test_a_broken_homework_is_refused_and_nothing_is_written(text, said):
 @pytest.mark.parametrize(
     ("table", "key", "value"),
     [
-        (XOR_TABLE.encode("utf-16"), "encoding", "utf-16"),
-        ("x1 x2 | y\n0 1 | 1\n1 0 | 1\n", "unlisted_rows", "0"),
-        ("y,x1,x2\n0,0,0\n1,1,0\n0,1,1\n", "outputs", "[y], unlisted_rows: skip"),
+        ("x1,x2,y\n0,0,0\n0,1,1\n1,0,1\n1,1,1\n".encode("utf-16"), "encoding", "utf-16"),
+        ("x1 x2 | y\n0 0 | 0\n", "unlisted_rows", "1"),
+        ("y,x1,x2\n0,0,0\n1,0,1\n1,1,0\n1,1,1\n", "outputs", "[y]"),
     ],
 )
 def test_the_key_that_an_error_names_works(table, key, value):
     homework(table, "t.csv")
-    save("class/s/task.yaml", XOR)
+    save("class/s/task.yaml", OR)
     assert f"the key '{key}'" in pspec("grade", "teacher/hw.yaml", "class").stderr
-    assert mark_of(XOR, table, name="t.csv", more=f"{key}: {value}")["score"] == 6
+    assert mark_of(OR, table, name="t.csv", more=f"{key}: {value}")["score"] == 6
 
 
 def test_params_and_match_and_root():
