@@ -12,11 +12,11 @@ from perceptron_spec.grading.marks import Gradebook, Mark
 from perceptron_spec.grading.students import Roll, find_students, why_missing
 from perceptron_spec.loader.load import PathLike
 from perceptron_spec.model.result import Result
+from perceptron_spec.runner.check import OUT_OF_MEMORY
 from perceptron_spec.runner.workers import in_processes
 
 _MOST_JOBS = 8
 """By default, since each may need much memory."""
-_NO_MEMORY = ("worker-died", "too-large")
 
 
 def grade(
@@ -57,8 +57,12 @@ def _mark_files(
     outcomes = in_processes(mark, list(exercise_of), jobs, patience)
     found = dict(zip(exercise_of, map(_as_mark, outcomes), strict=True))
     # It may have been another student's file that took the memory, so these are tried again alone.
-    starved = [path for path in found if jobs > 1 and any(each.code in _NO_MEMORY for each in found[path].for_teacher)]
+    starved = [path for path in found if jobs > 1 and _lacked_memory(found[path])]
     return found | dict(zip(starved, map(_as_mark, in_processes(mark, starved, 1, patience)), strict=True))
+
+
+def _lacked_memory(mark: Mark) -> bool:
+    return any(found.code == "worker-died" or found.problem == OUT_OF_MEMORY.problem for found in mark.for_teacher)
 
 
 def _as_mark(outcome: Mark | Result) -> Mark:

@@ -14,7 +14,7 @@ from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.load import LoadOptions, PathLike, placed
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
-from perceptron_spec.provers.prover import Method
+from perceptron_spec.provers.prover import Method, Obstacle
 from perceptron_spec.provers.search import TIMED_OUT
 from perceptron_spec.runner.options import CheckOptions, Match, unlisted_rows_of
 from perceptron_spec.runner.subject import Subject
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from perceptron_spec.runner.reference import Reference
 
 _T = TypeVar("_T")
+OUT_OF_MEMORY = Obstacle("too-large", "the memory ran out", "check a smaller size")
 
 
 def reference_of(options: CheckOptions) -> "Reference":
@@ -125,7 +126,7 @@ def guarded(path: str, timeout: float | None, work: Callable[[], _T]) -> _T | Re
     except Undecided as doubt:
         return undecided(path, *doubt.obstacle)
     except MemoryError:
-        return undecided(path, "too-large", "the memory ran out", "check a smaller size")
+        return undecided(path, *OUT_OF_MEMORY)
     except Exception as bug:
         problem = f"pspec failed on this file ({type(bug).__name__}: {bug})"
         return undecided(path, "internal-error", problem, "this is a bug in pspec: please report it", "error")
