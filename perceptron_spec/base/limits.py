@@ -20,6 +20,7 @@ DEFAULT_TIMEOUT = 60
 """Seconds, for each spec."""
 GRADING_TIMEOUT = 10
 """Seconds, for each file of a class. Running out only leaves a mark undecided."""
+DEFAULT_EPOCHS = 1000
 DEFAULT_RESTARTS = 5
 
 

@@ -30,6 +30,9 @@ class TargetRows(NamedTuple):
     cares: Array
     """Booleans in the shape of `outputs`, true where the claims fix the value."""
 
+    def take(self, rows: Array) -> "TargetRows":
+        return TargetRows(self.inputs.take(rows), self.outputs.take(rows), self.cares[rows])
+
 
 class _Wanted(NamedTuple):
     """One claim wants a flat output to be `values`, on the rows `where`."""

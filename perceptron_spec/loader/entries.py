@@ -170,6 +170,7 @@ class UnitReader:
             raise error("wrong-shape", "this size is not that of the weights", remedy, given["size"].location)
         size = len(matrix.rows) if matrix else size
         kind: PartKind = "unit" if size is None else "layer"
+        part = part._replace(has_threshold="threshold" in given)
         part = self.wiring.allot(part, kind, size or 1, None, learns, matrix.key if matrix else "")
         copies.append(_Copy(part, loop_values, matrix))
         return Wire(part.first) if size is None else Bus([Wire(part.first + offset) for offset in range(size)])

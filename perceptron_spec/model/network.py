@@ -41,6 +41,8 @@ class Part(NamedTuple):
     """For a layer, `weights_by_input` or `weights_by_unit`."""
     library_name: str = ""
     """For a used spec that is named as `std/NAME`, that name."""
+    has_threshold: bool = False
+    """Whether the bias is written as a `threshold`."""
 
     @property
     def name(self) -> str:
@@ -151,6 +153,11 @@ class Network:
             return False
         part, offset = self.part(signal)
         return part.used.is_inside_argmax(offset) if part.used else part.kind == "argmax"
+
+    def has_threshold(self, signal: int) -> bool:
+        """Whether a unit is written with a `threshold`, and so is to be shown with one."""
+        part, offset = self.part(signal)
+        return part.used.has_threshold(offset) if part.used else part.has_threshold
 
     def exact_bounds(self, signals: Iterable[int]) -> dict[int, Interval]:
         """On these signals and all that feed them, by interval arithmetic."""

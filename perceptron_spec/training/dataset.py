@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -182,10 +183,21 @@ class Dataset:
             found_margins = batch.margins(batch.sums(parameters[None]))[0]
             wrong = self._random.permutation(np.flatnonzero(found_margins < 0))[: max(self.batch.row_count // 8, 128)]
             if len(wrong):
-                self._extend(TargetRows(found.inputs.take(wrong), found.outputs.take(wrong), found.cares[wrong]))
+                self._extend(found.take(wrong))
                 return True
             parents, margins = _stacked(found.inputs, parents), np.concatenate([found_margins, margins])
         return False
+
+
+def rows_as_written(goal: Goal) -> TargetRows:
+    """The table's rows in its own order, then any others that the claims fix, in counting order."""
+    found = [targets_at(goal, goal.points.inputs, goal.points)] if goal.points else []
+    if every := every_target(goal, _MOST_ENUMERATED):
+        found.append(every.take(_is_new(every.inputs, found[0].inputs)) if found else every)
+    if not any(len(each.cares) for each in found):
+        problem = f"the claims give no list of rows to go through, or one of over {_MOST_ENUMERATED:,}"
+        raise error("no-rows", problem, "list each row on its own in a truth_table", goal.claims.location)
+    return reduce(_joined, found)
 
 
 def _stacked(first: Scaled, second: Scaled) -> Scaled:

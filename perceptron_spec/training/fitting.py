@@ -23,6 +23,8 @@ from perceptron_spec.training.surrogate_builder import as_float
 _POLISHED = 3
 """So many of the best networks of an attempt are finished with Newton steps."""
 _MOST_DOUBLINGS = 5
+_RULE_NANOSECONDS = 2e8
+"""The perceptron rule may need a number of updates that is exponential in the inputs, so its work is capped."""
 
 
 class Fitter:
@@ -63,12 +65,12 @@ class Fitter:
     def by_rule(self, learns_bias: Mapping[int, bool]) -> dict[int, Unit] | None:
         """The rule's own exact units, if it applies and gets there with short numbers."""
         rule, recorder = PerceptronRule.if_applicable(self._dataset.constraints, learns_bias), self._recorder
-        if rule is None or not rule.is_affordable:
+        if rule is None or rule.epoch_nanoseconds >= _RULE_NANOSECONDS / 4:
             return None
         trace = RuleTrace(self._dataset.goal.network, rule, self._trace) if self._trace else None
         recorder.units(rule.units(), 0)
         try:
-            for update in rule.updates(self.slack):
+            for update in rule.updates(self.slack, most_nanoseconds=_RULE_NANOSECONDS):
                 if trace:
                     trace.update(update)
                 if recorder.line_unit:

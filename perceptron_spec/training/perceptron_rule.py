@@ -1,24 +1,32 @@
-"""The perceptron rule, in exact arithmetic: from weights of 0, through the rows in order, at a rate of 1."""
+"""The perceptron rule, in exact arithmetic: through the rows in order, w += rate * (target - output) * x."""
 
+import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from fractions import Fraction
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
-from perceptron_spec.base.numbers import ratio
+from perceptron_spec.base.diagnostics import SpecError, error
+from perceptron_spec.base.limits import DEFAULT_EPOCHS
+from perceptron_spec.base.numbers import Number, ratio
+from perceptron_spec.claims.goal import Goal
 from perceptron_spec.engines.layered.evaluator import exact_values
 from perceptron_spec.model.argmax import comparisons_of, scores_of
+from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, magnitude
 from perceptron_spec.model.units import Unit
 from perceptron_spec.training.constraints import Constraints, deciders
+from perceptron_spec.training.dataset import rows_as_written
+from perceptron_spec.training.learned_entries import LearnedEntries
+from perceptron_spec.training.surrogate_builder import affected_by
 
-_MOST_EPOCHS = 1000
-_MOST_NANOSECONDS = 2e8
-"""The rule may need a number of updates that is exponential in the inputs, so its estimated work is capped."""
 _CHUNK_NANOSECONDS = 25_000
 _CHUNK_ROWS = 32
 """So many rows at a time are searched for the next mistake."""
+
+Ending = Literal["converged", "cycle", "stopped"]
 
 
 class Update(NamedTuple):
@@ -30,44 +38,96 @@ class Update(NamedTuple):
     """For each unit: 1 where the row was added to its weights, -1 where it was subtracted, else 0."""
 
 
+class Step(NamedTuple):
+    """One row shown to the layer: a line of the table that a student fills in. Epochs count from 1, and rows from 0."""
+
+    epoch: int
+    row: int
+    inputs: tuple[Number, ...]
+    """The network's flat inputs."""
+    sums: tuple[Number, ...]
+    """Each unit's sum before the update, bias included."""
+    outputs: tuple[Number, ...]
+    """Each unit's value before the update; under an argmax, the one class chosen."""
+    targets: tuple[Number | None, ...]
+    """What `outputs` should be. None where any value will do."""
+    units: dict[int, Unit]
+    """By signal, after the update, as `Network.with_units` takes them."""
+
+    @property
+    def is_right(self) -> bool:
+        return all(target in (None, output) for output, target in zip(self.outputs, self.targets, strict=True))
+
+
 class PerceptronRule:
-    """One layer that reads known values: threshold units that each have a target, or the scores under an argmax."""
+    """One layer that reads known values: threshold units that each have a target, or the scores under an argmax.
+
+    A unit marked `learn` starts from 0, and any other from its written weights. With no `rate`, a wrong row is simply
+    added or subtracted, even where the error is 2 because the outputs are -1 and 1. An instance runs once.
+    """
 
     def __init__(
-        self, constraints: Constraints, learns_bias: Mapping[int, bool], signals: list[int], index: int | None
+        self,
+        constraints: Constraints,
+        learns_bias: Mapping[int, bool],
+        signals: list[int],
+        index: int | None,
+        rate: Number | None,
+        most_epochs: int,
     ) -> None:
-        network = constraints.network
-        self.signals, self.index = signals, index
+        self.constraints, self.network = constraints, constraints.network
+        self.signals, self.index, self.rate, self._most_epochs = signals, index, rate, most_epochs
         self.learns_bias = [learns_bias[signal] for signal in signals]
-        self._stand_ins = [network.unit(signal) for signal in signals]
-        self.sources = list(dict.fromkeys(source for unit in self._stand_ins for source in unit.sources))
+        self._starts = [self._start(signal, learns_bias[signal]) for signal in signals]
+        self.sources = list(dict.fromkeys(source for unit in self._starts for source in unit.sources))
         self._column_of = {source: column for column, source in enumerate(self.sources)}
-        self.points = exact_values(network, self.sources, constraints.inputs)
-        biases = Scaled.of([[0 if learns_bias[signal] else network.unit(signal).bias for signal in signals]])
-        # Rows and weights are both integers over this denominator. The last column is the constant 1.
-        self._one = self.points.denominator * biases.denominator
-        largest = max(magnitude(self.points.numerators) * biases.denominator, self._one)
-        largest_weight = largest * _MOST_EPOCHS * constraints.row_count + magnitude(biases.numerators) * self._one
-        dtype = np.int64 if largest * largest_weight * (len(self.sources) + 1) < INT64_SAFE else object
-        self._rows = np.full((constraints.row_count, len(self.sources) + 1), self._one, dtype=dtype)
-        self._rows[:, :-1] = self.points.numerators.astype(dtype) * biases.denominator
-        self._weights = np.zeros((len(signals), len(self.sources) + 1), dtype=dtype)
-        self._weights[:, -1] = biases.numerators[0].astype(dtype) * self.points.denominator
-        self._learned = np.zeros(self._weights.shape, dtype=np.int8)
-        for position, unit in enumerate(self._stand_ins):
-            self._learned[position, [self._column_of[source] for source in unit.sources]] = 1
-        self._learned[:, -1] = self.learns_bias
-        self._least_firing = np.array([int(not unit.activation.fires_at_zero) for unit in self._stand_ins])
+        self.points = exact_values(self.network, self.sources, constraints.inputs)
+        self._make_arrays()
+        self._least_firing = np.array([int(not unit.activation.fires_at_zero) for unit in self._starts])
         self._hopeless = int(constraints.hopeless.sum())
         self._wanted = _wanted_signs(constraints, signals, index) * ~constraints.hopeless[:, None]
-        self._row_nanoseconds = self._weights.size * (40 if dtype is object else 1)
+        self._row_nanoseconds = self._weights.size * (40 if self._weights.dtype == object else 1)
         self.errors: list[int] = []
         """The wrong rows at the start, and after each epoch so far."""
+        self.ending: Ending | None = None
+        """None until the run is over."""
         self.repeats: int | None = None
-        """If the weights came back to what they were after an earlier epoch, that epoch."""
+        """In a cycle, the earlier epoch that ended on the same weights; 0 for the start."""
+
+    def _start(self, signal: int, learns_bias: bool) -> Unit:
+        unit = self.network.unit(signal)
+        if not self.network.part(signal)[0].learns:
+            return unit
+        return unit._replace(weights=[0] * len(unit.sources), bias=0 if learns_bias else unit.bias)
+
+    def _make_arrays(self) -> None:
+        """Rows and weights as integers, each over a denominator of its own. The last column is the constant 1."""
+        one, rate = self.points.denominator, self.rate or 1
+        numbers = {number.denominator for unit in self._starts for number in (*unit.weights, unit.bias)}
+        self._denominator = math.lcm(one * rate.denominator, *numbers)
+        weights = np.zeros((len(self.signals), len(self.sources) + 1), dtype=object)
+        gains = weights.copy()
+        for position, unit in enumerate(self._starts):
+            columns = [*(self._column_of[source] for source in unit.sources), -1]
+            weights[position, columns] = [int(number * self._denominator) for number in (*unit.weights, unit.bias)]
+            miss = 1 if self.rate is None else 1 - (unit.activation.least or 0)
+            gains[position, columns] = int(rate * miss * (self._denominator // one))
+            gains[position, -1] *= self.learns_bias[position]
+        largest, row_count = max(magnitude(self.points.numerators), one), self.constraints.row_count
+        largest_weight = largest * magnitude(gains) * self._most_epochs * row_count + magnitude(weights)
+        dtype = np.int64 if largest * max(largest_weight, 1) * weights.shape[1] < INT64_SAFE else object
+        self._weights, self._gains = weights.astype(dtype), gains.astype(dtype)
+        self._rows = np.full((row_count, weights.shape[1]), one, dtype=dtype)
+        self._rows[:, :-1] = self.points.numerators.astype(dtype)
 
     @classmethod
-    def if_applicable(cls, constraints: Constraints, learns_bias: Mapping[int, bool]) -> "PerceptronRule | None":
+    def if_applicable(
+        cls,
+        constraints: Constraints,
+        learns_bias: Mapping[int, bool],
+        rate: Number | None = None,
+        most_epochs: int = DEFAULT_EPOCHS,
+    ) -> "PerceptronRule | None":
         """None unless the rule applies to this wiring."""
         network, signals = constraints.network, list(constraints.signs)
         indices = [
@@ -83,37 +143,63 @@ class PerceptronRule:
             for signal in signals
         )
         applies = signals and is_one_layer and not (constraints.ranges or constraints.choices)
-        return cls(constraints, learns_bias, signals, index) if applies else None
+        return cls(constraints, learns_bias, signals, index, rate, most_epochs) if applies else None
 
-    def updates(self, slack: int) -> Iterator[Update]:
-        """Ends when at most `slack` rows are wrong, the weights repeat, or the work is spent."""
+    def steps(self, slack: int = 0) -> Iterator[Step]:
+        """Every row of every epoch, up to an epoch with no mistake. Afterwards `ending` says why it ended."""
+        units = self.units()
+        for update in self.updates(slack, every_row=True):
+            units = self.units() if update.changes.any() else units
+            sums, wanted = update.sums.row(0), self._wanted[update.row].tolist()
+            outputs: list[Number]
+            targets: list[Number | None]
+            if self.index is None:
+                rules = [unit.activation.apply for unit in self._starts]
+                outputs = [apply(total) for apply, total in zip(rules, sums, strict=True)]
+                targets = [apply(sign) if sign else None for apply, sign in zip(rules, wanted, strict=True)]
+            else:
+                outputs, targets = [sums.index(max(sums))], [wanted.index(1) if 1 in wanted else None]
+            inputs = tuple(self.constraints.inputs.row(update.row))
+            yield Step(update.epoch, update.row, inputs, tuple(sums), tuple(outputs), tuple(targets), units)
+
+    def updates(self, slack: int, every_row: bool = False, most_nanoseconds: float = math.inf) -> Iterator[Update]:
+        """Ends when at most `slack` rows are wrong, the weights repeat, or the epochs or the estimated work are spent.
+
+        With `every_row` the right rows are given too, and a run that converges ends with an epoch of them.
+        """
         seen: dict[tuple[int, ...], int] = {}
         spent, total = 0.0, len(self._rows)
-        for epoch in range(_MOST_EPOCHS + 1):
+        for epoch in range(self._most_epochs + 1):
             row = 0
-            while epoch and row < total and spent < _MOST_NANOSECONDS:
+            while epoch and row < total and spent < most_nanoseconds:
                 check_deadline()
                 sums, changes = self._mistakes(slice(row, row + _CHUNK_ROWS))
                 spent += _CHUNK_NANOSECONDS + len(sums) * self._row_nanoseconds
-                wrong = np.flatnonzero(changes.any(axis=1))
-                if not len(wrong):
-                    row += _CHUNK_ROWS
-                    continue
-                first = int(wrong[0])
-                self._weights += changes[first, :, None] * self._learned * self._rows[row + first]
-                yield Update(epoch, row + first, Scaled(sums[first : first + 1], self._one**2), changes[first])
-                row += first + 1
+                wrong = np.flatnonzero(changes.any(axis=1))[:1].tolist()
+                passed = wrong[0] + 1 if wrong else len(sums)
+                for offset in range(passed) if every_row else wrong:
+                    self._weights += changes[offset, :, None] * self._gains * self._rows[row + offset]
+                    scaled = Scaled(sums[offset : offset + 1], self.points.denominator * self._denominator)
+                    yield Update(epoch, row + offset, scaled, changes[offset])
+                row += passed
             self.errors.append(self._hopeless + int(self._mistakes(slice(None))[1].any(axis=1).sum()))
             spent += total * self._row_nanoseconds
-            if self.errors[-1] <= max(slack, self._hopeless) or spent >= _MOST_NANOSECONDS:
+            if self.errors[-1] <= max(slack, self._hopeless):
+                needs_clean_epoch = every_row and not self.errors[-1] and self.errors[-2:] != [0, 0]
+                if not needs_clean_epoch or epoch == self._most_epochs:
+                    self.ending = "converged" if self.errors[-1] <= slack else "stopped"
+                    return
+            elif spent >= most_nanoseconds:
+                break
+            elif (earlier := seen.setdefault(tuple(self._weights.ravel().tolist()), epoch)) != epoch:
+                self.ending, self.repeats = "cycle", earlier
                 return
-            if (earlier := seen.setdefault(tuple(self._weights.ravel().tolist()), epoch)) != epoch:
-                self.repeats = earlier
-                return
+        self.ending = "stopped"
 
     @property
-    def is_affordable(self) -> bool:
-        return len(self._rows) * self._row_nanoseconds < _MOST_NANOSECONDS / 4
+    def epoch_nanoseconds(self) -> int:
+        """An estimate of the least work in one epoch."""
+        return len(self._rows) * self._row_nanoseconds
 
     def _mistakes(self, rows: slice) -> tuple[Array, Array]:
         """Each unit's sum on these rows, and the change that each row calls for."""
@@ -124,14 +210,49 @@ class PerceptronRule:
         return sums, wanted - (chosen & wanted.any(axis=1, keepdims=True))
 
     def unit(self, position: int) -> Unit:
-        weights, stand_in = self._weights[position].tolist(), self._stand_ins[position]
-        return stand_in._replace(
-            weights=[ratio(weights[self._column_of[source]], self._one) for source in stand_in.sources],
-            bias=ratio(weights[-1], self._one),
+        weights, start = self._weights[position].tolist(), self._starts[position]
+        return start._replace(
+            weights=[ratio(weights[self._column_of[source]], self._denominator) for source in start.sources],
+            bias=ratio(weights[-1], self._denominator),
         )
 
     def units(self) -> dict[int, Unit]:
+        """By signal, as they now stand."""
         return {signal: self.unit(position) for position, signal in enumerate(self.signals)}
+
+
+def rule_for(
+    definition: Definition, rate: Number = 1, keeps_bias: bool = False, most_epochs: int = DEFAULT_EPOCHS
+) -> PerceptronRule:
+    """The rule for the units marked `learn` or, if none is, for all. Raises a SpecError that says why it cannot run."""
+    if not isinstance(rate, int | Fraction) or rate <= 0:
+        raise ValueError(f"the rate is {rate}, but it must be a number above 0")
+    marked = [part for part in definition.network.names.parts if part.learns]
+    network = definition.network if marked else definition.runnable()
+    if marked:
+        learns_bias = LearnedEntries(definition).learns_bias
+    else:
+        own = (part for part in network.names.parts if part.kind in ("unit", "layer"))
+        learns_bias = {signal: True for part in own for signal in network.part_signals(part)}
+    learns_bias = {signal: learns and not keeps_bias for signal, learns in learns_bias.items()}
+    rule = None
+    if learns_bias:
+        goal = Goal(network, definition.claims)
+        constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
+        rule = PerceptronRule.if_applicable(constraints, learns_bias, rate, most_epochs)
+    if rule is None:
+        problem = "the perceptron rule trains one layer of threshold units, each an output with a target"
+        remedy = "write 'weights: learn' in the units to train, and leave out --rule"
+        raise error("not-one-layer", problem, remedy, definition.key_location("units"))
+    return rule
+
+
+def rule_applies(definition: Definition) -> bool:
+    try:
+        rule_for(definition)
+    except SpecError:
+        return False
+    return True
 
 
 def _wanted_signs(constraints: Constraints, signals: list[int], index: int | None) -> Array:
