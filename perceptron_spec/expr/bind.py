@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from perceptron_spec.base.diagnostics import Problem, did_you_mean
+from perceptron_spec.base.lookalikes import lookalike_remedy
 from perceptron_spec.base.numbers import Number, format_number
 from perceptron_spec.expr import build, constants, functions, operators, terms, values
 from perceptron_spec.expr import syntax as s
@@ -14,6 +15,11 @@ from perceptron_spec.expr.values import COLLECTIONS, Value, items_of
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.names import Bus, Wire
 
+_TEXTBOOK_NAMES = {
+    "x0": "for the input that is always 1, write 1; for any other, declare it under inputs",
+    "bias": "write 'bias' beside 'weights', not inside it; or declare it under params",
+    "threshold": "write 'threshold' beside 'weights', not inside it; or declare it under params",
+}
 _TRUTH_WORDS = {"true": True, "True": True, "false": False, "False": False}
 _FIXED = (int, bool, Fraction)
 
@@ -49,7 +55,8 @@ class Binder(Loops):
         if value is None:
             if node.name in _TRUTH_WORDS:
                 return _TRUTH_WORDS[node.name]
-            remedy = did_you_mean(node.name, self.names, "declare it under inputs, units or params")
+            remedy = lookalike_remedy(node.name) or _TEXTBOOK_NAMES.get(node.name, "")
+            remedy = remedy or did_you_mean(node.name, self.names, "declare it under inputs, units or params")
             raise Problem("unknown-name", f"'{node.name}' is not a signal or a param", remedy)
         if type(value) is Let:
             self.faults += value.faults

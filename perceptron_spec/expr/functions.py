@@ -6,6 +6,7 @@ from functools import reduce
 from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr import build, constants, terms
+from perceptron_spec.expr.parse import GATES
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.expr.values import Reader, Value, elements_of, items_of, range_size
 from perceptron_spec.model.formula import Op
@@ -29,6 +30,8 @@ def check_known(name: str) -> None:
         remedy = did_you_mean(_OTHER_NAMES.get(name, name), known)
         if name in ("int", "bool", "floor"):
             remedy = "a truth value is already 0 or 1, and x // 1 rounds down"
+        elif gate := {**GATES, "not": "not {}"}.get(name.lower()):
+            remedy = f"write '{gate.format('a', 'b')}'"
         raise Problem("unknown-function", f"'{name}' is not a function", remedy)
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Problem, quoted
+from perceptron_spec.base.lookalikes import lookalike_remedy
 from perceptron_spec.base.numbers import UNSIGNED_NUMBER, normal_name, parse_number, plain_text
 from perceptron_spec.expr import syntax as s
 
@@ -24,16 +25,22 @@ _FOREIGN = {
     "||": "write 'or'",
     "=": "write '==' to compare",
     "?": "write 'x if condition else y'",
-    "xor": "write '^'",
-    "AND": "write 'and'",
-    "OR": "write 'or'",
-    "XOR": "write '^'",
     "mod": "write '%'",
     "in": "compare with '==', or write any(x == v for v in [...])",
     "for": "put the generator in parentheses",
     "'": "expressions hold only numbers and names, and are never run as Python",
     '"': "expressions hold only numbers and names, and are never run as Python",
 }
+GATES = {
+    "and": "{} and {}",
+    "or": "{} or {}",
+    "xor": "{} ^ {}",
+    "nand": "not ({} and {})",
+    "nor": "not ({} or {})",
+    "xnor": "not ({} ^ {})",
+    "implies": "not {} or {}",
+}
+"""How to write each gate of two inputs."""
 _UNBALANCED = "inside [...] or {...} YAML splits at every comma, so put the whole expression in quotes"
 
 
@@ -83,8 +90,21 @@ class _Parser:
             return Problem("bad-expression", f"{shown} is a percentage", "write it as a share, such as 0.95")
         if found == _END:
             return Problem("bad-expression", f"{shown} ends too soon", f"write {wanted} next")
-        remedy = _FOREIGN.get(found, f"write {wanted} there")
+        previous = self.texts[self.position - 1] if self.position else _END
+        remedy = (
+            self._gate_remedy() or _FOREIGN.get(found) or lookalike_remedy(found + previous) or f"write {wanted} there"
+        )
         return Problem("bad-expression", f"{quoted(found)} is not expected in {shown}", remedy)
+
+    def _gate_remedy(self) -> str:
+        """For a gate's name between its operands, or NOT before one."""
+        found, before = self.texts[self.position].lower(), self.texts[: self.position]
+        if before and before[-1] in ("NOT", "Not"):
+            return "write 'not'"
+        if found not in GATES or not before or (found == self.texts[self.position] and found in ("and", "or")):
+            return ""
+        is_whole = self.kinds[:4] == ["name", "name", "name", None]
+        return f"write '{GATES[found].format(*(self.texts[0:3:2] if is_whole else 'ab'))}'"
 
     def items(self, closer: str) -> tuple[tuple[s.Syntax, ...], bool]:
         """The items up to `closer`, and whether commas (or there being none) make them a list."""
@@ -213,8 +233,7 @@ class _Parser:
         token = self.texts[self.position]
         name = normal_name(token)
         if name is None:
-            raise Problem(
-                "bad-name", f"{quoted(token)} is not a name", "use letters, digits and _, and ASCII operators"
-            )
+            remedy = lookalike_remedy(token) or "use letters, digits and _, and ASCII operators"
+            raise Problem("bad-name", f"{quoted(token)} is not a name", remedy)
         self.position += 1
         return name

@@ -9,6 +9,7 @@ from perceptron_spec.expr import syntax as s
 
 _NUMBER = rf"(?>{UNSIGNED_NUMBER})(?:/[0-9]+)?+"
 _NO_COMMA = re.compile(rf"(?:^|[,\[(])\s*+[-+]?{_NUMBER}\s++[-+]?{_NUMBER}(?:$|[,\])]|\s++[-+]?[0-9.])")
+_PRINTED_ARRAY = re.compile(r"(?:(?:np|numpy)\.\w+|array|tensor)\(")
 _TIGHT_POWER = re.compile(r"(?<![\w.])2\^")
 
 
@@ -21,6 +22,9 @@ def check_number_text(text: str) -> None:
     text = plain_text(text)
     if "^" in text:
         raise _caret(text)
+    if _PRINTED_ARRAY.match(text):
+        problem = f"{quoted(text)} is how Python prints an array or a numpy number"
+        raise Problem("not-a-number", problem, "convert it with .tolist() before writing it")
     if _NO_COMMA.search(text):
         remedy = "separate numbers with commas, as in [0.7, -0.8]; to subtract, put a space on both sides of '-'"
         raise Problem("missing-comma", f"{quoted(text)} has no comma between its numbers", remedy)

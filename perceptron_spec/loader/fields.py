@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Diagnostic, Problem, SpecError, error, quoted
+from perceptron_spec.base.lookalikes import lookalike_remedy
 from perceptron_spec.base.numbers import Number, normal_name, parse_number
 from perceptron_spec.expr import pitfalls, syntax
 from perceptron_spec.expr.bind import Binder
@@ -57,7 +58,7 @@ class Fields:
     def name(self, node: Scalar) -> str:
         name = normal_name(node.text)
         if name is None:
-            remedy = "use letters, digits and _, and start with a letter"
+            remedy = lookalike_remedy(node.text) or "use letters, digits and _, and start with a letter"
             raise error("bad-name", f"{quoted(node.text)} is not a name", remedy, node.location)
         return name
 

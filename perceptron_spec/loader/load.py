@@ -254,7 +254,7 @@ class _Load:
         """Read and check the spec that a `use` names, even if no copy of it turns out to be placed."""
         with self._using(node):
             is_written_here = isinstance(node, Entries)
-            source = self.chain[-1] if is_written_here else self.chain[-1].neighbour(text_of(node))
+            source = self.chain[-1] if is_written_here else self.chain[-1].used(text_of(node))
             if not is_written_here and source.path in (outer.path for outer in self.chain):
                 circle = " uses ".join(outer.shown for outer in [*self.chain, source])
                 raise Problem("use-cycle", f"a spec cannot use itself: {circle}", "use another file here")

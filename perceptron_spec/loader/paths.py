@@ -1,6 +1,7 @@
 """Which file a name in a spec stands for, and whether the spec may read it."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,6 +54,20 @@ class Source(NamedTuple):
         if os.path.exists(self.shown) and _resolved(shown) != path:
             shown = str(path)
         return self._replace(shown=shown, path=path)._checked(name)
+
+    def used(self, name: str) -> "Source":
+        """As `neighbour`, for a spec. Where there is no such file, what was meant is often plain."""
+        source = self.neighbour(name)
+        if os.path.lexists(source.path):
+            return source
+        meant = [name + suffix for suffix in (".yaml", ".yml") if os.path.lexists(f"{source.path}{suffix}")]
+        shipped = files.LIBRARY_PREFIX + re.sub("[ -]", "_", Path(name).stem.lower())
+        if shipped in files.library_names():
+            meant.append(shipped)
+        if meant:
+            remedy = "write " + " or ".join(f"'use: {each}'" for each in meant)
+            raise Problem("file-not-found", f"{source.shown} does not exist", remedy)
+        return source
 
     def _checked(self, name: str) -> "Source":
         if self.path.is_relative_to(self.root):

@@ -5,17 +5,18 @@ are one instance. An error in a shape is then reported at every node that has it
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from jsonschema import Draft202012Validator, ValidationError
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Diagnostic, did_you_mean, quoted
 from perceptron_spec.base.files import SCHEMA_FILE
+from perceptron_spec.base.lookalikes import lookalike_remedy
 from perceptron_spec.model.document import Entries, Items, Node, Scalar
 
 _KEYED_BY_NAME = frozenset(
@@ -24,7 +25,20 @@ _KEYED_BY_NAME = frozenset(
 _DEEPEST_MAPPING = 4
 _INEXACT = frozenset(["sigmoid", "logistic", "tanh", "softmax", "softplus", "gelu", "elu", "silu", "swish"])
 _OTHER_WORDS = {"linear": "identity", "none": "identity", "heaviside": "step", "threshold": "step", "sgn": "sign"}
-_OTHER_KEYS = {"inputs": "from", "input": "from", "layers": "units", "neurons": "units", "table": "truth_table"}
+_OTHER_KEYS = {
+    word: key
+    for key, words in {
+        "from": "inputs input in x sources",
+        "units": "layers neurons nodes perceptrons",
+        "truth_table": "table data",
+        "weights": "w ws weight w1 w2 w3",
+        "threshold": "theta θ ϑ th t",
+        "bias": "b w0 intercept",
+        "activation": "f g φ phi act function transfer",
+    }.items()
+    for word in words.split()
+}
+"""What textbooks and other tools call them."""
 _SCALAR_SHAPE = 0
 
 
@@ -55,7 +69,7 @@ def violations(root: Node, schema_file: Path = SCHEMA_FILE, root_name: str = "th
             spoils = keys[: 2 if keys[:1] == ("units",) else 1] or ("",)
             for diagnostic in _explained(failure, node, keys, root_name):
                 is_harmless = diagnostic.code in ("unknown-key", "unknown-activation", "inexact-activation")
-                yield Violation(diagnostic, () if is_harmless else spoils)
+                yield Violation(diagnostic, () if is_harmless and failure.validator != "anyOf" else spoils)
 
 
 class _Shapes:
@@ -139,11 +153,7 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...], root
             "conflicting-keys", f"'{second}' cannot stand beside '{first}'", remedy, node.keys[second].location
         )
     elif isinstance(node, Entries) and failure.validator == "additionalProperties":
-        known = schema["properties"]
-        for name, key in node.keys.items():
-            if name not in known:
-                remedy = did_you_mean(_OTHER_KEYS.get(name, name), known)
-                yield Diagnostic("unknown-key", f"{quoted(name)} is not a key of {subject}", remedy, key.location)
+        yield from _unknown_keys(node, schema["properties"], subject)
     elif isinstance(node, Entries) and failure.validator == "required":
         for name in wanted:
             if name not in node.keys:
@@ -157,16 +167,46 @@ def _explained(failure: ValidationError, node: Node, keys: tuple[str, ...], root
                 )
     elif failure.validator == "minProperties":
         yield Diagnostic("missing-key", f"{subject} is empty", "add one or more", node.location)
-    elif failure.validator == "anyOf":
+    elif isinstance(node, Entries) and failure.validator == "anyOf":
+        # Where the weights are there under another name, that is the one error.
+        misnamed = [found for found in _unknown_keys(node, schema["properties"], subject) if "'weights" in found.remedy]
         remedy = "give it weights, weights_by_input, weights_by_unit, argmax or use"
-        yield Diagnostic("missing-key", f"{subject} does not say what it computes", remedy, node.location)
+        yield from misnamed or [
+            Diagnostic("missing-key", f"{subject} does not say what it computes", remedy, node.location)
+        ]
     elif isinstance(node, Scalar) and failure.validator == "enum" and keys[-1:] == ("activation",):
         yield activation_error(node, wanted)
     else:
         found = quoted(node.text) if isinstance(node, Scalar) else "a list" if isinstance(node, Items) else "a mapping"
         description = schema["description"].rstrip(".")
         remedy = f"it must be: {description[0].lower()}{description[1:]}"
+        if len(keys) == 2 and keys[0] == "units" and keys[1] in _keys_of("entry"):
+            remedy = f"if it belongs to the unit above, indent it further than that unit's name; if not, {remedy}"
+        elif len(keys) == 2 and keys[0] == "units" and keys[1] in _keys_of("spec"):
+            remedy = "it is a key of the spec, so remove its indent"
+        elif isinstance(node, Scalar):
+            remedy = lookalike_remedy(node.text, only_punctuation=True) or remedy
         yield Diagnostic("wrong-type", f"{subject} cannot be {found}", remedy, node.location)
+
+
+def _keys_of(level: Literal["spec", "entry"]) -> Collection[str]:
+    schema: Any = _validator(SCHEMA_FILE).schema
+    keys: Collection[str] = (schema if level == "spec" else schema["$defs"]["entry"])["properties"]
+    return keys
+
+
+def _unknown_keys(node: Entries, known: Collection[str], subject: str) -> Iterator[Diagnostic]:
+    for name, key in node.keys.items():
+        if name in known:
+            continue
+        other = _OTHER_KEYS.get(name.casefold(), "")
+        remedy = did_you_mean(other if other in known else name, known)
+        if "units" in known and name in _keys_of("entry"):
+            remedy = "it is a key of a unit, so indent it further than that unit's name"
+        elif "weights" in known and name in _keys_of("spec") and other not in known:
+            remedy = "it is a key of the spec, so remove its indent"
+        remedy = lookalike_remedy(name) or remedy
+        yield Diagnostic("unknown-key", f"{quoted(name)} is not a key of {subject}", remedy, key.location)
 
 
 def activation_error(node: Scalar, known: list[str]) -> Diagnostic:

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 from perceptron_spec.base.diagnostics import SpecError, counted, error
 from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.loader.fields import Fields, Numbers
-from perceptron_spec.model.document import Entries, Node, Scalar, items_of
+from perceptron_spec.model.document import Entries, Node, Scalar, flow_text, items_of
 from perceptron_spec.model.exact import Scaled
 
 ArrayFile = Callable[[Entries], Scaled]
@@ -96,7 +96,7 @@ def read_unit(entry: Entries, fields: Fields) -> tuple[list[int], list[Number]]:
     node, listed = entry.values["weights"], entry.values.get("from")
     if not isinstance(node, Entries):
         sources = learned_sources(entry, fields)
-        return sources, _spread(node, fields, len(sources), "source")
+        return sources, _spread(node, fields, len(sources), "source", listed)
     if listed:
         if "file" in node.keys:
             raise matrix_under_weights(node, len(fields.signals(listed)))
@@ -139,7 +139,7 @@ def read_biases(entry: Entries, fields: Fields, units: int, array_file: ArrayFil
     return biases if "bias" in entry.values else [-bias for bias in biases]
 
 
-def _spread(node: Node, fields: Fields, count: int, noun: str) -> list[Number]:
+def _spread(node: Node, fields: Fields, count: int, noun: str, sources: Node | None = None) -> list[Number]:
     """`count` numbers, from a list of that many or from one that serves all."""
     value = fields.numbers(node)
     if not isinstance(value, list):
@@ -153,6 +153,10 @@ def _spread(node: Node, fields: Fields, count: int, noun: str) -> list[Number]:
         raise error("wrong-shape", "a bias cannot be a matrix", "give one number for each unit", node.location)
     if len(value) != count:
         remedy = f"give one for each {noun}, or one bare number for all"
+        if sources and len(value) == count + 1:
+            listed = ", ".join(map(flow_text, items_of(sources)))
+            with_one = f"1, {listed}" if "[" in listed else f"[1, {listed}]"
+            remedy = f"if the first is the bias, write 'from: {with_one}', or move it to 'bias'; if not, {remedy}"
         if noun == "source" and len(value) < count:
             remedy += "; for one weight to each bus, write weights: {a: 1, b: -1}"
         if count < len(value) <= 2 * count:

@@ -1,6 +1,7 @@
 """YAML to a located tree, built from the parser's events so that no scalar is ever guessed at."""
 
 import re
+from itertools import islice
 from typing import Any
 
 import yaml
@@ -8,6 +9,7 @@ import yaml
 from perceptron_spec.base import limits
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import Diagnostic, Location, SpecError, error, quoted
+from perceptron_spec.base.lookalikes import lookalike_remedy
 from perceptron_spec.model.document import Entries, Items, Node, Scalar, items_of
 
 
@@ -86,13 +88,52 @@ def _syntax_error(failure: yaml.MarkedYAMLError, data: bytes | str, path: str) -
     suspects = [line for mark in marks for line in lines[mark.line : mark.line + 1]]
     # An odd space spoils the line that it is on, and YAML often notices only on the next.
     suspects += [line for line in lines[: marks[0].line if marks else 0][-1:] if re.search("[\xa0\u3000]", line)]
+    if marks and (cause := _plain_cause(failure, lines, path)):
+        return cause
     remedies = (remedy for pattern, remedy in _SYNTAX_REMEDIES if any(re.search(pattern, s[:300]) for s in suspects))
     begun = f" {failure.context} that starts on line {marks[1].line + 1}" if len(marks) > 1 else ""
     remedy = next(remedies, "check the indentation, the brackets and the quotes")
+    if "simple key" in str(failure.context) and remedy.startswith("check"):
+        remedy = "if this line belongs to the key above, as a table's rows do, indent it; if not, it needs a ': '"
     if re.search("escape|hexdecimal", str(failure.problem)):  # as libyaml spells it
         remedy = "a backslash starts an escape inside double quotes, so use single quotes"
     location = Location(path, marks[0].line + 1, marks[0].column + 1) if marks else Location(path)
     return Diagnostic("yaml-syntax", f"this is not valid YAML ({failure.problem}{begun})", remedy, location)
+
+
+def _code(line: str) -> str:
+    """With blanks in place of quoted text and a comment."""
+    return re.sub(r"""(?<![\w)\]])(?:"[^"]*"|'[^']*')|(?<!\S)#.*""", lambda found: " " * len(found[0]), line)
+
+
+def _plain_cause(failure: yaml.MarkedYAMLError, lines: list[str], path: str) -> Diagnostic | None:
+    """YAML notices these slips after the place where they were made, and names something else."""
+    context, noticed = str(failure.context), failure.problem_mark or failure.context_mark
+    assert noticed
+    start = failure.context_mark if failure.context_mark and "block" not in context else noticed
+
+    def at(line: int, column: int, problem: str, remedy: str) -> Diagnostic:
+        return Diagnostic("yaml-syntax", problem, remedy, Location(path, line + 1, column + 1))
+
+    if "quoted scalar" in context and "end of stream" in str(failure.problem):
+        return at(start.line, start.column, "this quote is never closed", "close it at the end of the text")
+    earlier = (number for number in reversed(range(min(start.line, len(lines)))) if _code(lines[number]).strip())
+    # With no ASCII colon, the line before is not a key, and runs on into this one.
+    suspects = [*(number for number in islice(earlier, 1) if ": " not in lines[number]), start.line, noticed.line]
+    for number in (number for number in suspects if number < len(lines)):
+        code = _code(lines[number][:300])
+        if remedy := lookalike_remedy(code, only_punctuation=True):
+            return at(number, code.index(remedy[1]), "YAML takes only ASCII punctuation", remedy)
+    rest = "".join(map(_code, lines[start.line :]))[start.column if "flow" in context else 0 :]
+    for opener, closer, name in (("[", "]", "bracket"), ("{", "}", "brace")):
+        if "flow" in context and rest.count(opener) > rest.count(closer):
+            problem = f"a '{opener}' is never closed"
+            return at(start.line, start.column, problem, f"close the {name} with '{closer}'")
+        if "flow" not in context and rest[noticed.column :].startswith(closer) and "block" in context:
+            return at(
+                noticed.line, noticed.column, f"this '{closer}' closes nothing", f"remove it, or add its '{opener}'"
+            )
+    return None
 
 
 class _TreeBuilder:
@@ -126,6 +167,9 @@ class _TreeBuilder:
         where = self.path, mark.line + 1, mark.column + 1
         if kind is yaml.AliasEvent:
             return self.aliased(event.anchor, depth, Location(*where))
+        if (event.tag or "").startswith("tag:yaml.org,2002:python/"):
+            remedy = "convert arrays and numpy numbers with .tolist() and tuples with list(), and use yaml.safe_dump"
+            raise error("yaml-tag", "this is a dumped Python object, not a plain value", remedy, Location(*where))
         check_deadline()
         outer_size, outer_deepest = self.size, self.deepest
         self.deepest = 0
@@ -214,7 +258,11 @@ def _is_empty(node: Node) -> bool:
 def _empty_remedy(key: Scalar, parent: Entries) -> str:
     before = next(reversed(parent.values.values()), None)
     if ":" in key.text or "：" in key.text:
-        return f"put a space after the colon: {re.sub('[:：] *', ': ', key.text, count=1)}"
+        cause = "put a space after the colon" if ":" in key.text else "that is a full-width colon, so write"
+        return f"{cause}: {re.sub('[:：] *', ': ', key.text, count=1)}"
+    starts_line = parent.column == key.column and key.text not in ("bias", "threshold", "activation", "description")
+    if starts_line:
+        return f"indent the lines that belong to it further than {quoted(key.text)}, give it a value, or remove it"
     if not isinstance(before, Scalar) or before.line != key.line or key.text in ("bias", "threshold", "activation"):
         return "give it a value, or remove it"
     if before.text.count("(") > before.text.count(")"):

@@ -161,9 +161,14 @@ class Signals:
             remedy = f"{port.name} has {counted(port.width, 'element')}: {listing(port.elements, 4)}"
             return Problem("unknown-column", problem, remedy)
         unused = (name for name, found in self.named.items() if headers.isdisjoint((name, found[0].port.name)))
+        headed = {column.port.name for each in headers for column in self._candidates(each)}
+        lacking = [port.name for port in (*self.inputs, *self.outputs) if port.name not in headed]
         rename = "change the header"
+        if lacking:
+            rename += f" to {quoted(lacking[0])}" if len(lacking) == 1 else f" to one of {listing(lacking)}"
         if self.errors.origin == "spec file":
-            rename = "rename it with `columns: {signal: header}`"
+            pair = f"{lacking[0]}: {header!r}" if len(lacking) == 1 else "signal: header"
+            rename = f"rename it with `columns: {{{pair}}}`"
         remedy = f"{rename}, or {self.errors.how_to_ignore(header)}"
         if is_negated(name):
             problem += ", and its mark may mean negation"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from perceptron_spec.base.diagnostics import Problem, listing, quoted
+from perceptron_spec.base.lookalikes import lookalike_remedy
 from perceptron_spec.base.numbers import Number, format_number, parse_number, plain_text
 from perceptron_spec.model.exact import Array, Scaled, integer_array
 from perceptron_spec.model.ports import BIPOLAR, Domain, Port
@@ -66,7 +67,7 @@ def cell_problem(text: str, where: str, expected: str) -> Problem:
         parse_number(text)
     except Problem as problem:
         return problem
-    remedy = f"write {expected}"
+    remedy = lookalike_remedy(text) or f"write {expected}"
     if text.startswith("#"):
         remedy = "it looks like a spreadsheet's error, so mend the formula; a comment starts with `# `"
     elif re.fullmatch(r"[-+]?[0-9.]+,[0-9,.]+", text):
