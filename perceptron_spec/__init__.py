@@ -8,14 +8,17 @@ if TYPE_CHECKING:
     from perceptron_spec.api.creation import import_spec as import_spec
     from perceptron_spec.api.creation import synthesize as synthesize
     from perceptron_spec.api.creation import train as train
+    from perceptron_spec.api.history import History as History
     from perceptron_spec.api.layers import Layer as Layer
     from perceptron_spec.api.result import Result as Result
     from perceptron_spec.api.spec import Spec as Spec
     from perceptron_spec.api.spec import from_dict as from_dict
     from perceptron_spec.api.spec import load as load
     from perceptron_spec.api.spec import loads as loads
+    from perceptron_spec.api.table import Table as Table
     from perceptron_spec.api.trace import Trace as Trace
     from perceptron_spec.base.diagnostics import Diagnostic as Diagnostic
+    from perceptron_spec.base.diagnostics import InputError as InputError
     from perceptron_spec.base.diagnostics import InternalError as InternalError
     from perceptron_spec.base.diagnostics import SpecError as SpecError
     from perceptron_spec.base.extras import MissingExtra as MissingExtra
@@ -32,6 +35,8 @@ _HOMES = {
     "CompiledNetwork": "api.compiled",
     "Counterexample": "model.result",
     "Diagnostic": "base.diagnostics",
+    "History": "api.history",
+    "InputError": "base.diagnostics",
     "InternalError": "base.diagnostics",
     "Layer": "api.layers",
     "MissingExtra": "base.extras",
@@ -41,6 +46,7 @@ _HOMES = {
     "Result": "api.result",
     "Spec": "api.spec",
     "SpecError": "base.diagnostics",
+    "Table": "api.table",
     "Trace": "api.trace",
     "from_dict": "api.spec",
     "grade": "grading.grader",

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from perceptron_spec.api.layers import Layer, layers_of
 from perceptron_spec.api.trace import Trace
-from perceptron_spec.base.diagnostics import counted
+from perceptron_spec.base.diagnostics import InputError, counted
 from perceptron_spec.base.numbers import ratio
 from perceptron_spec.engines.batches import Batches
 from perceptron_spec.engines.inputs import BadRow, as_matrix, from_ports, one_row
@@ -52,8 +52,21 @@ class CompiledNetwork:
     def layers(self) -> list[Layer]:
         return layers_of(self.network)
 
-    def __call__(self, inputs: Any) -> Array:
-        """From shape (..., inputs) to (..., outputs), buses flattened. A DataFrame is matched by column name."""
+    @overload
+    def __call__(self, inputs: Any, /) -> Array: ...
+
+    @overload
+    def __call__(self, /, **named: Any) -> dict[str, Any]: ...
+
+    def __call__(self, inputs: Any = None, /, **named: Any) -> Any:
+        """From shape (..., inputs) to (..., outputs), buses flattened. A DataFrame is matched by column name.
+
+        Given inputs by name, this is `evaluate`.
+        """
+        if named:
+            if inputs is not None:
+                raise InputError("give the inputs as one row or batch, or by name, but not both")
+            return self.evaluate(**named)
         kind = type(inputs)
         if kind is list or kind is tuple:
             outputs = self._single_row(inputs)
@@ -103,7 +116,7 @@ class CompiledNetwork:
             return self.batches.checker.rows(matrix)
         except BadRow as bad:
             index = ", ".join(map(str, np.unravel_index(bad.row, shape)))
-            raise ValueError(f"row {index}: {bad}" if shape else str(bad)) from None
+            raise InputError(f"row {index}: {bad}" if shape else str(bad)) from None
 
     def evaluate(self, /, **inputs: Any) -> dict[str, Any]:
         """Exact outputs by name, from inputs by name. A bus of 0/1 signals is one integer, and arrays broadcast."""

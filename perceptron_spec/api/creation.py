@@ -1,6 +1,7 @@
 """Specs that pspec makes: from a table, by training, or from another tool's file."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 
 from perceptron_spec.api.result import Result
 from perceptron_spec.api.spec import Spec
@@ -38,19 +39,31 @@ def train(
     restarts: int = DEFAULT_RESTARTS,
     timeout: float | None = DEFAULT_TIMEOUT,
     trace: Callable[[str], None] | None = None,
+    rule: bool = False,
+    rate: float | Fraction | str | None = None,
+    fixed_bias: bool = False,
+    epochs: int | None = None,
 ) -> Spec:
-    """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found."""
+    """The spec with numbers in place of `weights: learn`, verified. Raises NotTrained if none were found.
+
+    With `rule`, the perceptron rule runs alone, from the written weights. The spec's `history` tells of the run.
+    """
+    from perceptron_spec.api.history import History
     from perceptron_spec.training import trainer
     from perceptron_spec.training.outcome import NotTrained
+    from perceptron_spec.training.rule_run import rule_options
 
+    options = rule_options(rule, rate, fixed_bias, epochs)
     definition, seconds = (
         (spec.definition, timeout) if isinstance(spec, Spec) else trainer.load_in_time(spec, LoadOptions(), timeout)
     )
     try:
-        return Spec(trainer.train(definition, seed, restarts, seconds, trace).definition)
+        trained = trainer.train(definition, seed, restarts, seconds, trace, options)
     except NotTrained as failure:
         failure.result = None if failure.result is None else Result.of(failure.result)
+        failure.history = History(*failure.history)
         raise
+    return Spec(trained.definition, History(*trained.history))
 
 
 def import_spec(

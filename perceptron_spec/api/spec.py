@@ -18,18 +18,23 @@ from perceptron_spec.runner.check import check_loaded
 from perceptron_spec.runner.options import Match
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.axes import Axes
     from numpy.typing import ArrayLike
+
+    from perceptron_spec.api.history import History
+    from perceptron_spec.api.table import Table
 
 
 class Spec:
     """A network and its claims. Make one with `load`, `loads` or `from_dict`."""
 
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, history: "History | None" = None) -> None:
         self.definition = definition
+        self.history = history
+        """How it was trained, if `train` made it."""
 
-    def __reduce__(self) -> tuple[type, tuple[Definition]]:
-        return Spec, (self.definition,)
+    def __reduce__(self) -> tuple[type, tuple[Definition, "History | None"]]:
+        return Spec, (self.definition, self.history)
 
     @property
     def name(self) -> str:
@@ -92,20 +97,28 @@ class Spec:
 
         return lint(self.definition, timeout)
 
+    def table(self, *, sums: bool = False) -> "Table":
+        """What the network computes on every row; for claims alone, what they require. `sums` adds every unit."""
+        from perceptron_spec.api.table import Table
+        from perceptron_spec.claims.tabulation import tabulated
+
+        return Table(tabulated(self.definition, sums))
+
     def plot(
         self,
-        kind: Literal["network", "regions"] = "network",
+        kind: Literal["network", "regions"] | None = None,
         inputs: "Mapping[str, Any] | ArrayLike | None" = None,
         *,
         axes: str | Sequence[str] | None = None,
         show: str | None = None,
         expand: bool = False,
-    ) -> "Figure":
-        """A matplotlib figure of the network, or of how it splits the plane."""
-        from perceptron_spec.render.figure import to_figure
+        ax: "Axes | None" = None,
+    ) -> Any:
+        """The network, or how it splits the plane: a matplotlib Figure or, if it is drawn in `ax`, that Axes."""
+        from perceptron_spec.render.figure import drawn
         from perceptron_spec.render.plot import scene_of
 
-        return to_figure(scene_of(self.definition, kind, inputs, axes, show, expand))
+        return drawn(scene_of(self.definition, kind, inputs, axes, show, expand), ax)
 
     def export(
         self,

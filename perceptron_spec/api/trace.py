@@ -9,7 +9,7 @@ from perceptron_spec.base.diagnostics import Location
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.engines import reference
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import format_row, pack_row
+from perceptron_spec.model.ports import Grid, PortValue, format_row, pack_row, row_text, shown_row
 from perceptron_spec.verify.sums import sum_text
 
 
@@ -50,8 +50,13 @@ class Trace(Mapping[str, Step]):
 
         return trace_html(self.network, self.evaluation)
 
+    @property
+    def shown_outputs(self) -> dict[str, PortValue | Grid]:
+        return shown_row(self.network.outputs, [self.evaluation.values[s] for s in self.network.output_signals])
+
     def __repr__(self) -> str:
-        return f"<Trace {format_row(self.inputs)} -> {format_row(self.outputs)}>"
+        inputs = row_text(self.network.inputs, [self.evaluation.values[s] for s in self.network.input_signals])
+        return f"<Trace {inputs} -> {format_row(self.shown_outputs)}>"
 
     def __str__(self) -> str:
         return "\n".join(sum_text(self.network, signal, self.evaluation) for signal in self.network.unit_signals)

@@ -1,8 +1,9 @@
 """Errors and findings as records: a stable code, a location, what is wrong and what to do."""
 
+import os
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029"  # line breaks and terminal controls
@@ -31,6 +32,8 @@ class Diagnostic(NamedTuple):
     """`error`, `warning`, `hint` or `note`."""
     context: tuple[str, ...] = ()
     """The loop values and the chain of uses that led here, innermost first."""
+    details: tuple[str, ...] = ()
+    """Lines to show under the message, such as a proof."""
 
     @property
     def message(self) -> str:
@@ -54,13 +57,35 @@ class Diagnostic(NamedTuple):
 
     def to_json(self) -> dict[str, object]:
         keys = ("code", "severity", "message", "remedy", "path", "line", "column")
-        return {key: getattr(self, key) for key in keys}
+        return {key: getattr(self, key) for key in keys} | ({"details": list(self.details)} if self.details else {})
+
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
+        """IPython shows a list of these, as `lint` gives, as their messages."""
+        printer.text(str(self))
 
     def __str__(self) -> str:
         return printable(f"{self.location}: {self.severity}[{self.code}]: {self.message}")
 
 
-class SpecError(ValueError):
+class Explained(Exception):
+    """A failure whose message says all that a user needs."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython and Jupyter show in place of a traceback: the message, and the caller's own line."""
+        from itertools import takewhile
+        from traceback import extract_tb
+
+        package = os.path.dirname(os.path.dirname(__file__)) + os.sep
+        outside = list(takewhile(lambda frame: not frame.filename.startswith(package), extract_tb(self.__traceback__)))
+        callers = [f"raised by line {frame.lineno}: {frame.line}" for frame in outside[-1:] if frame.line]
+        return [f"{type(self).__name__}: {self}", *callers]
+
+
+class InputError(Explained, ValueError):
+    """A network was given inputs that it does not take."""
+
+
+class SpecError(Explained, ValueError):
     """A spec, or a file that it names, cannot be used. `diagnostics` holds every error found."""
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
@@ -71,7 +96,7 @@ class SpecError(ValueError):
         return "\n".join(map(str, self.diagnostics))
 
 
-class Problem(ValueError):
+class Problem(Explained, ValueError):
     """An error raised by code that does not know the location; its caller adds that with `at`."""
 
     def __init__(self, code: str, problem: str, remedy: str) -> None:

@@ -2,10 +2,12 @@
 
 from importlib.util import find_spec
 
+from perceptron_spec.base.diagnostics import Explained
+
 _MODULES = {"prove": "pysat", "synth": "highspy", "plot": "matplotlib", "onnx": "onnx"}
 
 
-class MissingExtra(ImportError):
+class MissingExtra(Explained, ImportError):
     pass
 
 

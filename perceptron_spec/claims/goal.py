@@ -20,7 +20,7 @@ from perceptron_spec.model.claims import Claims, Expression, OutputDomain
 from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import Row, count_rows, element_names, format_row, pack_row, spans
+from perceptron_spec.model.ports import Row, count_rows, element_names, row_text, spans
 from perceptron_spec.model.table import GIVEN, Table
 
 
@@ -82,8 +82,14 @@ class Goal:
         conditions = [each.condition for each in self.undefined]
         if conditions and 1 in (applies := Replay(self.network, row, conditions)(conditions)):
             _, problem, location = self.undefined[applies.index(1)]
-            shown = f"{problem.problem} on the input {format_row(pack_row(self.network.inputs, row))}"
+            shown = f"{problem.problem} on the input {row_text(self.network.inputs, row)}"
             raise error(problem.code, shown, "guard it with 'if', or leave that input out with 'assume'", location)
+
+    def allows(self, inputs: Scaled) -> Array:
+        """Whether `assume` allows each of these rows."""
+        (allowed,) = ClaimEvaluator(self.network, [self.allowed])(Rows.of(inputs, self.network.input_domains))
+        is_allowed: Array = allowed != 0
+        return is_allowed
 
     def require_defined_on(self, inputs: Scaled) -> None:
         if self.undefined:

@@ -14,7 +14,7 @@ from perceptron_spec.claims.requirements import expected_elements
 from perceptron_spec.engines.rows import Rows, RowSpace
 from perceptron_spec.expr.terms import Term
 from perceptron_spec.model.exact import Array, Scaled, integer_array, multiplied
-from perceptron_spec.model.ports import Row, format_row, pack_row
+from perceptron_spec.model.ports import Row, row_text
 from perceptron_spec.model.table import GIVEN, Table
 
 
@@ -98,7 +98,7 @@ def first_conflict(goal: Goal, points: Table) -> Iterator[Row]:
 def _allowed(goal: Goal, inputs: Scaled, listed: Table | None) -> tuple[Scaled, Table | None]:
     if goal.allowed.constant == 1:
         return inputs, listed
-    kept = np.flatnonzero(ClaimEvaluator(goal.network, [goal.allowed])(Rows.of(inputs, goal.network.input_domains))[0])
+    kept = np.flatnonzero(goal.allows(inputs))
     return inputs.take(kept), listed and listed.take(kept)
 
 
@@ -153,5 +153,5 @@ def _require_room(goal: Goal, inputs: Scaled, rows: Rows) -> None:
 
 
 def _impossible(goal: Goal, problem: str, row: list[Number], remedy: str, location: Location) -> SpecError:
-    shown = format_row(pack_row(goal.network.inputs, row))
+    shown = row_text(goal.network.inputs, row)
     return error("impossible-claim", f"{problem} on the input {shown}, so no network can pass", remedy, location)

@@ -21,7 +21,7 @@ from perceptron_spec.render.plot import Kind, scene_of
 @encoding_option
 @click.option("-o", "--output", required=True, metavar="FILE", help="The picture: a .svg, .png or .pdf file.")
 @force_option
-@click.option("--kind", type=click.Choice(get_args(Kind)), default="network", show_default=True)
+@click.option("--kind", type=click.Choice(get_args(Kind)), help="[default: network, or regions for claims alone]")
 @click.option("--expand", is_flag=True, help="Network: draw every unit, with no boxes.")
 @click.option("--axes", metavar="X,Y", help="Regions: the two inputs to draw. [default: the first two with no value]")
 @click.option("--show", metavar="OUTPUT", help="Regions: colour by this output alone.")
@@ -33,7 +33,7 @@ def command(
     encoding: str | None,
     output: str,
     force: bool,
-    kind: Kind,
+    kind: Kind | None,
     expand: bool,
     axes: str | None,
     show: str | None,

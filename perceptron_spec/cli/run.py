@@ -56,7 +56,7 @@ def command(
         raise bad_input(failure) from None
     if trace:
         click.echo(traced)
-    for name, value in traced.outputs.items():
+    for name, value in traced.shown_outputs.items():
         click.echo(f"{name}={format_value(value)}")
     for conclusion in conclusions(definition, traced.outputs) if answers else ():
         click.echo(conclusion)

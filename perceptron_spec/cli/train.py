@@ -3,9 +3,9 @@ from contextlib import nullcontext
 
 import click
 
-from perceptron_spec.base.diagnostics import printable
+from perceptron_spec.base.diagnostics import Problem, printable
 from perceptron_spec.base.file_kinds import FileKind
-from perceptron_spec.base.limits import DEFAULT_RESTARTS, DEFAULT_TIMEOUT
+from perceptron_spec.base.limits import DEFAULT_EPOCHS, DEFAULT_RESTARTS, DEFAULT_TIMEOUT
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
@@ -13,6 +13,7 @@ from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
 from perceptron_spec.training.history import History
 from perceptron_spec.training.outcome import NotTrained
+from perceptron_spec.training.rule_run import rule_options
 from perceptron_spec.training.trainer import load_in_time, train
 
 
@@ -31,8 +32,12 @@ from perceptron_spec.training.trainer import load_in_time, train
 @click.option(
     "--timeout", type=seconds_of, default=DEFAULT_TIMEOUT, show_default=True, metavar="SECONDS", help="For all of it."
 )
+@click.option("--rule", is_flag=True, help="Run the perceptron rule alone, from the weights that are written.")
+@click.option("--rate", metavar="NUMBER", help="With --rule: the learning rate, such as 0.1 or 1/3. [default: 1]")
+@click.option("--fixed-bias", is_flag=True, help="With --rule: leave the bias or threshold as it is written.")
+@click.option("--epochs", type=click.IntRange(1), help=f"With --rule: stop after so many. [default: {DEFAULT_EPOCHS}]")
 @encoding_option
-@click.option("--trace", is_flag=True, help="Show each update of the perceptron rule, and how each try ends.")
+@click.option("--trace", is_flag=True, help="Show the steps of the perceptron rule, and how each try ends.")
 @click.option("--plot", metavar="FILE", help="Draw the errors by epoch, as .svg, .png or .pdf.")
 @spec_options
 def command(
@@ -42,6 +47,10 @@ def command(
     seed: int,
     restarts: int,
     timeout: float,
+    rule: bool,
+    rate: str | None,
+    fixed_bias: bool,
+    epochs: int | None,
     encoding: str | None,
     trace: bool,
     plot: str | None,
@@ -49,6 +58,10 @@ def command(
     root: str | None,
 ) -> None:
     """Learn the weights marked `learn` from the spec's claims, and write it once it verifies."""
+    try:
+        options = rule_options(rule, rate, fixed_bias, epochs)
+    except Problem as problem:
+        raise click.UsageError(str(problem)) from None
     target = OutputFile(output, None, force)
     if plot:
         from perceptron_spec.render.figure import picture_format
@@ -67,7 +80,7 @@ def command(
         target.protect(definition.files[1:])
         picture.protect(definition.files)
         with nullcontext() if trace else progress_bar():
-            trained = train(definition, seed, restarts, seconds_left, say if trace else None)
+            trained = train(definition, seed, restarts, seconds_left, say if trace else None, options)
     except NotTrained as failure:
         click.echo(failure, err=True)
         _draw(failure.history, plot)

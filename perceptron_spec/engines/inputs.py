@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from perceptron_spec.base.diagnostics import Problem, counted, did_you_mean, listing
+from perceptron_spec.base.diagnostics import InputError, Problem, counted, did_you_mean, listing
 from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number, simplest
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array, rounded_to
@@ -23,7 +23,7 @@ _CHECKED_BYTES = 2**22
 _BITS = (0, 1, "0", "1")
 
 
-class BadRow(ValueError):
+class BadRow(InputError):
     """A value that its input does not take."""
 
     row: int = 0
@@ -42,7 +42,7 @@ def one_row(network: Network, given: Mapping[str, Any]) -> tuple[Number, ...]:
     matrix, shape = from_ports(network, given)
     if shape:
         wanted = (f"{port.name} has {counted(port.width, 'element')}" for port in network.inputs if port.shape)
-        raise ValueError(", and ".join(["each input takes one value here, or a bus a list of its elements", *wanted]))
+        raise InputError(", and ".join(["each input takes one value here, or a bus a list of its elements", *wanted]))
     return Checker(network).rows(matrix).row(0, network.input_domains)
 
 
@@ -55,7 +55,7 @@ def _exact(value: Any, name: str, domain: Domain) -> Number:
     elif isinstance(value, float | np.floating) and math.isfinite(value):
         number = domain.meant_by(value)
     if number is None or not domain.holds(number):
-        raise ValueError(f"{name} is {value if number is None else format_number(number)}, but it takes {domain}")
+        raise InputError(f"{name} is {value if number is None else format_number(number)}, but it takes {domain}")
     return number
 
 
@@ -69,16 +69,16 @@ def as_matrix(network: Network, inputs: Any) -> tuple[Array, tuple[int, ...]]:
     if _holds_pandas(inputs):
         parts = [as_matrix(network, part) for part in inputs]
         if len({shape for _, shape in parts}) > 1:
-            raise ValueError("the items of the list do not all have the same number of rows")
+            raise InputError("the items of the list do not all have the same number of rows")
         columns = [_widened(matrix[:, index], domain) for matrix, _ in parts for index, domain in enumerate(domains)]
         stacked = _stacked(columns, (len(parts[0][0]),)).reshape(len(parts), len(domains), -1)
         return stacked.transpose(0, 2, 1).reshape(-1, len(domains)), (len(parts), *parts[0][1])
     try:
         array = _lossless_array(inputs)
     except ValueError:
-        raise ValueError(f"every row needs a value for each of {listing(network.input_names)}") from None
+        raise InputError(f"every row needs a value for each of {listing(network.input_names)}") from None
     if array.shape[-1:] != (len(domains),):
-        raise ValueError(
+        raise InputError(
             f"the inputs have shape {array.shape}, but the last axis must be {listing(network.input_names)}"
         )
     return array.reshape(-1, len(domains)), array.shape[:-1]
@@ -153,7 +153,7 @@ def _frame_columns(network: Network, frame: Any) -> dict[str, Any]:
         for name in [port.name] if port.name in labels and port.is_word else port.elements:
             if len(labels.get(name, ())) != 1:
                 found = "more than one column" if name in labels else "no column"
-                raise ValueError(f"the data frame has {found} for {name}; its columns are {listing(labels)}")
+                raise InputError(f"the data frame has {found} for {name}; its columns are {listing(labels)}")
             columns[name] = frame[labels[name][0]].to_numpy()
     return columns
 
@@ -164,7 +164,7 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
     known = {*network.input_names, *(port.name for port in network.inputs)}
     if unknown := [name for name in given if name not in known]:
         remedy = did_you_mean(unknown[0], (port.name for port in network.inputs))
-        raise ValueError(f"{unknown[0]} is not an input; {remedy}")
+        raise InputError(f"{unknown[0]} is not an input; {remedy}")
     columns: list[Array] = []
     for port in network.inputs:
         named = [name for name in port.elements if name in given]
@@ -173,13 +173,13 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
         elif len(named) == port.width and (not port.shape or port.name not in given):
             columns += [_lossless_array(given[name]) for name in named]
         elif port.shape and port.name in given:
-            raise ValueError(f"{port.name} is given both whole and by element")
+            raise InputError(f"{port.name} is given both whole and by element")
         else:
-            raise ValueError(f"no value is given for {listing(set(port.elements) - {*named}) if named else port.name}")
+            raise InputError(f"no value is given for {listing(set(port.elements) - {*named}) if named else port.name}")
     try:
         shape = np.broadcast_shapes(*{column.shape for column in columns})
     except ValueError:
-        raise ValueError(f"the shapes of {listing(given)} do not broadcast together") from None
+        raise InputError(f"the shapes of {listing(given)} do not broadcast together") from None
     matrix = _stacked(list(map(_widened, columns, network.input_domains)), shape)
     return matrix.reshape(len(columns), -1).T, shape
 
@@ -196,7 +196,7 @@ def _elements(port: Port, value: Any) -> list[Array]:
     elif array.shape[-1:] == (port.width,):
         flat = array
     else:
-        raise ValueError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
+        raise InputError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
     return [flat[..., index] for index in range(port.width)]
 
 
@@ -222,7 +222,7 @@ def _is_bits(port: Port, value: Any, array: Array) -> bool:
         problem = (
             f"{port.name} has shape {port.shape}, so {port.width} 0s and 1s may be its elements or as many numbers"
         )
-        raise ValueError(f"{problem}; reshape elements to end in {port.shape}, or give numbers as strings")
+        raise InputError(f"{problem}; reshape elements to end in {port.shape}, or give numbers as strings")
     return True
 
 
@@ -237,7 +237,7 @@ def _word_bits(port: Port, array: Array) -> Array:
         array = integer_array(exact).reshape(array.shape)
     for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
         if not whole.holds(extreme):
-            raise ValueError(f"{port.name} is {format_number(extreme)}, which does not fit its {port.width} bits")
+            raise InputError(f"{port.name} is {format_number(extreme)}, which does not fit its {port.width} bits")
     numbers = integer_array(array.astype(object) if array.dtype == np.uint64 else array)
     return np.moveaxis(np.array([np.asarray(numbers >> bit & 1).astype(np.int8) for bit in range(port.width)]), 0, -1)
 

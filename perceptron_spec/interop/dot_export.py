@@ -26,7 +26,8 @@ def _lines(network: Network, name: str) -> Iterator[str]:
     yield "  }"
     for signal in network.unit_signals:
         unit = network.unit(signal)
-        yield f"  s{signal} [label={_quoted(network.name(signal), f'{unit.activation}, bias {_number(unit.bias)}')}];"
+        bias = f"threshold {_number(-unit.bias)}" if network.has_threshold(signal) else f"bias {_number(unit.bias)}"
+        yield f"  s{signal} [label={_quoted(network.name(signal), f'{unit.activation}, {bias}')}];"
         for source, weight in zip(unit.sources, unit.weights, strict=True):
             yield f'  s{source} -> s{signal} [label="{_number(weight)}"{", style=dashed" if weight < 0 else ""}];'
     yield "  { rank=sink; node [shape=box, style=bold];"

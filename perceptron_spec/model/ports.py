@@ -1,7 +1,7 @@
 """A network's inputs and outputs, and the values that they take."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
@@ -15,11 +15,14 @@ from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, integer_array
 from perceptron_spec.model.interval import UNBOUNDED, Interval
 
 _MOST_JOINED_VALUES = 1024
+_MOST_GRID_ROWS, _WIDEST_GRID = 32, 112
 
 Row = tuple[Number, ...]
 """A value for each flat input."""
 PortValue = Number | list[Number]
 """A scalar's number, a 0/1 bus as one unsigned integer, or any other bus as a list."""
+Grid = Sequence[Sequence[Number]]
+"""A two-dimensional bus, row by row."""
 
 
 class Domain(NamedTuple):
@@ -182,6 +185,18 @@ class Port(NamedTuple):
         """Whether this is a bus of 0/1 signals, which stands for one unsigned integer."""
         return bool(self.shape) and self.domain == BINARY
 
+    @property
+    def is_grid(self) -> bool:
+        return len(self.shape) == 2 and self.width > 0
+
+    def grid(self, values: Sequence[Number]) -> Grid:
+        columns = self.shape[-1]
+        return [list(values[start : start + columns]) for start in range(0, self.width, columns)]
+
+    def shown(self, values: Sequence[Number]) -> PortValue | Grid:
+        """As `pack`, but a two-dimensional bus as its rows, since nobody can see a picture in one integer."""
+        return self.grid(values) if self.is_grid else self.pack(values)
+
     def pack(self, values: Sequence[Number]) -> PortValue:
         if not self.shape:
             return values[0]
@@ -219,10 +234,26 @@ def count_rows(ports: Sequence[Port]) -> int | None:
     return math.prod(map(int, sizes))
 
 
-def format_value(value: PortValue) -> str:
-    return f"[{','.join(map(format_number, value))}]" if isinstance(value, list) else format_number(value)
+def format_value(value: Number | Sequence[Number] | Grid) -> str:
+    return format_number(value) if isinstance(value, Number) else f"[{','.join(map(format_value, value))}]"
 
 
-def format_row(values: dict[str, PortValue]) -> str:
+def format_row(values: Mapping[str, PortValue | Grid]) -> str:
     """`x1=1 x2=0`, as `pspec run` takes it."""
     return " ".join(f"{name}={format_value(value)}" for name, value in values.items())
+
+
+def shown_row(ports: Sequence[Port], values: Sequence[Number]) -> dict[str, PortValue | Grid]:
+    return {port.name: port.shown(values[span]) for port, span in spans(ports)}
+
+
+def row_text(ports: Sequence[Port], values: Sequence[Number]) -> str:
+    return format_row(shown_row(ports, values))
+
+
+def grid_lines(grid: Grid) -> list[str]:
+    """With its columns aligned. Empty if it is too large to take in."""
+    width = max(len(format_number(value)) for row in grid for value in row)
+    if len(grid) > _MOST_GRID_ROWS or len(grid[0]) * (width + 1) > _WIDEST_GRID:
+        return []
+    return [" ".join(format_number(value).rjust(width) for value in row) for row in grid]

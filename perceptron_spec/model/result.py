@@ -1,12 +1,13 @@
 """What verifying a spec gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.diagnostics import Diagnostic, Location
 from perceptron_spec.base.numbers import Number, format_number
-from perceptron_spec.model.ports import PortValue, format_row
+from perceptron_spec.model.ports import Grid, PortValue, format_row
 
 Status = Literal["verified", "refuted", "invalid", "undecided", "linted"]
 """`linted` is what only lint gives in place of `verified`, since it checks no claim."""
@@ -47,6 +48,14 @@ class Counterexample(NamedTuple):
     """Its index among the rows, once any with `-` are spelled out."""
     changes: tuple[Change, ...] = ()
     """The inputs that differ from that row."""
+    grids: Mapping[str, Grid] = {}
+    """The inputs that are two-dimensional buses, row by row."""
+    has_more_sums: bool = False
+    """Whether more units lie behind the wrong values than `sums` holds."""
+
+    @property
+    def inputs_text(self) -> str:
+        return format_row({**self.inputs, **self.grids})
 
     def to_json(self) -> dict[str, object]:
         found: dict[str, object] = {key: json_value(getattr(self, key)) for key in ("inputs", "expected", "actual")}
@@ -117,7 +126,7 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        first = f"; first at {format_row(self.counterexamples[0].inputs)}" if self.counterexamples else ""
+        first = f"; first at {self.counterexamples[0].inputs_text}" if self.counterexamples else ""
         return f"<Result {self.name}: {self.status}: {self.summary}{first}>"
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from perceptron_spec.base.diagnostics import Diagnostic, Location, counted, listing, printable, printable_path
 from perceptron_spec.base.file_kinds import is_npz
 from perceptron_spec.base.numbers import format_count, format_number
-from perceptron_spec.model.ports import PortValue, format_row
+from perceptron_spec.model.ports import grid_lines
 from perceptron_spec.model.result import Counterexample, Remark, Result
 from perceptron_spec.model.source_lines import source_line
 
-_LATER_SUMS = 3
-"""The first row shows every sum that was kept. The rest show only the nearest, so that the hints stay in sight."""
+MORE_SUMS = "and more units behind these; `pspec run --trace` shows every sum"
 _ALIGNED_WIDTH = 72
 _LONGEST_ROW = 400
 _MOST_CHANGES = 12
@@ -34,13 +33,18 @@ def result_text(result: Result) -> str:
 def _row_lines(counterexample: Counterexample, quoted: set[Location], is_first: bool) -> Iterator[str]:
     """What is wrong, the source lines, and the sums."""
     failures = dict.fromkeys(text for text, _ in counterexample.failures)
-    yield f"  {change_text(counterexample) or _row_text(counterexample.inputs)}: {'; '.join(failures)}"
+    yield f"  {change_text(counterexample) or _row_text(counterexample)}: {'; '.join(failures)}"
+    for name, grid in counterexample.grids.items():
+        for number, line in enumerate(grid_lines(grid)):
+            yield f"    {' ' * (len(name) + 1) if number else name + ':':6} {line}"
     remarks = [quote for _, location in counterexample.failures for quote in _quote("claim", location, quoted)]
-    remarks += counterexample.sums if is_first else counterexample.sums[:_LATER_SUMS]
+    remarks += counterexample.sums
     if is_first and counterexample.sums:
         start = len(remarks) - len(counterexample.sums)
         remarks[start:start] = _quote("unit", counterexample.sums[0].location, quoted)
     yield from _placed(remarks)
+    if counterexample.has_more_sums:
+        yield f"    {MORE_SUMS}"
 
 
 def change_text(counterexample: Counterexample) -> str:
@@ -55,9 +59,9 @@ def change_text(counterexample: Counterexample) -> str:
     return f"{'row' if in_arrays else 'the row on line'} {counterexample.table_line}, {how}"
 
 
-def _row_text(inputs: dict[str, PortValue]) -> str:
-    text = format_row(inputs)
-    if len(text) <= _LONGEST_ROW or not any(isinstance(value, list) for value in inputs.values()):
+def _row_text(counterexample: Counterexample) -> str:
+    text, values = counterexample.inputs_text, [*counterexample.inputs.values(), *counterexample.grids.values()]
+    if len(text) <= _LONGEST_ROW or not any(isinstance(value, list) for value in values):
         return text
     return f"{text[: _LONGEST_ROW // 4]}... ({counted(len(text), 'character')}; --format json has the whole row)"
 
@@ -67,6 +71,7 @@ def _diagnostic_lines(diagnostic: Diagnostic, quoted: set[Location]) -> Iterator
         yield str(diagnostic)
         return
     yield f"  {diagnostic.severity}: {diagnostic.message}"
+    yield from (f"    {line}".rstrip() for line in diagnostic.details)
     if diagnostic.severity == "hint":
         yield from _placed(_quote("see", diagnostic.location, quoted))
 

@@ -122,18 +122,21 @@ def _between(ends: Ends, share: float) -> Point:
 
 
 class Chart:
-    def __init__(self, scene: Scene, left: float, top: float, across: Axis, up: Axis, title: str = "") -> None:
+    def __init__(
+        self, scene: Scene, left: float, top: float, across: Axis, up: Axis, title: str = "", side: float = SIDE
+    ) -> None:
         self.scene, self.across, self.up, self.left = scene, across, up, left
         inset = 24 + max((text_width(number_text(tick), _TICK_SIZE) for tick in up.ticks), default=0)
         top += 16 if title else 0
-        self.box = Box(left + inset, top, left + inset + SIDE, top + SIDE)
+        self.box = Box(left + inset, top, left + inset + side, top + side)
         self.frame = Frame(self.box, across.limits, up.limits)
-        self._covers = np.zeros((int(SIDE) + 1, int(SIDE) + 1), dtype=np.int16)
+        self._corners = [(across.low, up.low), (across.high, up.low), (across.high, up.high), (across.low, up.high)]
+        self._covers = np.zeros((int(side) + 1, int(side) + 1), dtype=np.int16)
         """For each square point of the panel, how many things are drawn there."""
         scene.frames.append(self.frame)
         scene.include(self.box)
         if title:
-            scene.add(Text(self.box.left, top - 11, shortened(title, SIDE / 11), 9.5, INK, "left", bold=True))
+            scene.add(Text(self.box.left, top - 11, shortened(title, side / 11), 9.5, INK, "left", bold=True))
 
     def add_axes(self) -> None:
         box, locate = self.box, self.frame.locate
@@ -153,21 +156,26 @@ class Chart:
         x, y = box.centre
         self.scene.add(
             Shape(outlines, MUTED, 0.8),
-            Text(x, box.bottom + 26, shortened(self.across.title, SIDE / 9.5), 9.5),
-            Text(self.left + 6, y, shortened(self.up.title, SIDE / 9.5), 9.5, upright=True),
+            Text(x, box.bottom + 26, shortened(self.across.title, box.width / 9.5), 9.5),
+            Text(self.left + 6, y, shortened(self.up.title, box.width / 9.5), 9.5, upright=True),
         )
 
     def crossing(self, a: Number, b: Number, c: Number) -> Ends | None:
         """Where `a*x + b*y + c = 0` enters and leaves the panel. Going that way, the sum is positive on the left."""
-        across, up = self.across, self.up
-        corners = [(across.low, up.low), (across.high, up.low), (across.high, up.high), (across.low, up.high)]
         ends = {}
-        for (x0, y0), (x1, y1) in pairwise([*corners, corners[0]]):
+        for (x0, y0), (x1, y1) in pairwise([*self._corners, self._corners[0]]):
             before, after = a * x0 + b * y0 + c, a * x1 + b * y1 + c
             if (before > 0) != (after > 0):
                 share = Fraction(before) / (before - after)
                 ends[after > 0] = self.frame.locate(float(x0 + share * (x1 - x0)), float(y0 + share * (y1 - y0)))
         return (ends[False], ends[True]) if ends and ends[False] != ends[True] else None
+
+    def positive_side(self, a: Number, b: Number, c: Number) -> list[Point]:
+        """The corners of the part of the panel where `a*x + b*y + c` is above 0."""
+        points = [self.frame.locate(float(x), float(y)) for x, y in self._corners if a * x + b * y + c > 0]
+        points += self.crossing(a, b, c) or ()
+        middle = np.mean(points or [(0, 0)], axis=0)
+        return sorted(points, key=lambda point: math.atan2(point[1] - middle[1], point[0] - middle[0]))
 
     def _along(self, ends: Ends) -> tuple[Array, Array]:
         columns, rows = (np.linspace(*ends, int(2 * SIDE)) - self.box[:2]).astype(int).T

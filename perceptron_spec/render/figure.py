@@ -9,6 +9,8 @@ from perceptron_spec.base.files import written_whole
 from perceptron_spec.render.scene import Scene
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from perceptron_spec.render.painter import Picture
 
 FORMATS = ("svg", "png", "pdf")
@@ -29,6 +31,18 @@ def to_figure(scene: Scene) -> "Picture":
     from perceptron_spec.render.painter import paint
 
     return paint(scene)
+
+
+def drawn(scene: Scene, axes: "Axes | None") -> "Picture | Axes":
+    """A figure of its own, unless it is drawn in the caller's Axes."""
+    if axes is None:
+        return to_figure(scene)
+    if not hasattr(axes, "transAxes"):
+        raise Problem("bad-option", "ax is not one matplotlib Axes", "give one of those that plt.subplots() makes")
+    from perceptron_spec.render.painter import paint_in
+
+    paint_in(axes, scene)
+    return axes
 
 
 def save_scene(scene: Scene, path: str | os.PathLike[str]) -> None:

@@ -12,6 +12,7 @@ from perceptron_spec.model.exact import Array
 from perceptron_spec.model.network import Network, Part
 from perceptron_spec.model.ports import Port, spans
 from perceptron_spec.model.units import FIRST_INPUT
+from perceptron_spec.render.grids import is_drawable
 
 MOST_EXPANDED_UNITS, MOST_EXPANDED_WEIGHTS = 300, 1000
 _MOST_PORTS, _MOST_BANDS = 12, 6
@@ -70,12 +71,24 @@ def _candidates(network: Network, entries: list[list[Part]]) -> Iterator[tuple[G
         return
     if all(_node_count(parts) <= _MOST_OPEN_MEMBERS for parts in entries):
         opened = [group for parts in entries for group in _apart(network, parts)]
-        yield _with_terminals(network, opened, _MOST_NODES), 8
+        yield _with_terminals(network, opened, _MOST_NODES, whole=_grids_read_whole(network)), 8
     closed = [
         _together(network, parts) if _node_count(parts) > 1 else next(_apart(network, parts)) for parts in entries
     ]
     yield _with_terminals(network, closed, 1), 11
     yield _with_terminals(network, closed, 1, _MOST_PORTS), 11
+
+
+def _grids_read_whole(network: Network) -> list[Port]:
+    """Where each unit reads all of a grid or none of it, its weights can be drawn as a grid too."""
+    found = []
+    for port, span in spans(network.inputs):
+        if is_drawable(port):
+            indices = network.units.sources - FIRST_INPUT
+            counts = np.bincount(network.units.readers[(span.start <= indices) & (indices < span.stop)])
+            if np.isin(counts, (0, port.width)).all():
+                found.append(port)
+    return found
 
 
 def _every_unit(network: Network) -> Grouping:
@@ -94,18 +107,22 @@ def _every_unit(network: Network) -> Grouping:
     return _with_terminals(network, groups, MOST_EXPANDED_WEIGHTS)
 
 
-def _with_terminals(network: Network, groups: list[NodeGroup], widest: int, most: int | None = None) -> Grouping:
-    """A bus of more than `widest` elements is one node, and so is a side with more than `most` ports."""
-    inputs = _terminals(network.inputs, range(FIRST_INPUT, network.first_unit), widest, most)
+def _with_terminals(
+    network: Network, groups: list[NodeGroup], widest: int, most: int | None = None, whole: Sequence[Port] = ()
+) -> Grouping:
+    """A bus of more than `widest` elements is one node; so is an input in `whole`, or a side of over `most` ports."""
+    inputs = _terminals(network.inputs, range(FIRST_INPUT, network.first_unit), widest, most, whole)
     return Grouping(inputs, groups, _terminals(network.outputs, network.output_signals, widest, most))
 
 
-def _terminals(ports: Sequence[Port], signals: Sequence[int], widest: int, most: int | None) -> list[Terminal]:
+def _terminals(
+    ports: Sequence[Port], signals: Sequence[int], widest: int, most: int | None, whole: Sequence[Port] = ()
+) -> list[Terminal]:
     if most is not None and len(ports) > most:
         return [Terminal(ports, signals)]
     found = []
     for port, span in spans(ports):
-        if port.width > widest:
+        if port.width > widest or port in whole:
             found.append(Terminal([port], signals[span]))
         else:
             elements = zip(port.elements, port.domains, signals[span], strict=True)

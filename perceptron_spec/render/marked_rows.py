@@ -60,7 +60,7 @@ def marks_every_point(plane: Plane, goal: Goal) -> bool:
 def marks_in(plane: Plane, goal: Goal, shown: Sequence[int]) -> Marks:
     """A small finite plane gives all its points, any other the table's."""
     if marks_every_point(plane, goal):
-        return marks_at(goal, list(_points(plane)), shown)
+        return marks_at(goal, list(points_of(plane)), shown)
     listed = goal.points
     return listed_marks(goal, listed, shown) if listed and listed.row_count else Marks([], 0, 0)
 
@@ -86,7 +86,7 @@ def _within(plane: Plane, table: Table) -> Table:
     return table.take(kept)._replace(inputs=inputs, wild=wild[kept] & is_axis).take(slice(None))
 
 
-def _points(plane: Plane) -> Iterator[list[Number]]:
+def points_of(plane: Plane) -> Iterator[list[Number]]:
     domains = [plane.network.input_domains[index] for index in plane.axes]
     for point in product(*([domain.value(index) for index in range(domain.size)] for domain in domains)):
         row = list(plane.row)

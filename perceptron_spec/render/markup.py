@@ -6,8 +6,10 @@ from html import escape
 from pathlib import Path
 
 from perceptron_spec.base.diagnostics import printable
+from perceptron_spec.model.ports import Grid
 from perceptron_spec.render.scene import Scene
 from perceptron_spec.render.svg import to_svg
+from perceptron_spec.render.text import number_text
 
 
 class Html(str):
@@ -42,6 +44,11 @@ def table(headings: Sequence[str], rows: Iterable[Html], style: str = "") -> Htm
 
 def row(cells: Iterable[str], style: str = "") -> Html:
     return tag(f"tr.{style}", *(tag("td", cell) for cell in cells))
+
+
+def grid_html(grid: Grid) -> Html:
+    cells = (tag("span.on" if value > 0 else "span", number_text(value)) for line in grid for value in line)
+    return tag("div.grid", *cells, style=f"grid-template-columns:repeat({len(grid[0])},auto)")
 
 
 def picture(scene: Scene) -> Html:

@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from perceptron_spec.base.diagnostics import counted
 from perceptron_spec.base.numbers import size_of
-from perceptron_spec.model.activations import ACTIVATIONS
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.network import Network
 from perceptron_spec.render import colours
 from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample
 from perceptron_spec.render.colours import FAINT, FIRING, INK, MUTED, NEGATIVE, PANEL, PAPER, POSITIVE, WRONG
+from perceptron_spec.render.grids import grid_items, grid_size
 from perceptron_spec.render.grouping import grouped
 from perceptron_spec.render.layout import Link, Slot, arrange, crossings, in_columns
 from perceptron_spec.render.node_labels import SIZES, Card, Showing, cards_of, used_outputs
@@ -81,7 +84,7 @@ class _NetworkDrawing:
         return (names.index(outlet) - (len(names) - 1) / 2) * _OUTLET_ROOM if outlet else 0
 
     def _card_height(self, node: int) -> float:
-        text = sum(line.height for line in self.cards[node].lines)
+        text = sum(line.height for line in self.cards[node].lines) + grid_size(self.cards[node].grid)[1]
         return max(text, len(self.outlets.get(node, ())) * _OUTLET_ROOM) + 11
 
     def _measure(self, slot: Slot) -> None:
@@ -90,7 +93,8 @@ class _NetworkDrawing:
             for link in slot.leaving:
                 link.start_offset = self._outlet_offset(slot.node, link.wires[0].outlet)
             for link in slot.arriving:
-                link.room = len(link.wires[0].text.splitlines()) * _WEIGHT_LINE + 6
+                wire = link.wires[0]
+                link.room = len(wire.text.splitlines()) * _WEIGHT_LINE + grid_size(wire.grid)[1] + 6
 
     def _edges(self) -> Iterator[_Edges]:
         x = MARGIN
@@ -98,10 +102,13 @@ class _NetworkDrawing:
             nodes = [slot.node for slot in column if slot.node is not None]
             links = [link for slot in column for link in slot.arriving]
             x += _gap_before(column) if links else 0
-            lines = [line for link in links if link.end.node is not None for line in link.wires[0].text.splitlines()]
-            funnel = x + max((text_width(line, _WEIGHT_SIZE) + 18 for line in lines), default=0)
+            wires = [link.wires[0] for link in links if link.end.node is not None]
+            widths = [text_width(line, _WEIGHT_SIZE) for wire in wires for line in wire.text.splitlines()]
+            widths += [grid_size(wire.grid)[0] for wire in wires if wire.grid]
+            funnel = x + max((width + 18 for width in widths), default=0)
             card = funnel + (10 + 0.3 * max(abs(link.end_offset) for link in links) if links else 0)
-            outlets = card + max(max(line.width for node in nodes for line in self.cards[node].lines) + 20, 34)
+            widths = [line.width for node in nodes for line in self.cards[node].lines]
+            outlets = card + max(max(*widths, *(grid_size(self.cards[node].grid)[0] for node in nodes)) + 20, 34)
             named = (text for node in nodes for text in self.outlets.get(node, {}).values())
             end = outlets + max((text_width(text, _OUTLET_SIZE) + 12 for text in named), default=0)
             yield _Edges(x, funnel, card, outlets, end)
@@ -164,9 +171,10 @@ class _NetworkDrawing:
 
     def _weight(self, link: Link, edges: _Edges) -> Iterator[Shape | Text]:
         lines, weight = link.wires[0].text.splitlines(), link.wires[0].weight
+        x = (edges.weights + edges.funnel) / 2 + 3
+        yield from grid_items(link.wires[0].grid, (x, link.end_y))
         if not lines:
             return
-        x = (edges.weights + edges.funnel) / 2 + 3
         width = max(text_width(line, _WEIGHT_SIZE) for line in lines) + 8
         hue = (POSITIVE if weight > 0 else NEGATIVE) if weight else MUTED
         # The tint keeps a dash of the wire from being read as a minus sign.
@@ -183,12 +191,14 @@ class _NetworkDrawing:
             behind = Box(*(side + _STACK_SHIFT for side in box))
             yield look._replace(outlines=[rounded(behind, radius)], width=0.7)
         yield look._replace(outlines=[rounded(box, radius)])
-        line_top = y - sum(line.height for line in card.lines) / 2
+        grid_height = grid_size(card.grid)[1]
+        line_top = y - (sum(line.height for line in card.lines) + grid_height) / 2
         for line in card.lines:
             colour = WRONG if line.tone == "wrong" else MUTED if line.tone == "detail" and not card.fires else INK
             middle = (edges.card + edges.outlets) / 2, line_top + line.height / 2
             yield Text(*middle, line.text, SIZES[line.tone], colour, bold=line.is_bold)
             line_top += line.height
+        yield from grid_items(card.grid, ((edges.card + edges.outlets) / 2, line_top + grid_height / 2))
         for outlet, text in self.outlets.get(node, {}).items():
             yield Text(edges.end - 5, y + self._outlet_offset(node, outlet), text, _OUTLET_SIZE, INK, "right")
 
@@ -205,9 +215,23 @@ class _NetworkDrawing:
             (Entry("pale wires carry 0", line_sample(FAINT)), any(map(self._is_idle, links))),
         ]
         shown = [group.signals for group in self.grouping.groups if group.kind not in ("use", "argmax")]
-        codes = {code for each in shown for code in self.network.units.activations[each - self.network.first_unit]}
-        rules = [Entry(f"{each}: {each.properties().rule}") for each in ACTIVATIONS if each in codes]
+        network = self.network
+        kinds = {
+            (Activation(code), network.has_threshold(int(signals[first])))
+            for signals in shown
+            for code, first in zip(
+                *np.unique(network.units.activations[signals - network.first_unit], return_index=True), strict=True
+            )
+        }
+        rules = list(map(Entry, dict.fromkeys(_rule(*kind) for kind in sorted(kinds))))
         return [[entry for entry, applies in entries if applies], rules]
+
+
+def _rule(activation: Activation, has_threshold: bool) -> str:
+    rule = activation.properties().rule
+    if has_threshold and activation.is_threshold:
+        rule = rule.replace("sum", "Σ w·x").replace(" 0,", " threshold,")
+    return f"{activation}: {rule}"
 
 
 def _gap_before(column: list[Slot]) -> float:

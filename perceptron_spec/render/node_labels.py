@@ -11,10 +11,12 @@ from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.activations import ACTIVATIONS
 from perceptron_spec.model.definition import Label
 from perceptron_spec.model.network import Network, Part
-from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Port, PortValue, pack_row
+from perceptron_spec.model.ports import BINARY, BIPOLAR, Domain, Grid, Port, PortValue, pack_row
+from perceptron_spec.render.grids import is_drawable
 from perceptron_spec.render.grouping import Grouping, NodeGroup, Terminal
 from perceptron_spec.render.text import number_text, range_text, shortened, text_width, value_text, wrapped
 from perceptron_spec.render.wires import DrawnWiring, extremes
+from perceptron_spec.verify.sums import comparison
 
 Tone = Literal["name", "detail", "value", "wrong"]
 
@@ -46,6 +48,8 @@ class Card(NamedTuple):
     lines: Sequence[LabelLine]
     is_many: bool = False
     fires: bool = False
+    grid: Grid = ()
+    """Drawn under the lines."""
 
 
 class Showing(NamedTuple):
@@ -96,8 +100,14 @@ def _terminal_card(kind: Literal["input", "output"], terminal: Terminal, showing
         return Card(kind, lines, is_many=True)
     label = showing.labels.get(port.name)
     lines = [LabelLine(shortened(port.name), "name"), *map(LabelLine, wrapped(label.text if label else "", _LABEL_EMS))]
+    if showing.evaluation and is_drawable(port):
+        values = [showing.evaluation.values[signal] for signal in terminal.signals]
+        if kind == "output" and showing.expected.get(port.name, port.pack(values)) != port.pack(values):
+            lines.append(LabelLine("wrong", "wrong"))
+        return Card(kind, lines, grid=port.grid(values))
     if port.shape:
-        lines.append(LabelLine(counted(count, "bit" if port.is_word else "value")))
+        size = counted(count, "bit" if port.is_word else "value")
+        lines.append(LabelLine(f"{port.shape[0]:,} × {port.shape[1]:,}: {size}" if port.is_grid else size))
     if kind == "input" and port.domain != BINARY and not showing.evaluation:
         lines.append(LabelLine("domains differ" if port.own_domains else _domain_text(port.domain)))
     if not showing.evaluation:
@@ -121,11 +131,17 @@ def _domain_text(domain: Domain) -> str:
 
 def _unit_card(network: Network, signal: int, evaluation: Evaluation | None) -> Card:
     _, _, bias, activation = network.unit(signal)
-    lines = [LabelLine(shortened(network.name(signal)), "name"), LabelLine(f"bias {number_text(bias)}")]
+    has_threshold = network.has_threshold(signal)
+    written = f"threshold {number_text(-bias)}" if has_threshold else f"bias {number_text(bias)}"
+    lines = [LabelLine(shortened(network.name(signal)), "name"), LabelLine(written)]
     if not evaluation:
         return Card("unit", [*lines, LabelLine(str(activation))])
     total, value = evaluation.sums[signal], evaluation.values[signal]
-    lines.append(LabelLine(f"{activation}({number_text(total)}) = {number_text(value)}", "value"))
+    work = f"{activation}({number_text(total)}) ="
+    if has_threshold and activation.is_threshold:
+        relation = comparison(activation, total).replace(">=", "≥").replace("<=", "≤")
+        work = f"{number_text(total - bias)} {relation} {number_text(-bias)} →"
+    lines.append(LabelLine(f"{work} {number_text(value)}", "value"))
     return Card("unit", lines, fires=value > 0 and activation.least is not None)
 
 
@@ -154,8 +170,11 @@ def _box_card(network: Network, group: NodeGroup, asides: list[str], evaluation:
     else:
         activations = [str(ACTIVATIONS[code]) for code in np.unique(network.units.activations[units])]
         kinds = f"{activations[0]} unit" if len(activations) == 1 else "unit"
-        biases = extremes(network.units.biases[units], network.units.denominators[units])
-        details = [counted(len(units), kinds), f"bias {range_text(*biases)}"]
+        low, high = extremes(network.units.biases[units], network.units.denominators[units])
+        written = f"bias {range_text(low, high)}"
+        if len(units) and all(map(network.has_threshold, group.signals.tolist())):
+            written = f"threshold {range_text(-high, -low)}"
+        details = [counted(len(units), kinds), written]
         if len(activations) > 1:
             details.append(", ".join(activations))
     if group.kind == "band":

@@ -1,6 +1,6 @@
 """What a notebook shows for a spec, a network, a trace and a result: small, and made without matplotlib."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from perceptron_spec.base.diagnostics import SpecError, counted, listing
@@ -8,15 +8,21 @@ from perceptron_spec.engines.reference import Evaluation
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import format_row, pack_row
+from perceptron_spec.model.ports import Port, format_row, row_text, spans
 from perceptron_spec.model.result import Result
-from perceptron_spec.render.markup import Html, joined, picture, style_sheet, tag
+from perceptron_spec.render.markup import Html, joined, picture, row, style_sheet, table, tag
 from perceptron_spec.render.network import network_scene
 from perceptron_spec.render.node_labels import Showing
+from perceptron_spec.render.row_table import port_cells
+from perceptron_spec.render.text import shortened
+from perceptron_spec.render.training import training_scene
 from perceptron_spec.render.verdicts import badge, cut, explanation, headline
+from perceptron_spec.tables.write import Chunk
+from perceptron_spec.training.history import History
+from perceptron_spec.training.rule_table import step_cells
 from perceptron_spec.verify.sums import sum_text
 
-_MOST_SUMS, _MOST_CLAIMS = 24, 12
+_MOST_SUMS, _MOST_CLAIMS, _MOST_ROWS = 24, 12, 64
 
 
 def definition_html(definition: Definition) -> str:
@@ -37,7 +43,7 @@ def network_html(network: Network, name: str) -> str:
 
 def trace_html(network: Network, evaluation: Evaluation) -> str:
     inputs, outputs = (
-        format_row(pack_row(ports, [evaluation.values[signal] for signal in signals]))
+        row_text(ports, [evaluation.values[signal] for signal in signals])
         for ports, signals in ((network.inputs, network.input_signals), (network.outputs, network.output_signals))
     )
     scene = network_scene(network, f"{cut(inputs, 48)} → {cut(outputs, 48)}", Showing(evaluation=evaluation))
@@ -52,6 +58,35 @@ def trace_html(network: Network, evaluation: Evaluation) -> str:
 def result_html(result: Result) -> str:
     verdict = tag("p", badge(result.status), " ", tag("b", cut(result.name)), f": {headline(result)}")
     return _cell(verdict, explanation(result))
+
+
+def table_html(inputs: Sequence[Port], outputs: Sequence[Port], chunks: Sequence[Chunk]) -> str:
+    def cells(chunk: Chunk, index: int) -> Iterator[str]:
+        yield from port_cells(inputs, chunk.inputs.row(index))
+        for (port, span), cell in zip(spans(outputs), port_cells(outputs, chunk.outputs.row(index)), strict=True):
+            is_free = chunk.free is not None and chunk.free[index, span].any()
+            yield "any" if is_free else cell if port.name.endswith(".sum") else tag("b", cell)
+
+    rows = (row(cells(chunk, index)) for chunk in chunks for index in range(len(chunk.inputs.numerators)))
+    headings = [shortened(port.name) for port in (*inputs, *outputs)]
+    return _cell(_first_rows(headings, rows, sum(len(chunk.inputs.numerators) for chunk in chunks)))
+
+
+def history_html(history: History) -> str:
+    parts = [picture(training_scene(history))]
+    if history.steps:
+        header, cells = step_cells(history.steps, history.has_thresholds)
+        rows = (
+            row((cell.replace("-", "−") for cell in line if cell != "|"), "wrong" if step.error else "")
+            for step, line in zip(history.steps, cells, strict=True)
+        )
+        parts.append(_first_rows([shortened(cell) for cell in header if cell != "|"], rows, len(history.steps)))
+    return _cell(*parts)
+
+
+def _first_rows(headings: Sequence[str], rows: Iterator[Html], count: int) -> Html:
+    note = tag("p.quiet", f"The first {_MOST_ROWS} of {count:,} rows.") if count > _MOST_ROWS else ""
+    return joined([table(headings, islice(rows, _MOST_ROWS), "numbers"), note])
 
 
 def description_html(definition: Definition) -> Html:

@@ -16,7 +16,7 @@ from perceptron_spec.render.chart import round_step
 from perceptron_spec.render.plane import Grid
 from perceptron_spec.render.text import number_text, shortened, value_text
 
-_MOST_CLASSES, _MOST_BANDS = 24, 8
+MOST_CLASSES, _MOST_BANDS = 24, 8
 
 Key = tuple[Number, ...]
 """What tells one class from another. Keys sort in the order in which they are listed."""
@@ -92,7 +92,7 @@ class Bands(Classes):
             low, high = Fraction(values.min()), Fraction(values.max())
             self.step = round_step(max(high - low, abs(high) / 1000) / _MOST_BANDS or 1)
             self.note = f"Values are rounded to the nearest {number_text(self.step)}."
-        found = _distinct(np.floor(values / float(self.step) + 0.5), grid.side, 5 * _MOST_CLASSES)
+        found = _distinct(np.floor(values / float(self.step) + 0.5), grid.side, 5 * MOST_CLASSES)
         return found._replace(keys=[(simplest(int(key[0]) * self.step),) for key in found.keys])
 
 
@@ -113,11 +113,11 @@ def out_of_range() -> Problem:
 
 class TooManyClasses(Problem):
     def __init__(self) -> None:
-        problem = f"the outputs take more than {_MOST_CLASSES} different values in this plane"
+        problem = f"the outputs take more than {MOST_CLASSES} different values in this plane"
         super().__init__("too-many-classes", problem, "choose one output, or one element of one, with --show")
 
 
-def _distinct(columns: Array, side: int, most: int = _MOST_CLASSES) -> Regions:
+def _distinct(columns: Array, side: int, most: int = MOST_CLASSES) -> Regions:
     """Each column is a pixel's. Only those that differ from the pixel before are looked at."""
     starts = np.flatnonzero(np.concatenate([[True], (columns[:, 1:] != columns[:, :-1]).any(axis=0)]))
     indices: dict[Key, int] = {}

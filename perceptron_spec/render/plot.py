@@ -15,6 +15,7 @@ from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Port, Row, element_domains, element_names, spans
 from perceptron_spec.model.table import SILENT
+from perceptron_spec.render.claimed_regions import claimed_scene
 from perceptron_spec.render.marked_rows import expected_outputs
 from perceptron_spec.render.network import network_scene
 from perceptron_spec.render.node_labels import Showing
@@ -37,14 +38,15 @@ def _by_name(network: Network, inputs: Any) -> Mapping[str, Any]:
 
 def scene_of(
     definition: Definition,
-    kind: Kind,
+    kind: Kind | None,
     given: Mapping[str, Any] | ArrayLike | None,
     axes: str | Sequence[str] | None = None,
     show: str | None = None,
     expand: bool = False,
 ) -> Scene:
-    """A wrong argument is a ValueError."""
-    network = definition.runnable()
+    """A wrong argument is a ValueError. With no `kind`, a network is drawn as one, and claims alone as regions."""
+    kind = kind or ("network" if definition.has_units else "regions")
+    network = definition.runnable() if definition.has_units or kind == "network" else definition.network
     inputs = _by_name(network, given)
     if kind not in get_args(Kind):
         raise _bad_option(f"{kind!r} is not a kind of picture", did_you_mean(str(kind), get_args(Kind)))
@@ -74,6 +76,8 @@ def plane_scene(
     names = element_names(plane.network.outputs)
     view = View(plane, ports, [names.index(name) for name in element_names(ports)], counterexamples)
     claims = _about(definition.claims, view) if show else definition.claims
+    if not definition.has_units:
+        return claimed_scene(definition._replace(claims=claims), view)
     return regions_scene(definition._replace(claims=claims), view, pixels)
 
 
@@ -99,7 +103,8 @@ def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequen
     given = {name for port in network.inputs for name in port.elements if name in inputs or port.name in inputs}
     free = {name: index for index, name in enumerate(network.input_names) if name not in given}
     if len(network.input_names) < 2:
-        raise Problem("cannot-plot", "regions need two inputs, and this spec has one", "draw the network instead")
+        remedy = "draw the network instead" if definition.has_units else "`pspec table` lists its rows"
+        raise Problem("cannot-plot", "regions need two inputs, and this spec has one", remedy)
     chosen = [_name(name) for name in (axes.split(",") if isinstance(axes, str) else axes)] if axes else list(free)[:2]
     for name in chosen:
         if name in given:

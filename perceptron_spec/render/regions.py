@@ -69,11 +69,11 @@ def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Sce
     outcome = counterexample_in(plane, goal, view.counterexamples) if is_shaded else None
     signals = [plane.network.output_signals[index] for index in view.shown]
     points = [(mark.row[plane.axes[0]], mark.row[plane.axes[1]]) for mark in marks.drawn]
-    panels = [_panel("", plane, plane, plane.signals, points, labels, outcome.rows if outcome else ())]
+    panels = [panel_of("", plane, plane, plane.signals, points, labels, outcome.rows if outcome else ())]
     if marks.drawn and (pair := plane.hidden_pair(signals)):
         values = exact_values(plane.network, pair, Scaled.of([mark.row for mark in marks.drawn]))
         points = [(x, y) for x, y in map(values.row, range(len(marks.drawn)))]
-        hidden = _panel("As the hidden units see them", plane, plane.over_units(pair, signals), pair, points, labels)
+        hidden = panel_of("As the hidden units see them", plane, plane.over_units(pair, signals), pair, points, labels)
         panels = [panels[0]._replace(title="The inputs"), hidden]
     grids = [panel.plane and panel.plane.grid(signals, panel.across, panel.up, pixels) for panel in panels]
     is_continuous = plane.is_continuous[signals].any()
@@ -91,7 +91,7 @@ def regions_scene(definition: Definition, view: View, pixels: int = FINE) -> Sce
     return _RegionsDrawing(plane, classes, marks, regions, differences, outcome).scene(definition.name, panels)
 
 
-def _panel(
+def panel_of(
     title: str,
     whole: Plane,
     plane: Plane | None,
@@ -142,6 +142,16 @@ def _axis(title: str, domain: Domain, values: Sequence[Number]) -> Axis:
     if not (Fraction(1, 10**290) < size < 10**290 and (axis.high - axis.low) * 10**12 > size):
         raise out_of_range()
     return axis
+
+
+def fixed_text(plane: Plane) -> str:
+    """A sentence on the inputs that are not axes, if there are any."""
+    names = plane.network.input_names
+    fixed = {names[index]: value for index, value in enumerate(plane.row) if index not in plane.axes}
+    values = [f"{shortened(name)} = {number_text(value)}" for name, value in fixed.items()]
+    if len(fixed) > _MOST_FIXED_LISTED and len(distinct := set(fixed.values())) == 1:
+        values = [f"the other {len(fixed):,} inputs at {number_text(distinct.pop())}"]
+    return f"With {listing(values, _MOST_FIXED_LISTED)}. " if fixed else ""
 
 
 def _edges(pixels: Array) -> Array:
@@ -216,13 +226,8 @@ class _RegionsDrawing:
         return scene
 
     def _subtitle(self) -> str:
-        plane, (drawn, count, wrong, are_claimed) = self.plane, self.marks
-        names = plane.network.input_names
-        fixed = {names[index]: value for index, value in enumerate(plane.row) if index not in plane.axes}
-        values = [f"{shortened(name)} = {number_text(value)}" for name, value in fixed.items()]
-        if len(fixed) > _MOST_FIXED_LISTED and len(distinct := set(fixed.values())) == 1:
-            values = [f"the other {len(fixed):,} inputs at {number_text(distinct.pop())}"]
-        text = f"With {listing(values, _MOST_FIXED_LISTED)}. " if fixed else ""
+        drawn, count, wrong, are_claimed = self.marks
+        text = fixed_text(self.plane)
         if count:
             text += counted(count, "row")
             if are_claimed:
@@ -278,10 +283,13 @@ class _RegionsDrawing:
         names = [shortened(name(signal), 9) for signal in panel.coordinates]
         for (signal, form), dashes in zip(panel.plane.forms.items(), _DASHES, strict=False):
             ends, title = chart.crossing(*form), shortened(name(signal), 12)
-            total = linear_text(zip(form, [*names, ""], strict=True))
+            network = panel.plane.network
+            threshold = -network.unit(signal).bias if network.has_threshold(signal) else 0
+            total = linear_text(zip((*form[:2], form[2] + threshold), [*names, ""], strict=True))
             if ends:
                 chart.add_line(ends, Shape([], INK, 1.4, None, dashes))
-                lines.append(_Line(Entry(f"{title}: {total} = 0", line_sample(INK, 1.4, dashes)), ends, title))
+                equation = f"{title}: {total} = {number_text(threshold)}"
+                lines.append(_Line(Entry(equation, line_sample(INK, 1.4, dashes)), ends, title))
             else:
                 lines.append(_Line(Entry(f"{title}: {total} has no line in view", lambda _: [])))
         return lines

@@ -1,16 +1,17 @@
 """The table that a network computes, as HTML: whole where it is short, and with the wrong rows marked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from perceptron_spec.base.numbers import format_count
+from perceptron_spec.base.numbers import Number, format_count
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.listed_rows import spelled_out
 from perceptron_spec.engines.rows import RowSpace, counting_order
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import count_rows, pack_row
+from perceptron_spec.model.ports import Port, count_rows, pack_row, spans
+from perceptron_spec.render.grids import is_drawable
 from perceptron_spec.render.marked_rows import Mark, listed_marks, marks_at
-from perceptron_spec.render.markup import Html, joined, row, table, tag
+from perceptron_spec.render.markup import Html, grid_html, joined, row, table, tag
 from perceptron_spec.render.text import shortened, value_text
 
 _WHOLE_ROWS, _FIRST_ROWS, _MOST_COLUMNS = 32, 8, 24
@@ -50,10 +51,15 @@ def _marks(network: Network, claims: Claims) -> tuple[list[Mark], str]:
     return marks_at(Goal(network, claims), rows, outputs).drawn, "" if is_short else note
 
 
+def port_cells(ports: Sequence[Port], values: Sequence[Number]) -> Iterator[str]:
+    for port, span in spans(ports):
+        yield grid_html(port.grid(values[span])) if is_drawable(port) else value_text(port.pack(values[span]))
+
+
 def _cells(network: Network, mark: Mark) -> Iterator[str]:
     actual, wanted = pack_row(network.outputs, mark.actual), pack_row(network.outputs, mark.wanted)
-    yield from map(value_text, pack_row(network.inputs, mark.row).values())
-    yield from (tag("b", value_text(value)) for value in actual.values())
+    yield from port_cells(network.inputs, mark.row)
+    yield from (tag("b", cell) for cell in port_cells(network.outputs, mark.actual))
     differences = [f"{shortened(name)} = {value_text(wanted[name])}" for name in wanted if wanted[name] != actual[name]]
     fault = f"✗ expected {', '.join(differences)}" if differences else "✗ a claim is false"
     yield fault if mark.is_wrong else ""

@@ -110,6 +110,11 @@ class Frame(NamedTuple):
             self.box.bottom - (y - low) / (high - low) * self.box.height,
         )
 
+    def point_at(self, x: float, y: float) -> Point:
+        """The reverse of `locate`."""
+        (left, right), (low, high), box = self.across, self.up, self.box
+        return left + (x - box.left) / box.width * (right - left), low + (box.bottom - y) / box.height * (high - low)
+
 
 Item = Text | Shape | Raster
 

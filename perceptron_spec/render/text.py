@@ -17,7 +17,7 @@ _WIDTHS = {
         ('"*?_csz', 0.54),
         ("0123456789$`{}abdeghknopquvxyEFLPSTY", 0.64),
         ("ABCDGHKNOQRUVXZ&", 0.77),
-        ("+−=<>≈≥×#^~wM→", 0.86),
+        ("+−=<>≈≥≤×#^~wM→", 0.86),
     )
     for letter in letters
 }

@@ -5,19 +5,20 @@ from fractions import Fraction
 
 import numpy as np
 
-from perceptron_spec.base.diagnostics import counted
 from perceptron_spec.model.exact import Array
 from perceptron_spec.render import chart as charts
-from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample
+from perceptron_spec.render.captions import Entry, add_heading, add_key, line_sample, patch_sample
 from perceptron_spec.render.chart import KEY_DROP, PANEL_GAP, SIDE, Axis, Chart, round_values
-from perceptron_spec.render.colours import FAINT, INK, MUTED, POSITIVE, mixed
+from perceptron_spec.render.colours import FAINT, INK, MUTED, PAPER, POSITIVE, mixed
 from perceptron_spec.render.figure import save_scene
 from perceptron_spec.render.marked_rows import MOST_MARKS, spread
-from perceptron_spec.render.scene import MARGIN, Box, Scene, Shape, circle, polyline
-from perceptron_spec.render.text import shortened
+from perceptron_spec.render.scene import MARGIN, Scene, Shape, Text, circle, polyline
+from perceptron_spec.render.text import linear_text, number_text, shortened
 from perceptron_spec.training.history import Boundary, BoundaryHistory, History
 
-_MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS, _MOST_NAMED_LINES = 40, 500, 5, 8
+_MOST_DOTS, _MOST_STRETCHES, _MOST_TICKS = 40, 500, 5
+_MOST_MOVES, _MOVES_ACROSS, _SMALL_SIDE = 16, 4, 108.0
+_FIRING_SIDE = mixed(POSITIVE, PAPER, 0.78)
 _RESTART_DASHES = (2.0, 3.0)
 
 
@@ -26,17 +27,18 @@ def plot_training(history: History, path: str | os.PathLike[str]) -> None:
 
 
 def training_scene(history: History) -> Scene:
-    outcome = f"{history.errors[-1]:,} of {counted(history.rows, 'row')} wrong"
-    subtitle = (
-        f"{history.method[0].upper()}{history.method[1:]}: {outcome} after {counted(len(history.errors) - 1, 'epoch')}."
-    )
+    subtitle = f"{history.summary[0].upper()}{history.summary[1:]}."
     if min(history.errors) < history.errors[-1]:
         subtitle += f" At best {min(history.errors):,}."
+    if history.repeats is not None:
+        earlier = f"after epoch {history.repeats:,}" if history.repeats else "at the start"
+        subtitle += f" The weights are as they were {earlier}: a cycle."
     scene = Scene(f"Training {history.name}. {subtitle}")
     top = add_heading(scene, history.name, subtitle, (SIDE + 40) * (2 if history.plane else 1))
     right = _add_errors(scene, history, top)
     if history.plane:
-        _add_plane(scene, history.plane, right + PANEL_GAP, top)
+        _add_plane(scene, history, history.plane, right + PANEL_GAP, top)
+        _add_moves(scene, history, history.plane)
     return scene
 
 
@@ -79,38 +81,73 @@ def _axis(name: str, column: Array) -> Axis:
 
 
 def _form(line: Boundary) -> list[Fraction]:
-    return [Fraction(number) for number in (*line.weights, line.bias)]
+    return [Fraction(repr(float(number))) for number in (*line.weights, line.bias)]
 
 
-def _add_plane(scene: Scene, plane: BoundaryHistory, left: float, top: float) -> None:
-    chosen = spread(np.arange(len(plane.points)), MOST_MARKS)
-    points, classes = plane.points[chosen], plane.classes[chosen]
-    across, up = map(_axis, plane.input_names, points.T)
-    chart = Chart(scene, left, top, across, up, "The line as it moves" if plane.lines else "The rows")
-    visible = [(line, ends) for line in plane.lines if (ends := chart.crossing(*_form(line)))]
-    for number, (line, ends) in enumerate(visible):
-        is_last = line is plane.lines[-1]
-        chart.add_line(
-            ends, Shape([], INK, 2) if is_last else Shape([], mixed(FAINT, MUTED, number / len(visible)), 0.8)
-        )
-    kinds, radius = [], charts.marker_radius(len(points))
-    for number, name in enumerate(plane.class_names):
-        centres = [chart.frame.locate(x, y) for x, y in points[classes == number].tolist()]
-        scene.add(charts.markers(number, centres, radius))
-        for centre in centres:
-            chart.reserve(Box.around(*centre, 2.4 * radius, 2.4 * radius))
-        kinds.append(Entry(shortened(name), charts.marker_sample(number)))
-    entries = []
-    if plane.lines:
-        last = plane.lines[-1]
-        is_seen = bool(visible) and visible[-1][0] is last
-        text = f"epoch {last.epoch:,}: {'the unit fires where the arrows point' if is_seen else 'no line in view'}"
-        entries = [Entry(text, line_sample(INK, 2))]
-        if any(line is not last for line, _ in visible):
-            entries.append(Entry("earlier lines, numbered by epoch", line_sample(FAINT, 0.8)))
-    for line, ends in visible[::-1][:_MOST_NAMED_LINES]:
-        chart.annotate_line(ends, f"{line.epoch:,}", with_arrows=line is plane.lines[-1])
+def _short(number: Fraction) -> Fraction:
+    """Weights from the perceptron rule are short already; those from floats are rounded."""
+    return Fraction(f"{float(number):.6g}" if len(number_text(number).lstrip("−")) <= 7 else f"{float(number):.3g}")
+
+
+def _panel(
+    scene: Scene, plane: BoundaryHistory, line: Boundary | None, corner: tuple[float, float], title: str, side: float
+) -> Chart:
+    """The rows, and one line with the side on which the unit fires."""
+    chosen = spread(np.arange(len(plane.points)), int(MOST_MARKS * (side / SIDE) ** 2))
+    across, up = map(_axis, plane.input_names, plane.points.T)
+    chart = Chart(scene, *corner, across, up, title, side)
+    if line:
+        form = _form(line)
+        if corners := chart.positive_side(*form) if any(form) else chart.positive_side(0, 0, plane.fires_at_zero):
+            scene.add(Shape([polyline(*corners, closed=True)], fill=_FIRING_SIDE))
+        if ends := chart.crossing(*form):
+            chart.add_line(ends, Shape([], INK, 1.6))
+    radius = charts.marker_radius(len(chosen)) * (side / SIDE) ** 0.5
+    for number in range(len(plane.class_names)):
+        points = plane.points[chosen][plane.classes[chosen] == number].tolist()
+        scene.add(charts.markers(number, [chart.frame.locate(x, y) for x, y in points], radius))
+    if line and line.mistake and side < SIDE:
+        scene.add(charts.rings([chart.frame.locate(*line.mistake)], max(1.9 * radius, 5)))
     chart.add_axes()
-    add_key(
-        scene, [kinds[:24], *([entry] for entry in entries)], left, chart.box.bottom + KEY_DROP, chart.box.right - left
-    )
+    return chart
+
+
+def _add_plane(scene: Scene, history: History, plane: BoundaryHistory, left: float, top: float) -> None:
+    last = plane.lines[-1] if plane.lines else None
+    chart = _panel(scene, plane, last, (left, top), "The line at the end" if last else "The rows", SIDE)
+    key = [[Entry(shortened(name), charts.marker_sample(number)) for number, name in enumerate(plane.class_names)]]
+    if last:
+        key[0].append(Entry("the unit fires", patch_sample(_FIRING_SIDE, MUTED)))
+        a, b, c = map(_short, _form(last))
+        terms = zip((a, b, 0 if history.has_thresholds else c), (*map(shortened, plane.input_names), ""), strict=True)
+        equation = f"{linear_text(terms)} = {number_text(-c if history.has_thresholds else 0)}"
+        key.append([Entry(equation, line_sample(INK)) if chart.crossing(a, b, c) else Entry("no line in view")])
+    add_key(scene, key, left, chart.box.bottom + KEY_DROP, chart.box.right - left)
+
+
+def _add_moves(scene: Scene, history: History, plane: BoundaryHistory) -> None:
+    """Each line has a panel of its own, since a dozen in one cannot be told apart."""
+    if len(plane.lines) < 2:
+        return
+    lines = [plane.lines[index] for index in spread(np.arange(len(plane.lines)), _MOST_MOVES)]
+    total = plane.lines[-1].number
+    heading = "The line as it moves" + (f": {len(lines) - 1} of {total:,} updates" if len(lines) <= total else "")
+    top, pitch = scene.height + 4, (scene.width - 2 * MARGIN) / _MOVES_ACROSS
+    scene.add(Text(MARGIN, top, heading, 9.5, INK, "left", bold=True))
+    for index, line in enumerate(lines):
+        down, across = divmod(index, _MOVES_ACROSS)
+        corner = MARGIN + across * pitch, top + 50 + down * (_SMALL_SIDE + 80)
+        left = _panel(scene, plane, line, corner, "", min(_SMALL_SIDE, pitch - 44)).box.left
+        a, b, c = map(_short, _form(line))
+        captions = [
+            f"w = ({number_text(a)}, {number_text(b)})",
+            f"threshold = {number_text(-c)}" if history.has_thresholds else f"bias = {number_text(c)}",
+        ]
+        title = f"update {line.number:,}, epoch {line.epoch:,}" if line.number else "start"
+        scene.add(Text(left, corner[1] - 31, title, 8.5, INK, "left", bold=True))
+        scene.add(
+            *(Text(left, corner[1] - 20 + 11 * row, text, 8.5, MUTED, "left") for row, text in enumerate(captions))
+        )
+    if any(line.mistake for line in lines):
+        entry = Entry("the wrong row that moved the line here", lambda centre: [charts.rings([centre], 5.5)])
+        add_key(scene, [[entry]], MARGIN, scene.height - MARGIN + 6, scene.width)

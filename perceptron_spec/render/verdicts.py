@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from perceptron_spec.base.diagnostics import Diagnostic, Location, counted
 from perceptron_spec.base.numbers import format_count
-from perceptron_spec.model.ports import format_row
+from perceptron_spec.model.ports import grid_lines
 from perceptron_spec.model.result import Counterexample, Result, Status
-from perceptron_spec.model.result_text import change_text
+from perceptron_spec.model.result_text import MORE_SUMS, change_text
 from perceptron_spec.model.source_lines import source_line
-from perceptron_spec.render.markup import Html, joined, tag
+from perceptron_spec.render.markup import Html, grid_html, joined, tag
 from perceptron_spec.runner.reports import errors_of
 
 _SIGNS = {"verified": "✓", "refuted": "✗", "invalid": "!", "undecided": "?"}
-_MOST_DIAGNOSTICS, _LATER_SUMS, _LONGEST_TEXT = 25, 3, 600
+_MOST_DIAGNOSTICS, _LONGEST_TEXT = 25, 600
 
 
 def cut(text: str, most: int = _LONGEST_TEXT) -> str:
@@ -31,7 +31,7 @@ def headline(result: Result) -> str:
 
 def explanation(result: Result) -> Html:
     """What stands under the verdict."""
-    items = [_counterexample(each, result.path, index == 0) for index, each in enumerate(result.counterexamples)]
+    items = [_counterexample(each, result.path) for each in result.counterexamples]
     unshown = (result.rows_wrong or 0) - len(items)
     if items and unshown > 0:
         items.append(tag("li.quiet", f"and {format_count(unshown)} more wrong {'row' if unshown == 1 else 'rows'}"))
@@ -53,14 +53,22 @@ def _diagnostic(found: Diagnostic, path: str) -> Iterator[str]:
     is_aside = found.severity in ("hint", "note")
     yield tag("b", f"{found.severity}: " if is_aside else f"{found.severity}[{found.code}]: ")
     yield cut(found.message)
+    if found.details:
+        yield tag("pre", "\n".join(found.details).strip("\n"))
     if found.severity != "note":
         yield tag("div", tag("code.quiet", source_line(found.location)), _location(found.location, path))
 
 
-def _counterexample(example: Counterexample, path: str, is_first: bool) -> Html:
+def _counterexample(example: Counterexample, path: str) -> Html:
     def lines(remarks: Iterable[tuple[str, Location]], element: str) -> list[Html]:
         return [tag("div", tag(element, cut(text)), _location(location, path)) for text, location in remarks]
 
-    sums = example.sums if is_first else example.sums[:_LATER_SUMS]
-    heading = tag("code", tag("b", cut(change_text(example) or format_row(example.inputs))))
-    return tag("li.wrong", heading, *lines(example.failures[:_MOST_DIAGNOSTICS], "span"), *lines(sums, "code.quiet"))
+    heading = tag("code", tag("b", cut(change_text(example) or example.inputs_text)))
+    return tag(
+        "li.wrong",
+        heading,
+        *(grid_html(grid) for grid in example.grids.values() if grid_lines(grid)),
+        *lines(example.failures[:_MOST_DIAGNOSTICS], "span"),
+        *lines(example.sums, "code.quiet"),
+        tag("div.quiet", MORE_SUMS.replace("`", "")) if example.has_more_sums else "",
+    )

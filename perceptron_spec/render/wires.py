@@ -9,8 +9,9 @@ from perceptron_spec.base.diagnostics import listing
 from perceptron_spec.base.numbers import Number, ratio
 from perceptron_spec.model.exact import Array, quotients
 from perceptron_spec.model.network import Network
-from perceptron_spec.model.ports import Port, spans
+from perceptron_spec.model.ports import Grid, Port, spans
 from perceptron_spec.model.units import ONE, ZERO
+from perceptron_spec.render.grids import is_drawable
 from perceptron_spec.render.grouping import Grouping, NodeGroup, fed_inputs
 from perceptron_spec.render.text import number_text, range_text, shortened
 
@@ -27,6 +28,8 @@ class DrawnWire(NamedTuple):
     text: str = ""
     weight: Number | None = None
     """Where every weight that it stands for is the same."""
+    grid: Grid = ()
+    """In place of the text, one unit's weights on a whole grid."""
 
 
 class DrawnWiring:
@@ -34,6 +37,11 @@ class DrawnWiring:
 
     def __init__(self, network: Network, grouping: Grouping) -> None:
         self.network = network
+        self._grids = {
+            node: terminal.ports[0]
+            for node, terminal in enumerate(grouping.inputs)
+            if len(terminal.ports) == 1 and is_drawable(terminal.ports[0])
+        }
         self.outlets: list[tuple[int, str]] = [
             (node, "") for node in range(len(grouping.inputs) + len(grouping.groups))
         ]
@@ -93,7 +101,14 @@ class DrawnWiring:
             text = number_text(low)
             if len(indices) > 1:
                 text = f"{len(indices):,} weights\n{'all ' if low == high else ''}{range_text(low, high)}"
-            yield DrawnWire(source, outlet, node, np.unique(units.sources[indices]), text, low if low == high else None)
+            wire = DrawnWire(
+                source, outlet, node, np.unique(units.sources[indices]), text, low if low == high else None
+            )
+            if units.size == 1 and (bus := self._grids.get(source)) and len(indices) == bus.width:
+                weights = units.unit(0).weights
+                in_order = indices[np.argsort(units.sources[indices])].tolist()
+                wire = wire._replace(text="", grid=bus.grid([weights[index] for index in in_order]))
+            yield wire
 
     def _unweighted(self, node: int, fed: Mapping[str, Array], ports: Sequence[Port] = ()) -> Iterator[DrawnWire]:
         """One wire from each outlet, named for the inputs that it feeds."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from perceptron_spec.base.diagnostics import InternalError
+from perceptron_spec.base.diagnostics import Explained, InternalError
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.ports import Row
@@ -22,7 +22,7 @@ class CountedRow(NamedTuple):
     times: int
 
 
-class NotSeparable(Exception):
+class NotSeparable(Explained):
     """No unit fires on every row of `must_fire` and on none of `must_not_fire`.
 
     Both hold equally many rows, and their inputs add up to the same `totals`. A row's values follow `inputs`.

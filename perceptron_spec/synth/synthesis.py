@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
-from perceptron_spec.base.diagnostics import InternalError, Problem, SpecError
+from perceptron_spec.base.diagnostics import Explained, InternalError, Problem, SpecError
 from perceptron_spec.base.extras import require_extra
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.claims.targets import targets_at
@@ -26,7 +26,7 @@ _LOAD_GRACE = 1.0
 _DEFAULTS = ReadOptions()
 
 
-class NotSynthesized(Exception):
+class NotSynthesized(Explained):
     """No verified network was found, though there may be one."""
 
 

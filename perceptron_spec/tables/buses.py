@@ -215,7 +215,7 @@ class BusColumn:
         )
 
     def _lists(self, column: CellGrid) -> Elements:
-        lists = [_list_items(text, self.port.shape) for text in column.cells.texts()]
+        lists = [list_items(text, self.port.shape) for text in column.cells.texts()]
         wrong = np.array([len(items) != self.width for items in lists])
         texts = [text for items in lists for text in (items if len(items) == self.width else "-" * self.width)]
         cells, kinds, parts = Cells.of(texts, self.width), np.empty((len(lists), self.width), np.uint8), []
@@ -308,7 +308,7 @@ def _without_underscores(column: CellGrid) -> CellGrid:
     return CellGrid(Cells.of([re.sub(r"(?<=\w)_(?=\w)", "", text) for text in cells.texts()]), column.lines)
 
 
-def _list_items(text: str, shape: tuple[int, ...]) -> list[str]:
+def list_items(text: str, shape: tuple[int, ...]) -> list[str]:
     """The items of `[1, -1]` or `[1 -1]`, or of a list of a grid's rows. There are none if it is malformed."""
     if text.count("[") != text.count("]") or not text.endswith("]"):
         return []

@@ -4,6 +4,7 @@ import numpy as np
 
 from perceptron_spec.base.numbers import format_number, ratio
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled
+from perceptron_spec.model.ports import format_value
 
 _ZERO = np.uint8(ord("0"))
 _NARROW_RANGE = 256
@@ -37,6 +38,14 @@ def bit_letters(bits: Array, wild: Array | None) -> Array:
         letters[wild] = ord("-")
     spelt: Array = letters.T[::-1]
     return spelt
+
+
+def grid_letters(bits: Array, columns: int) -> Array:
+    """Rows of bits, each as nested lists such as `[[1,0],[0,1]]`."""
+    zeros = np.frombuffer(format_value([[0] * columns] * (bits.shape[1] // columns)).encode(), np.uint8)
+    letters = np.repeat(zeros[:, None], len(bits), axis=1)
+    letters[zeros == _ZERO] += bits.T
+    return letters
 
 
 def unsigned_letters(bits: Array) -> Array:

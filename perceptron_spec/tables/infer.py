@@ -21,7 +21,7 @@ from perceptron_spec.model.declarations import whole_buses
 from perceptron_spec.model.legal_names import signal_name
 from perceptron_spec.model.ports import BINARY, BIPOLAR, REAL, Domain, Port
 from perceptron_spec.tables.arrays import array_names, read_rows_array
-from perceptron_spec.tables.buses import PREFIX_BITS
+from perceptron_spec.tables.buses import PREFIX_BITS, list_items
 from perceptron_spec.tables.cells import CellGrid
 from perceptron_spec.tables.columns import normal_header, split_notation, split_width
 from perceptron_spec.tables.comment_header import header_on_its_own
@@ -289,6 +289,9 @@ def _ports(columns: list[_InferredColumn], options: TableOptions, rows: int, has
         width = None if shape else _bus_width(group[0], has_header)
         if width:
             found.append((Port(split_width(name)[0], (), (width,), BINARY), group))
+        elif not shape and (listed := _listed_shape(group[0])):
+            items = frozenset(item for text in group[0].texts for item in list_items(text, listed))
+            found.append((Port(name, (), listed, _domain([group[0]._replace(texts=items)], is_complete)), group))
         else:
             found.append((Port(name, (), shape, _domain(group, is_complete)), group))
     # A header that is a name already is never displaced by a name that is made up.
@@ -360,6 +363,15 @@ def _bus_width(column: _InferredColumn, has_header: bool) -> int | None:
     if width is not None and width > limits.INPUTS:
         raise limits.too_large(f"the bus {quoted(column.header)}", limits.INPUTS, "elements")
     return width
+
+
+def _listed_shape(column: _InferredColumn) -> tuple[int, ...]:
+    """Of a bus whose cells are lists, or lists of rows. The reader finds any cell that has another shape."""
+    text = min((text for text in column.texts if text.startswith("[")), default="")
+    rows, count = text.count("[") - 1, len(list_items(text, ()))
+    if count > limits.INPUTS:
+        raise limits.too_large(f"the bus {quoted(column.header)}", limits.INPUTS, "elements")
+    return () if not count else (rows, count // rows) if rows and not count % rows else (count,)
 
 
 def _reads_two_ways(texts: list[str]) -> bool:

@@ -11,7 +11,7 @@ from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.base.file_kinds import is_npz
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.model.exact import Array
-from perceptron_spec.model.ports import Port, element_domains, element_names, format_row, pack_row
+from perceptron_spec.model.ports import Port, element_domains, element_names, row_text
 from perceptron_spec.model.table import GIVEN, Table
 from perceptron_spec.tables.errors import Errors
 
@@ -47,7 +47,7 @@ def _conflict(table: Table, earlier: int, later: int, inputs: Sequence[Port], ou
     rows = "rows" if is_npz(table.location.path) else "the rows on lines"
     problem = (
         f"{rows} {table.lines[earlier]} and {table.lines[later]} disagree: "
-        f"at {format_row(pack_row(inputs, shared))}, "
+        f"at {row_text(inputs, shared)}, "
         f"{element_names(outputs)[element]} is {there} in the first and {here} in the second"
     )
     remedy = "correct or remove one of them"

@@ -13,7 +13,13 @@ from perceptron_spec.model.exact import Array, Scaled
 from perceptron_spec.model.ports import BINARY, Port, element_names, spans
 from perceptron_spec.model.table import FREE, GIVEN, SILENT, Table
 from perceptron_spec.tables.buses import Elements
-from perceptron_spec.tables.formatting import bit_letters, hexadecimal_letters, number_letters, unsigned_letters
+from perceptron_spec.tables.formatting import (
+    bit_letters,
+    grid_letters,
+    hexadecimal_letters,
+    number_letters,
+    unsigned_letters,
+)
 
 FORMATS = ("text", "csv", "tsv", "markdown", "pla")
 
@@ -46,6 +52,15 @@ class _WrittenColumn(NamedTuple):
     is_word: bool
     width: int
     """The room that its cells are known to need."""
+    grid_columns: int = 0
+    """If a word is written as a list of its rows, how long each is."""
+
+
+class Chunk(NamedTuple):
+    inputs: Scaled
+    outputs: Scaled
+    free: Array | None = None
+    """Where an output may be anything. Every chunk of a table has this, or none does."""
 
 
 _Rows = tuple[Elements, Elements]
@@ -57,21 +72,26 @@ def write_rows(
     format: str,
     inputs: Sequence[Port],
     outputs: Sequence[Port],
-    chunks: Iterable[tuple[Scaled, Scaled]],
+    chunks: Iterable[Chunk | tuple[Scaled, Scaled]],
 ) -> None:
-    """Write chunks of (input rows, output rows) as they arrive."""
+    """Write chunks of rows as they arrive."""
     if format not in FORMATS:
         raise Problem("unknown-format", f"{quoted(format)} is not a table format", did_you_mean(format, FORMATS))
+    arriving = (Chunk(*chunk) for chunk in chunks)
     if format == "pla":
         for port in inputs:
             if not BINARY.covers(port.domain):
                 raise _not_for_pla(port.name)
         names = element_names(inputs), element_names(outputs)
-        cubes = ((_pla_letters(chunk[0], names[0]), _pla_letters(chunk[1], names[1])) for chunk in chunks)
-        _write_pla(stream, "fr", names, cubes)
+        first = list(islice(arriving, 1))
+        cubes = (
+            (_pla_letters(given, names[0]), _pla_letters(computed, names[1], free))
+            for given, computed, free in chain(first, arriving)
+        )
+        _write_pla(stream, "fdr" if first and first[0].free is not None else "fr", names, cubes)
     else:
         fields = _fields(inputs, 0, format) + _fields(outputs, 1, format)
-        rows = ((Elements(given, None), Elements(computed, None)) for given, computed in chunks)
+        rows = ((Elements(given, None), Elements(computed, free)) for given, computed, free in arriving)
         _write_grid(stream, format, fields, rows)
 
 
@@ -97,6 +117,9 @@ def _fields(ports: Sequence[Port], side: int, format: str, table: Table | None =
     fields = []
     for port, span in spans(ports):
         holds_bits = values is None or np.isin(values.numerators[:, span], (0, values.denominator)).all()
+        if port.is_word and port.is_grid and table is None and _STYLES[format].aligned:
+            fields.append(_WrittenColumn(port.name, side, span, True, port.width, port.shape[1]))
+            continue
         if port.is_word and has_column[span].all() and holds_bits:
             notation = _notation(port.width, format, wild is not None and bool(wild[:, span].any()))
             fields.append(_WrittenColumn(port.name + notation, side, span, True, port.width))
@@ -127,6 +150,8 @@ def _letters(field: _WrittenColumn, elements: Elements, rows: slice, aligned: bo
     if not field.is_word:
         return number_letters(Scaled(numerators, denominator), wild)
     bits = numerators != 0
+    if field.grid_columns:
+        return grid_letters(bits, field.grid_columns)
     if aligned:
         return bit_letters(bits, wild)
     return unsigned_letters(bits) if field.width <= _SPREADSHEET_BITS else hexadecimal_letters(bits)
@@ -189,12 +214,14 @@ def _not_for_pla(name: str) -> Problem:
     )
 
 
-def _pla_letters(values: Scaled, names: Sequence[str]) -> Array:
+def _pla_letters(values: Scaled, names: Sequence[str], free: Array | None = None) -> Array:
     ones = values.numerators == values.denominator
     is_bit = ones | (values.numerators == 0)
     if not is_bit.all():
         raise _not_for_pla(names[int(is_bit.all(axis=0).argmin())])
     letters: Array = ones.view(np.uint8) + np.uint8(ord("0"))
+    if free is not None:
+        letters[free] = ord("-")
     return letters
 
 

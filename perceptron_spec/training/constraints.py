@@ -40,7 +40,7 @@ class Constraints:
 
     def __init__(self, goal: Goal, affected: set[int], examples: TargetRows) -> None:
         self.network, self.affected, self.inputs = goal.network, affected, examples.inputs
-        self.row_count = len(examples.cares)
+        self.examples, self.row_count = examples, len(examples.cares)
         self.signs: dict[int, Array] = {}
         """For a threshold unit: 1 where it must fire, -1 where it must not, else 0."""
         self.ranges: dict[int, tuple[Array, Array]] = {}

@@ -8,11 +8,10 @@ import numpy as np
 
 from perceptron_spec.base.deadline import OutOfTime
 from perceptron_spec.base.diagnostics import error
-from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, every_target, targets_at
 from perceptron_spec.engines.layered.evaluator import exact_values
-from perceptron_spec.engines.rows import Rows, RowSpace
+from perceptron_spec.engines.rows import RowSpace
 from perceptron_spec.engines.sampling import Neighbours, random_rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.definition import Definition
@@ -126,8 +125,7 @@ class Dataset:
         examples = targets_at(self.goal, inputs)
         if self.properties.is_empty:
             return examples
-        (allowed,) = ClaimEvaluator(self._network, [self.goal.allowed])(Rows.of(inputs, self._network.input_domains))
-        others = inputs.take((allowed != 0) & _is_new(inputs, examples.inputs))
+        others = inputs.take(self.goal.allows(inputs) & _is_new(inputs, examples.inputs))
         cares = np.zeros((len(others.numerators), examples.cares.shape[1]), dtype=bool)
         return _joined(examples, TargetRows(others, Scaled(cares.astype(np.int8)), cares))
 

@@ -17,7 +17,7 @@ from perceptron_spec.training.max_margin import widened
 from perceptron_spec.training.perceptron_rule import PerceptronRule
 from perceptron_spec.training.recorder import Recorder
 from perceptron_spec.training.rounding import LearnedUnit
-from perceptron_spec.training.rule_trace import RuleTrace, Trace
+from perceptron_spec.training.rule_trace import RuleTrace, Trace, ending_text
 from perceptron_spec.training.surrogate_builder import as_float
 
 _POLISHED = 3
@@ -74,12 +74,12 @@ class Fitter:
                 if trace:
                     trace.update(update)
                 if recorder.line_unit:
-                    recorder.units(rule.units(), update.epoch)
+                    recorder.units(rule.units(), update.epoch, rule.constraints.inputs.row(update.row))
         finally:
             recorder.errors += rule.errors
             self.fewest_ever = min([self.fewest_ever, *rule.errors])
-        if trace:
-            trace.end(rule.errors[-1] <= self.slack)
+        if self._trace:
+            self._trace(ending_text(rule))
         if rule.errors[-1] > self.slack:
             return None
         units, parameters = rule.units(), self.parameters.copy()

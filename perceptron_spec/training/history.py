@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from perceptron_spec.base.diagnostics import counted
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.exact import Array
 
 Method = Literal["perceptron rule", "Newton steps", "backpropagation"]
@@ -13,6 +15,30 @@ class Boundary(NamedTuple):
     epoch: int
     weights: tuple[float, float]
     bias: float
+    mistake: tuple[float, ...] = ()
+    """Under the perceptron rule, the inputs of the wrong row that moved the line here."""
+    number: int = 0
+    """How many lines came before this one."""
+
+
+class RuleStep(NamedTuple):
+    """What one unit did with one row under the perceptron rule, in exact numbers."""
+
+    epoch: int
+    unit: str
+    inputs: dict[str, Number]
+    sum: Number
+    """With the bias, and before the update."""
+    output: Number
+    target: Number | None
+    """None where any output will do."""
+    weights: dict[str, Number]
+    """After the update, as is `bias`."""
+    bias: Number
+
+    @property
+    def error(self) -> Number | None:
+        return None if self.target is None else self.target - self.output
 
 
 class BoundaryHistory(NamedTuple):
@@ -27,6 +53,7 @@ class BoundaryHistory(NamedTuple):
     """What the claims want, such as `y=0` and `y=1`."""
     lines: tuple[Boundary, ...] = ()
     """In order, the last being the result. At most about 50, picked evenly. Both weights of a line may be 0."""
+    fires_at_zero: bool = False
 
 
 class History(NamedTuple):
@@ -40,3 +67,14 @@ class History(NamedTuple):
     restarts: tuple[int, ...] = ()
     """The indices in `errors` at which training began again from new weights."""
     plane: BoundaryHistory | None = None
+    has_thresholds: bool = False
+    """Whether the units that learn are written with a threshold, and so are to be shown with one."""
+    steps: tuple[RuleStep, ...] = ()
+    """Where the rule ran alone, each step; of a very long run, the first."""
+    repeats: int | None = None
+    """Where it ended in a cycle, the earlier epoch that ended on the same weights; 0 for the start."""
+
+    @property
+    def summary(self) -> str:
+        epochs = counted(len(self.errors) - 1, "epoch")
+        return f"{self.method}: {self.errors[-1]:,} of {counted(self.rows, 'row')} wrong after {epochs}"

@@ -1,6 +1,8 @@
-"""The entries with `weights: learn`, and the document with the learned numbers written in."""
+"""The entries that learn, and the document with the learned numbers written in."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 from perceptron_spec.base import limits
@@ -21,35 +23,48 @@ class _EntryCopy(NamedTuple):
     part: Part
     sources: list[int]
     """Written numbers, as `from` lists them: unlike the network's, they may repeat or be constants."""
+    named: dict[str, int]
+    """Where the weights are written by source, how many of them each key has."""
 
 
 class LearnedEntries:
+    """Those with `weights: learn` or, where none has, every unit and layer of the spec's own."""
+
     def __init__(self, definition: Definition) -> None:
         self._definition, self._network = definition, definition.network
         self._copies = dict(self._read_copies())
         self.learns_bias: dict[int, bool] = {
-            signal: part.learns == "weights and bias" or ONE in self._signals(sources)
+            signal: part.learns != "weights" or ONE in self._signals(sources)
             for copies in self._copies.values()
-            for part, sources in copies
+            for part, sources, _ in copies
             for signal in self._network.part_signals(part)
         }
         """For each unit that learns. A weight on the constant 1 is a bias by another name."""
-        self._data = to_data(definition)
+
+    @cached_property
+    def _data(self) -> dict[str, Any]:
+        return to_data(self._definition)
+
+    def require_room(self) -> None:
         if len(self._data.get("truth_table", "")) > limits.YAML_BYTES:
             subject, remedy = "this table, which the trained spec must hold,", "train on fewer rows, or fewer digits"
-            raise limits.too_large(subject, limits.YAML_BYTES // 2**20, "MB", remedy).at(definition.claims.location)
+            raise limits.too_large(subject, limits.YAML_BYTES // 2**20, "MB", remedy).at(
+                self._definition.claims.location
+            )
 
     def _signals(self, numbers: list[int]) -> list[int]:
         return cast(list[int], self._network.names.signal_of[numbers].tolist())
 
     def _read_copies(self) -> Iterator[tuple[str, list[_EntryCopy]]]:
-        parts = (part for part in self._network.names.parts if part.learns)
+        marked = [part for part in self._network.names.parts if part.learns]
+        parts = iter(marked or (part for part in self._network.names.parts if part.kind in ("unit", "layer")))
         fields = Fields(Steps(), [])
         fields.names.update({**self._network.names.scope, **self._definition.claims.params})
         for key, entry in self._definition.document.entries("units"):
-            if isinstance(entry, Entries) and entry.text("weights") == "learn":
+            assert isinstance(entry, Entries)
+            if entry.text("weights") == "learn" if marked else entry.values.keys().isdisjoint(("use", "argmax")):
                 passes = fields.binder.loop(parse_clauses(entry.text("for"))) if "for" in entry.values else [None]
-                yield key.text, [_EntryCopy(next(parts), fields.signals(entry.values["from"])) for _ in passes]
+                yield key.text, [_read_copy(next(parts), entry, fields) for _ in passes]
 
     def document(self, learned: Mapping[int, Unit]) -> dict[str, Any]:
         """The spec with these units written in. Each copy of a repeated entry becomes an entry of its own."""
@@ -62,44 +77,67 @@ class LearnedEntries:
                 # A loop that makes no copy still declares its name.
                 units[key] = _with_numbers(entry, {"weights": 0}) if key in self._copies else entry
             for copy in self._copies.get(key, ()):
-                numbers = self._numbers(copy, "threshold" in entry, learned)
+                numbers = self._numbers(copy, entry, learned)
                 if "for" in entry:
                     wiring: dict[str, Any] = {"from": ", ".join(references[number] for number in copy.sources) or []}
                     units[copy.part.name] = _with_numbers(entry | wiring, numbers, "for", "bias", "threshold")
                 else:
-                    units[key] = _with_numbers(entry, numbers)
+                    rewritten = () if copy.part.learns else ("bias", "threshold")
+                    units[key] = _with_numbers(entry, _by_source(numbers, copy.named), *rewritten)
         return self._data | {"units": units}
 
-    def _numbers(self, copy: _EntryCopy, as_threshold: bool, learned: Mapping[int, Unit]) -> dict[str, Any]:
-        sources = self._signals(copy.sources)
+    def _numbers(self, copy: _EntryCopy, entry: Mapping[str, Any], learned: Mapping[int, Unit]) -> dict[str, Any]:
+        sources, as_threshold = self._signals(copy.sources), copy.part.has_threshold
+        is_bias_a_weight = not copy.part.learns and ONE in sources and not {"bias", "threshold"} & entry.keys()
         rows, biases = [], []
         for signal in self._network.part_signals(copy.part):
             stand_in = self._network.unit(signal)
-            # A unit that no claim depends on is not learned, and gets zeros.
-            unit = learned.get(signal) or Unit(
-                [], [], 0 if self.learns_bias[signal] else stand_in.bias, stand_in.activation
-            )
+            # A unit that no claim depends on is not learned. It keeps its written weights, or gets zeros.
+            zeros = Unit([], [], 0 if self.learns_bias[signal] else stand_in.bias, stand_in.activation)
+            unit = learned.get(signal) or (zeros if copy.part.learns else stand_in)
             weights: dict[int, Number] = dict(zip(unit.sources, unit.weights, strict=True))
             bias = unit.bias
             if copy.part.learns == "weights":
                 # The loader folded a stand-in weight of 1 into the written bias for each constant 1.
                 bias = stand_in.bias - sources.count(ONE)
                 weights[ONE] = unit.bias - bias
+            elif is_bias_a_weight:
+                weights[ONE] = bias
             rows.append([weights.pop(source, 0) for source in sources])
             biases.append(-bias if as_threshold else bias)
-        bias_key = "threshold" if as_threshold else "bias"
-        if copy.part.kind == "layer":
-            return {"weights_by_unit": rows, bias_key: biases}
-        return {"weights": rows[0], bias_key: biases[0]}
+        numbers: dict[str, Any] = {"weights": rows[0]}
+        if copy.part.matrix_key == "weights_by_input":
+            numbers = {"weights_by_input": list(map(list, zip(*rows, strict=True)))}
+        elif copy.part.kind == "layer":
+            numbers = {"weights_by_unit": rows}
+        if not is_bias_a_weight:
+            numbers["threshold" if as_threshold else "bias"] = biases if copy.part.kind == "layer" else biases[0]
+        return numbers
+
+
+def _read_copy(part: Part, entry: Entries, fields: Fields) -> _EntryCopy:
+    if "from" in entry.values:
+        return _EntryCopy(part, fields.signals(entry.values["from"]), {})
+    named = {key.text: fields.signals(key) for key, _ in entry.entries("weights")}
+    sources = [source for each in named.values() for source in each]
+    return _EntryCopy(part, sources, {key: len(each) for key, each in named.items()})
+
+
+def _by_source(numbers: dict[str, Any], named: Mapping[str, int]) -> dict[str, Any]:
+    if not named:
+        return numbers
+    weights = iter(numbers["weights"])
+    by_key = {key: next(weights) if count == 1 else list(islice(weights, count)) for key, count in named.items()}
+    return numbers | {"weights": by_key}
 
 
 def _with_numbers(entry: Mapping[str, Any], numbers: Mapping[str, Any], *dropped: str) -> dict[str, Any]:
-    """The entry with `numbers` where `weights: learn` stood. A bias that stays is left as it was written."""
+    """The entry with `numbers` where its weights stood. A bias that stays is left as it was written."""
     written: dict[str, Any] = {}
     for key, value in entry.items():
-        if key == "weights":
+        if key.startswith("weights"):
             written |= numbers
-        elif key != "size" and key not in dropped:
+        elif key not in ("size", "sources_by_unit", *dropped):
             written[key] = value
     return written | {key: entry[key] for key in ("bias", "threshold") if key in entry and key not in dropped}
 

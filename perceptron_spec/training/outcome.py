@@ -1,12 +1,17 @@
 """How a training run ends."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from perceptron_spec.base.diagnostics import Explained, SpecError
+from perceptron_spec.loader.dump import to_yaml
+from perceptron_spec.loader.load import load_text
 from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.ports import row_text
 from perceptron_spec.model.result import Result
 from perceptron_spec.separability.certificate import NotSeparable
 from perceptron_spec.training.history import History
+from perceptron_spec.verify.verifier import verify
 
 
 class Trained(NamedTuple):
@@ -17,7 +22,7 @@ class Trained(NamedTuple):
     history: History
 
 
-class NotTrained(Exception):
+class NotTrained(Explained):
     """Training ended without a verified spec."""
 
     def __init__(
@@ -38,3 +43,23 @@ class NotTrained(Exception):
     @property
     def is_undecided(self) -> bool:
         return self.result is not None and self.result.status == "undecided"
+
+
+def verified(untrained: Definition, document: dict[str, Any]) -> tuple[Definition, str, Result]:
+    """The trained document as it loads from its text, that text, and the verdict on it."""
+    text = to_yaml(document)
+    trained = load_text(text, shown=f"<trained {untrained.name}>")
+    result = verify(trained.runnable(), trained.claims, path=trained.path, name=trained.name)
+    if result.status == "invalid":
+        # The claims as first read give the same error, with its line in the user's own file.
+        raise SpecError(verify(trained.network, untrained.claims).diagnostics or result.diagnostics)
+    return trained, text, result
+
+
+def verdict_lines(definition: Definition, result: Result) -> list[str]:
+    """For weights that fit the rows learned from, and are not verified."""
+    return [
+        f"the weights that fit those rows are {result.status}: {result.summary}",
+        *(f"  such as {row_text(definition.network.inputs, each.row)}" for each in result.counterexamples[:1]),
+        *(f"  {found.remedy}" for found in result.diagnostics if found.remedy),
+    ]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import SpecError, error
 from perceptron_spec.base.limits import DEFAULT_EPOCHS
-from perceptron_spec.base.numbers import Number, ratio
+from perceptron_spec.base.numbers import Number, format_number, ratio
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.engines.layered.evaluator import exact_values
 from perceptron_spec.model.argmax import comparisons_of, scores_of
@@ -76,7 +75,7 @@ class PerceptronRule:
         most_epochs: int,
     ) -> None:
         self.constraints, self.network = constraints, constraints.network
-        self.signals, self.index, self.rate, self._most_epochs = signals, index, rate, most_epochs
+        self.signals, self.index, self.rate, self.most_epochs = signals, index, rate, most_epochs
         self.learns_bias = [learns_bias[signal] for signal in signals]
         self._starts = [self._start(signal, learns_bias[signal]) for signal in signals]
         self.sources = list(dict.fromkeys(source for unit in self._starts for source in unit.sources))
@@ -114,7 +113,7 @@ class PerceptronRule:
             gains[position, columns] = int(rate * miss * (self._denominator // one))
             gains[position, -1] *= self.learns_bias[position]
         largest, row_count = max(magnitude(self.points.numerators), one), self.constraints.row_count
-        largest_weight = largest * magnitude(gains) * self._most_epochs * row_count + magnitude(weights)
+        largest_weight = largest * magnitude(gains) * self.most_epochs * row_count + magnitude(weights)
         dtype = np.int64 if largest * max(largest_weight, 1) * weights.shape[1] < INT64_SAFE else object
         self._weights, self._gains = weights.astype(dtype), gains.astype(dtype)
         self._rows = np.full((row_count, weights.shape[1]), one, dtype=dtype)
@@ -147,20 +146,21 @@ class PerceptronRule:
 
     def steps(self, slack: int = 0) -> Iterator[Step]:
         """Every row of every epoch, up to an epoch with no mistake. Afterwards `ending` says why it ended."""
-        units = self.units()
-        for update in self.updates(slack, every_row=True):
-            units = self.units() if update.changes.any() else units
-            sums, wanted = update.sums.row(0), self._wanted[update.row].tolist()
-            outputs: list[Number]
-            targets: list[Number | None]
-            if self.index is None:
-                rules = [unit.activation.apply for unit in self._starts]
-                outputs = [apply(total) for apply, total in zip(rules, sums, strict=True)]
-                targets = [apply(sign) if sign else None for apply, sign in zip(rules, wanted, strict=True)]
-            else:
-                outputs, targets = [sums.index(max(sums))], [wanted.index(1) if 1 in wanted else None]
-            inputs = tuple(self.constraints.inputs.row(update.row))
-            yield Step(update.epoch, update.row, inputs, tuple(sums), tuple(outputs), tuple(targets), units)
+        return map(self.step, self.updates(slack, every_row=True))
+
+    def step(self, update: Update) -> Step:
+        """The latest update, written out."""
+        sums, wanted = update.sums.row(0), self._wanted[update.row].tolist()
+        outputs: list[Number]
+        targets: list[Number | None]
+        if self.index is None:
+            rules = [unit.activation.apply for unit in self._starts]
+            outputs = [apply(total) for apply, total in zip(rules, sums, strict=True)]
+            targets = [apply(sign) if sign else None for apply, sign in zip(rules, wanted, strict=True)]
+        else:
+            outputs, targets = [sums.index(max(sums))], [wanted.index(1) if 1 in wanted else None]
+        inputs = tuple(self.constraints.inputs.row(update.row))
+        return Step(update.epoch, update.row, inputs, tuple(sums), tuple(outputs), tuple(targets), self.units())
 
     def updates(self, slack: int, every_row: bool = False, most_nanoseconds: float = math.inf) -> Iterator[Update]:
         """Ends when at most `slack` rows are wrong, the weights repeat, or the epochs or the estimated work are spent.
@@ -169,7 +169,7 @@ class PerceptronRule:
         """
         seen: dict[tuple[int, ...], int] = {}
         spent, total = 0.0, len(self._rows)
-        for epoch in range(self._most_epochs + 1):
+        for epoch in range(self.most_epochs + 1):
             row = 0
             while epoch and row < total and spent < most_nanoseconds:
                 check_deadline()
@@ -182,11 +182,11 @@ class PerceptronRule:
                     scaled = Scaled(sums[offset : offset + 1], self.points.denominator * self._denominator)
                     yield Update(epoch, row + offset, scaled, changes[offset])
                 row += passed
-            self.errors.append(self._hopeless + int(self._mistakes(slice(None))[1].any(axis=1).sum()))
+            self.errors.append(self.wrong_rows())
             spent += total * self._row_nanoseconds
             if self.errors[-1] <= max(slack, self._hopeless):
                 needs_clean_epoch = every_row and not self.errors[-1] and self.errors[-2:] != [0, 0]
-                if not needs_clean_epoch or epoch == self._most_epochs:
+                if not needs_clean_epoch or epoch == self.most_epochs:
                     self.ending = "converged" if self.errors[-1] <= slack else "stopped"
                     return
             elif spent >= most_nanoseconds:
@@ -195,6 +195,9 @@ class PerceptronRule:
                 self.ending, self.repeats = "cycle", earlier
                 return
         self.ending = "stopped"
+
+    def wrong_rows(self) -> int:
+        return self._hopeless + int(self._mistakes(slice(None))[1].any(axis=1).sum())
 
     @property
     def epoch_nanoseconds(self) -> int:
@@ -225,16 +228,11 @@ def rule_for(
     definition: Definition, rate: Number = 1, keeps_bias: bool = False, most_epochs: int = DEFAULT_EPOCHS
 ) -> PerceptronRule:
     """The rule for the units marked `learn` or, if none is, for all. Raises a SpecError that says why it cannot run."""
-    if not isinstance(rate, int | Fraction) or rate <= 0:
-        raise ValueError(f"the rate is {rate}, but it must be a number above 0")
-    marked = [part for part in definition.network.names.parts if part.learns]
-    network = definition.network if marked else definition.runnable()
-    if marked:
-        learns_bias = LearnedEntries(definition).learns_bias
-    else:
-        own = (part for part in network.names.parts if part.kind in ("unit", "layer"))
-        learns_bias = {signal: True for part in own for signal in network.part_signals(part)}
-    learns_bias = {signal: learns and not keeps_bias for signal, learns in learns_bias.items()}
+    if rate <= 0:
+        raise ValueError(f"the rate is {format_number(rate)}, but it must be above 0")
+    network = definition.network if definition.has_units else definition.runnable()
+    learners = LearnedEntries(definition).learns_bias
+    learns_bias = {signal: learns and not keeps_bias for signal, learns in learners.items()}
     rule = None
     if learns_bias:
         goal = Goal(network, definition.claims)

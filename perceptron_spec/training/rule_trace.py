@@ -38,21 +38,23 @@ class RuleTrace:
                 found = f"{activation}({format_number(sums[position])}) = {activation.apply(sums[position])}"
                 self._write(f"{row}: {name} = {found}, expected {activation.apply(change)}; {action}")
 
-    def end(self, is_met: bool) -> None:
-        epochs, repeats = len(self._rule.errors) - 1, self._rule.repeats
-        if is_met:
-            self._write(f"after epoch {epochs}, {'enough rows are' if self._rule.errors[-1] else 'every row is'} right")
-        elif repeats is not None:
-            earlier = f"after epoch {repeats}" if repeats else "at the start"
-            self._write(f"after epoch {epochs} the weights are as they were {earlier}, so the rule would never end")
-        else:
-            self._write(f"after epoch {epochs} the rule has not settled, so it is stopped")
-
     def _weights(self, position: int) -> str:
         unit = self._rule.unit(position)
         owner = f"{self._names[position]} has " if len(self._names) > 1 else ""
         fixed = "" if self._rule.learns_bias[position] else " (fixed)"
-        return f"{owner}w = {_listed(unit.weights)}, b = {format_number(unit.bias)}{fixed}"
+        is_threshold = fixed and self._network.has_threshold(self._rule.signals[position])
+        bias = f"threshold = {format_number(-unit.bias)}" if is_threshold else f"b = {format_number(unit.bias)}"
+        return f"{owner}w = {_listed(unit.weights)}, {bias}{fixed}"
+
+
+def ending_text(rule: PerceptronRule) -> str:
+    epochs = len(rule.errors) - 1
+    if rule.ending == "converged":
+        return f"after epoch {epochs}, {'enough rows are' if rule.errors[-1] else 'every row is'} right"
+    if rule.ending == "cycle":
+        earlier = f"after epoch {rule.repeats}" if rule.repeats else "at the start"
+        return f"after epoch {epochs} the weights are as they were {earlier}, so the rule would never end"
+    return f"after epoch {epochs} the rule has not settled, so it is stopped"
 
 
 def _listed(numbers: Iterable[Number]) -> str:

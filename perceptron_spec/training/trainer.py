@@ -9,14 +9,12 @@ from fractions import Fraction
 import numpy as np
 
 from perceptron_spec.base.deadline import OutOfTime, check_deadline, checked_timeout, time_limit
-from perceptron_spec.base.diagnostics import SpecError, counted, printable_path
+from perceptron_spec.base.diagnostics import counted, printable_path
 from perceptron_spec.base.limits import DEFAULT_RESTARTS, DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import format_number
 from perceptron_spec.interop.opening import open_spec
-from perceptron_spec.loader.dump import to_yaml
-from perceptron_spec.loader.load import LoadOptions, PathLike, load_text
+from perceptron_spec.loader.load import LoadOptions, PathLike
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.model.ports import format_row, pack_row
 from perceptron_spec.model.result import Result
 from perceptron_spec.model.units import Unit
 from perceptron_spec.training import infeasibility
@@ -24,11 +22,11 @@ from perceptron_spec.training.dataset import Dataset
 from perceptron_spec.training.fitting import Fitter
 from perceptron_spec.training.history import History
 from perceptron_spec.training.learned_entries import LearnedEntries
-from perceptron_spec.training.outcome import NotTrained, Trained
+from perceptron_spec.training.outcome import NotTrained, Trained, verdict_lines, verified
 from perceptron_spec.training.recorder import Recorder
 from perceptron_spec.training.rounding import shortest
+from perceptron_spec.training.rule_run import RuleOptions, RuleRun
 from perceptron_spec.training.rule_trace import Trace
-from perceptron_spec.verify.verifier import verify
 
 _LOAD_GRACE = 1.0
 _INSTANT = 1e-9
@@ -53,18 +51,23 @@ def train(
     restarts: int = DEFAULT_RESTARTS,
     timeout: float | None = DEFAULT_TIMEOUT,
     trace: Trace | None = None,
+    rule: RuleOptions | None = None,
 ) -> Trained:
-    """Raises NotTrained if the claims are not met, and SpecError if the spec cannot be trained at all."""
-    for name, value in (("seed", seed), ("restarts", restarts)):
+    """Raises NotTrained if the claims are not met, and SpecError if the spec cannot be trained at all.
+
+    With `rule`, the perceptron rule runs alone.
+    """
+    for name, value in (("seed", seed), ("restarts", restarts), ("epochs", rule.epochs if rule else 0)):
         if not isinstance(value, int | np.integer) or value < 0:
             raise ValueError(f"{name} is {value!r}, but it must be a whole number, 0 or more")
     seconds, started = checked_timeout(timeout) or math.inf, time.monotonic()
-    infeasibility.require_trainable(definition)
+    infeasibility.require_trainable(definition, needs_marks=rule is None)
     # A network that overflows has its rows counted as wrong, and loses to the others.
     with np.errstate(all="ignore"):
         try:
             with time_limit(max(seconds, _GRACE)):
-                trainer = _Trainer(definition, np.random.default_rng(seed), restarts, trace)
+                random = np.random.default_rng(seed)
+                trainer = RuleRun(definition, rule, trace) if rule else _Trainer(definition, random, restarts, trace)
         except OutOfTime:
             raise _too_soon(definition.path, definition.name, "the rows to learn from were found") from None
         try:
@@ -86,6 +89,7 @@ class _Trainer:
     def __init__(self, definition: Definition, random: np.random.Generator, restarts: int, trace: Trace | None) -> None:
         self._definition, self._restarts = definition, restarts
         self._entries = LearnedEntries(definition)
+        self._entries.require_room()
         self._dataset = Dataset(definition, self._entries.learns_bias, random)
         self._recorder = Recorder(definition, self._entries.learns_bias)
         self._fitter = Fitter(self._dataset, self._recorder, random, trace)
@@ -137,17 +141,11 @@ class _Trainer:
         return fitter.fits
 
     def _verified(self, units: Mapping[int, Unit]) -> Trained:
-        definition = self._definition
-        text = to_yaml(self._entries.document(units))
-        trained = load_text(text, shown=f"<trained {definition.name}>")
-        result = verify(trained.runnable(), trained.claims, path=trained.path, name=trained.name)
+        trained, text, result = verified(self._definition, self._entries.document(units))
         if result.status == "undecided" and self._result is not None:
             # If the time ran out, the last refutation says more than this verdict.
             check_deadline()
         self._result = result
-        if result.status == "invalid":
-            # The claims as first read give the same error, with its line in the user's own file.
-            raise SpecError(verify(trained.network, definition.claims).diagnostics or result.diagnostics)
         self._recorder.units(units)
         return Trained(trained, text, result, self._recorder.history(self._dataset.examples))
 
@@ -185,10 +183,7 @@ class _Trainer:
             lines.append(text or f"try {advice}, or a network with more hidden units")
         elif self._result is not None:
             result = self._result
-            lines.append(f"the weights that fit those rows are {result.status}: {result.summary}")
-            inputs = self._definition.network.inputs
-            lines += [f"  such as {format_row(pack_row(inputs, each.row))}" for each in result.counterexamples[:1]]
-            lines += [f"  {found.remedy}" for found in result.diagnostics if found.remedy]
+            lines += verdict_lines(self._definition, result)
         elif not is_out_of_time:
             lines.append("no exact numbers near the weights found get those rows right; allow a tolerance in a table")
         lines += [f"{check.source.location}: {infeasibility.UNGUIDED}" for check in dataset.properties.unguided]

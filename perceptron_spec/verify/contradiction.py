@@ -10,7 +10,7 @@ from perceptron_spec.claims.requirements import expected_elements, expected_on, 
 from perceptron_spec.claims.table_formulas import breaks
 from perceptron_spec.claims.targets import first_conflict
 from perceptron_spec.expr import build
-from perceptron_spec.model.ports import Row, format_row, pack_row
+from perceptron_spec.model.ports import Row, row_text
 from perceptron_spec.provers.search import search
 
 
@@ -25,7 +25,7 @@ def contradiction(goal: Goal, known: Sequence[Row]) -> Diagnostic | None:
                 cell, listed_at = listed[output]
                 problem = (
                     f"the table and 'expect' contradict each other, so no network could pass: "
-                    f"on {format_row(pack_row(goal.network.inputs, row))} "
+                    f"on {row_text(goal.network.inputs, row)} "
                     f"the table ({listed_at.path}:{listed_at.line}) wants "
                     f"{goal.output_names[output]}={short_number(cell)}, "
                     f"and 'expect' ({expected_at.path}:{expected_at.line}) wants {short_number(value)}"

@@ -7,7 +7,7 @@ from perceptron_spec.base.numbers import Number, short_number, size_of
 from perceptron_spec.claims.evaluation import Replay
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.requirements import listed_on, unmet
-from perceptron_spec.model.ports import Port, PortValue, Row, format_row, pack_row, spans
+from perceptron_spec.model.ports import Grid, Port, PortValue, Row, format_row, pack_row, spans
 from perceptron_spec.model.result import Counterexample, Remark
 from perceptron_spec.model.table import Table
 from perceptron_spec.verify.sums import sums_behind
@@ -31,8 +31,10 @@ def counterexample(goal: Goal, row: Row, table: Table | None, with_checks: bool 
         raise InternalError(f"the counterexample {format_row(inputs)} does not replay on the reference evaluator")
     outputs = [replay.evaluation.values[signal] for signal in network.output_signals]
     actual = failures.actual or pack_row(network.outputs, outputs)
-    sums = sums_behind(network, failures.blamed, replay.evaluation, _MOST_SUMS)
-    return Counterexample(inputs, failures.expected, actual, row, tuple(failures.remarks), sums, tuple(outputs))
+    sums, has_more = sums_behind(network, failures.blamed, replay.evaluation, _MOST_SUMS)
+    grids = {port.name: port.grid(row[span]) for port, span in spans(network.inputs) if port.is_grid}
+    found = inputs, failures.expected, actual, row, tuple(failures.remarks), sums, tuple(outputs)
+    return Counterexample(*found, grids=grids, has_more_sums=has_more)
 
 
 class _Failures:
@@ -83,7 +85,8 @@ class _Failures:
         self.actual[port.name] = port.pack(found)
         tolerances = [self.goal.tolerances[self.goal.output_index[name]] for name in port.elements]
         wrong = _wrong_elements(found, wanted, tolerances)
-        text = f"{port.name} is {_short_value(port.pack(found))}, expected {_short_value(value)}"
+        shown = (port.shown(found), port.shown(wanted)) if len(wanted) == port.width else (port.pack(found), value)
+        text = f"{port.name} is {_short_value(shown[0])}, expected {_short_value(shown[1])}"
         if port.is_word and overflows(port, wanted):
             text += f", which does not fit {counted(port.width, 'bit')}"
         elif wrong and port.width > 1:
@@ -107,5 +110,5 @@ def _wrong_elements(found: list[Number], wanted: Sequence[Number], tolerances: l
     return [index for index in differing if gaps[index] > tolerances[index]] or differing
 
 
-def _short_value(value: PortValue) -> str:
-    return f"[{','.join(map(short_number, value))}]" if isinstance(value, list) else short_number(value)
+def _short_value(value: Number | Sequence[Number] | Grid) -> str:
+    return short_number(value) if isinstance(value, Number) else f"[{','.join(map(_short_value, value))}]"

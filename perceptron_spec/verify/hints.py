@@ -23,8 +23,10 @@ from perceptron_spec.verify.repairs.numbers import number_repairs
 from perceptron_spec.verify.repairs.order import bit_order_repairs, swap_repairs, transposed_repairs
 from perceptron_spec.verify.repairs.overflow import mask_repairs
 from perceptron_spec.verify.repairs.repair import Refutation, Repair
+from perceptron_spec.verify.repairs.thresholds import threshold_repairs
 from perceptron_spec.verify.repairs.ties import tie_repairs
 from perceptron_spec.verify.verifier import verify
+from perceptron_spec.verify.wiring import wiring_hint
 
 _LEAST_SECONDS = 2.0
 _TIMES_THE_REFUTATION = 4
@@ -45,8 +47,13 @@ def hints(network: Network, claims: Claims, result: Result) -> list[Diagnostic]:
         if hopeless := _within_share(lambda: contradiction(refutation.goal, refutation.rows)):
             return [hopeless]
         found = [_within_share(partial(_first_that_works, refutation, kind)) for kind in _KINDS]
-        if not any(found):  # the widest search, and the least telling
-            found = [_within_share(partial(_first_that_works, refutation, number_repairs))]
+        # The wider searches tell less, so each is made only while there is no hint.
+        wider: list[Callable[[], Diagnostic | None]]
+        wider = [partial(_first_that_works, refutation, kind) for kind in (number_repairs, threshold_repairs)]
+        wider.append(lambda: wiring_hint(refutation.goal))
+        for attempt in wider:
+            if not any(found):
+                found = [_within_share(attempt)]
     return [hint for hint in found if hint]
 
 

@@ -15,7 +15,7 @@ from perceptron_spec.engines.rows import Rows
 from perceptron_spec.expr import build
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op, chain_operands, signals_read
-from perceptron_spec.model.ports import BINARY, REAL, Domain, Row, format_row, pack_row
+from perceptron_spec.model.ports import BINARY, REAL, Domain, Row, row_text
 from perceptron_spec.model.table import GIVEN
 from perceptron_spec.provers.prover import Method, Obstacle
 from perceptron_spec.provers.search import search
@@ -104,7 +104,7 @@ def missing_row(goal: Goal, method: Method = "auto") -> Row | None:
 
 def require_every_row(goal: Goal, method: Method) -> None:
     if goal.table and goal.needs_every_row and (row := missing_row(goal, method)):
-        problem = f"the table has no row for {format_row(pack_row(goal.network.inputs, row))}"
+        problem = f"the table has no row for {row_text(goal.network.inputs, row)}"
         remedy = (
             "add it, or say what holds elsewhere with 'unlisted_rows: 0' or 'unlisted_rows: skip'"
             " (or with `pspec verify --unlisted-rows`)"

@@ -116,17 +116,19 @@ def test_a_wrong_argument_in_python_is_a_value_error():
 
 
 def test_training_shows_each_error_and_each_line(tmp_path):
-    lines = (Boundary(0, (0.0, 0.0), 0.0), Boundary(1, (1.0, 0.0), -0.25), Boundary(2, (1.0, 1.0), -1.5))
+    lines = (Boundary(0, (0.0, 0.0), 0.0), Boundary(1, (1.0, 0.0), -0.25, number=1))
+    lines += (Boundary(2, (1.0, 1.0), -1.5, number=2),)
     plane = BoundaryHistory(
         ("a", "b"), np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 0, 0, 1]), ("y=0", "y=1"), lines
     )
     history = History("and", "perceptron rule", 4, (1, 3, 0), plane=plane)
     scene = training_scene(history)
-    errors, rows = scene.frames
+    errors, last, *moves = scene.frames
     paths = [points_of(shape.outlines[0]).tolist() for shape in shapes(scene)]
     assert [list(errors.locate(*point)) for point in enumerate(history.errors)] in paths
-    for ends in ([(0.25, 1.5), (0.25, -0.5)], [(0, 1.5), (1.5, 0)]):
-        assert [list(rows.locate(*end)) for end in ends] in paths
+    upright, slanting = [(0.25, 1.5), (0.25, -0.5)], [(0, 1.5), (1.5, 0)]
+    for panel, ends in ((moves[1], upright), (moves[2], slanting), (last, slanting)):
+        assert [list(panel.locate(*end)) for end in ends] in paths
     assert text_faults(scene) == []
     plot_training(history, tmp_path / "run.png")
     assert (tmp_path / "run.png").read_bytes().startswith(b"\x89PNG")

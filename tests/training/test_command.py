@@ -67,7 +67,7 @@ def test_a_plot_is_drawn_whether_or_not_training_gets_there(spec, code):
 def test_the_history_ends_on_the_written_line():
     history = train(load_text(WIRING + "expect: {y: a > b}")).history
     plane = history.plane
-    _, weights, bias = plane.lines[-1]
+    _, weights, bias, *_ = plane.lines[-1]
     assert (history.errors[0], history.errors[-1], plane.class_names) == (1, 0, ("y=0", "y=1"))
     assert (plane.points @ weights + bias > 0).tolist() == (plane.classes == 1).tolist() == [False, False, True, False]
 

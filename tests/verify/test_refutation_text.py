@@ -23,7 +23,7 @@ def test_the_claim_and_the_unit_are_quoted(tmp_path, monkeypatch):
         "a=1 b=1: y is 0, expected 1",
         "claim: 1 1 | 1 # the only 1 and.yaml:9",
         "unit: y: {from: [a, b], weights: 1, threshold: 2.5} and.yaml:3",
-        "y = step(1*1 + 1*1 - 2.5) = step(-0.5) = 0 and.yaml:3",
+        "y = step(1*1 + 1*1 - 2.5) = step(-0.5) = 0, as 2 <= threshold 2.5 and.yaml:3",
     ]
 
 

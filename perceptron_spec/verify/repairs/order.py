@@ -1,6 +1,6 @@
 """Things written in the wrong order: a square matrix, the bits of a bus, or two outputs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -73,9 +73,18 @@ def _transposed(network: Network, signals: list[int]) -> dict[int, Unit]:
 
 
 def bit_order_repairs(refutation: Refutation) -> Iterator[Repair]:
-    """Every bus, each bus alone, every input bus, and every output bus."""
+    """Every bus, each bus alone, every input bus, and every output bus. A grid is first reversed as a whole."""
     network = refutation.network
-    inputs, outputs = ([port for port in ports if _is_reversible(port)] for ports in (network.inputs, network.outputs))
+    if any(port.is_grid for port in (*network.inputs, *network.outputs)):
+        yield from _reversed_buses(refutation, whole_grids=True)
+    yield from _reversed_buses(refutation, whole_grids=False)
+
+
+def _reversed_buses(refutation: Refutation, whole_grids: bool) -> Iterator[Repair]:
+    network = refutation.network
+    inputs, outputs = (
+        [port for port in ports if _is_reversible(port, whole_grids)] for ports in (network.inputs, network.outputs)
+    )
     choices: list[tuple[tuple[Port, ...], tuple[Port, ...]]] = [
         *(((), (port,)) for port in outputs),
         *(((port,), ()) for port in inputs),
@@ -89,10 +98,14 @@ def bit_order_repairs(refutation: Refutation) -> Iterator[Repair]:
         if chosen := [*chosen_inputs, *chosen_outputs]:
             names = listing(dict.fromkeys(f"'{port.name}'" for port in chosen))
             suspicion = f"the order of {names} may be reversed: element 0 comes first"
-            suspicion += " and is the least significant bit" * all(port.is_word for port in chosen)
+            if all(port.is_word for port in chosen):
+                suspicion += " and is the least significant bit"
+                if whole_grids:
+                    suspicion += f", so a string of bits starts at {chosen[0].elements[-1]}"
+                    suspicion += f", where a list of rows such as [[1,0],[0,1]] starts at {chosen[0].elements[0]}"
             moved = np.arange(network.signal_count, dtype=np.int32)
-            moved[network.input_signals] = FIRST_INPUT + _reversal(network.inputs, chosen_inputs.__contains__)
-            signals = moved[list(network.output_signals)][_reversal(network.outputs, chosen_outputs.__contains__)]
+            moved[network.input_signals] = FIRST_INPUT + _reversal(network.inputs, chosen_inputs, whole_grids)
+            signals = moved[list(network.output_signals)][_reversal(network.outputs, chosen_outputs, whole_grids)]
             units = network.units._replace(sources=moved[network.units.sources])
             repaired = replace(network, units=units, output_signals=tuple(signals.tolist()))
             change = f"{'that bus' if len(chosen) == 1 else 'those buses'} the other way round"
@@ -119,8 +132,8 @@ def swap_repairs(refutation: Refutation) -> Iterator[Repair]:
             yield Repair("swapped-outputs", suspicion, change, location, repaired, refutation.claims)
 
 
-def _is_reversible(port: Port) -> bool:
-    return bool(port.shape) and port.width > 1 and port.shape[-1] > 1
+def _is_reversible(port: Port, whole_grids: bool) -> bool:
+    return port.width > 1 and (port.is_grid if whole_grids else port.shape[-1] > 1)
 
 
 def _entry_of(network: Network, signal: int) -> Location:
@@ -128,10 +141,10 @@ def _entry_of(network: Network, signal: int) -> Location:
     return network.origin if signal < network.first_unit else network.part(signal)[0].location
 
 
-def _reversal(ports: Sequence[Port], is_chosen: Callable[[Port], bool]) -> Array:
-    """The flat places of the ports, with each word of the chosen ones reversed."""
+def _reversal(ports: Sequence[Port], chosen: Sequence[Port], whole: bool) -> Array:
+    """The flat places of the ports, with the chosen ones reversed: whole, or word by word."""
     places = np.arange(sum(port.width for port in ports))
     for port, span in spans(ports):
-        if is_chosen(port):
-            places[span] = places[span].reshape(-1, port.shape[-1])[:, ::-1].ravel()
+        if port in chosen:
+            places[span] = places[span].reshape(-1, port.width if whole else port.shape[-1])[:, ::-1].ravel()
     return places
