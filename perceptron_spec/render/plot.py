@@ -114,12 +114,12 @@ def _plane(definition: Definition, inputs: Mapping[str, Any], axes: str | Sequen
     if len(chosen) != 2 or chosen[0] == chosen[1]:
         remedy = f"name two, as in --axes {','.join(network.input_names[:2])}, and give values only to others"
         raise _bad_option("regions need two different inputs as their axes", remedy)
-    row = list(_row(network, {**{name: _default_value(definition, index) for name, index in free.items()}, **inputs}))
+    row = list(_row(network, {**{name: default_value(definition, index) for name, index in free.items()}, **inputs}))
     row[free[chosen[0]]] = row[free[chosen[1]]] = 0
     return Plane(network, (free[chosen[0]], free[chosen[1]]), row)
 
 
-def _default_value(definition: Definition, index: int) -> Number:
+def default_value(definition: Definition, index: int) -> Number:
     """For an input that is not given: 0 or its least value; for a real input, its column's median or else nearest 0."""
     domain, table = definition.network.input_domains[index], definition.claims.table
     if domain.is_real and table is not None and table.row_count:
