@@ -20,6 +20,7 @@ _MODULES = {
     "plot": "plot",
     "report": "report",
     "grade": "grade",
+    "serve": "serve",
     "synth": "synth",
     "train": "train",
     "export": "export",

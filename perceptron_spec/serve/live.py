@@ -1,0 +1,78 @@
+"""The loop behind the page: it takes events, follows the files, draws, and waits for verdicts."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NoReturn
+
+from perceptron_spec.model.result import Result
+from perceptron_spec.serve import page
+from perceptron_spec.serve.checker import Checker
+from perceptron_spec.serve.exchange import Exchange, Frame
+from perceptron_spec.serve.session import Event, Session
+from perceptron_spec.serve.watching import WatchedSpec
+
+_IDLE_SECONDS, _WAITING_SECONDS = 0.1, 0.02
+"""Between looks at the files; and between looks for a verdict."""
+_VERDICT_SECONDS = 0.06
+"""The pictures wait this long for their verdict, so that a quick one does not flicker."""
+_STALE_SECONDS = 0.15
+
+
+def keep_live(source: WatchedSpec, exchange: Exchange) -> NoReturn:
+    with closing(Checker(source.timeout)) as checker:
+        exchange.amend(page.CHECKING)
+        loop = _Loop(Session(source), checker, exchange)
+        loop.redraw([])
+        while True:
+            loop.turn()
+
+
+class _Loop:
+    def __init__(self, session: Session, checker: Checker, exchange: Exchange) -> None:
+        self._session, self._checker, self._exchange = session, checker, exchange
+        self._handled, self._is_waiting = 0, False
+
+    def turn(self) -> None:
+        session, source = self._session, self._session.source
+        events = self._exchange.take_events(_WAITING_SECONDS if self._is_waiting else _IDLE_SECONDS)
+        self._handled += len(events)
+        if source.is_saved():
+            self.redraw([*events, Event("reset")])
+        elif events:
+            self.redraw(events)
+        elif self._is_waiting:
+            if (result := self._verdict(0)) is not None:
+                self._exchange.amend(page.verdict_parts(result))
+        else:
+            self._checker.drop_all_but(None)
+            is_broken = session.load_failure is not None and not session.moved_params
+            if is_broken and source.is_due_a_retry and session.retry():
+                self.redraw([])
+
+    def redraw(self, events: Sequence[Event]) -> None:
+        with self._withdrawing_the_verdict():
+            for event in events:
+                self._session.handle(event)
+            current = self._session.current()
+            self._verdict(0)  # The proof runs while the pictures are drawn.
+            parts = page.spec_parts(self._session, current)
+            parts |= page.verdict_parts(self._verdict(_VERDICT_SECONDS))
+        self._exchange.publish(Frame(parts, self._handled, None if isinstance(current, Result) else current))
+
+    def _verdict(self, seconds: float) -> Result | None:
+        current = self._session.current()
+        result = current if isinstance(current, Result) else self._checker.verdict(current, seconds)
+        self._is_waiting = result is None
+        return result
+
+    @contextmanager
+    def _withdrawing_the_verdict(self) -> Iterator[None]:
+        """If the block is slow, the old verdict must not stand beside sliders that have moved on."""
+        timer = threading.Timer(_STALE_SECONDS, self._exchange.amend, [page.CHECKING])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()

@@ -1,0 +1,127 @@
+"""The page as parts: the HTML inside each element, by its id."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.result import Result
+from perceptron_spec.render.markup import Html, joined, picture, style_sheet, tag
+from perceptron_spec.render.notebook import claims_html, description_html
+from perceptron_spec.render.plot import plane_scene, scene_of
+from perceptron_spec.render.row_table import row_table
+from perceptron_spec.render.verdicts import badge, cut, explanation, headline
+from perceptron_spec.runner.check import guarded
+from perceptron_spec.serve import controls
+from perceptron_spec.serve.rule_panel import rule_panel
+from perceptron_spec.serve.session import Session
+
+Parts = dict[str, str]
+
+CHECKING: Parts = {"verdict": tag("span.status.checking", "… checking"), "explanation": ""}
+_PIXELS = 500
+_SECONDS_FOR_A_PART = 3.0
+_HEAD = Html(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    '<link rel="icon" href="data:,">'
+)
+
+
+def skeleton(path: str) -> str:
+    def part(name: str, element: str = "div", **attributes: str) -> Html:
+        return tag(element, id=name, **attributes)
+
+    linked = Html('<link rel="stylesheet" href="page.css"><script src="page.js" defer></script>')
+    head = tag("head", _HEAD, tag("title", f"{cut(path)} · pspec"), style_sheet("parts"), linked)
+    stopped = tag("p", "pspec serve has stopped, so this page no longer follows the spec.", id="stopped", role="alert")
+    header = tag("header", part("name", "h1"), part("verdict", "p", role="status"), stopped, part("actions"))
+    side = tag(
+        "aside", part("params"), tag("div.of-file", part("inputs"), part("weights")), **{"aria-label": "Controls"}
+    )
+    first = tag("div.column", part("regions"), part("rule"))
+    second = tag("div.column", part("network"), tag("div.texts", part("table"), part("explanation"), part("about")))
+    main = tag("main", part("errors", role="alert"), tag("div.columns.of-file", first, second))
+    body = tag("body.pspec", header, side, main, part("notice", "p", role="alert"))
+    return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def verdict_parts(result: Result | None) -> Parts:
+    """Errors stand above the pictures, and wrong rows below the table."""
+    if result is None:
+        return CHECKING | {"errors": ""}
+    verdict = joined([badge(result.status), " ", tag("span", headline(result), title=cut(result.summary))])
+    has_errors = result.status == "invalid" or (result.location is not None and result.status == "undecided")
+    details = explanation(result)
+    return {"verdict": verdict, "errors": details if has_errors else "", "explanation": "" if has_errors else details}
+
+
+def spec_parts(session: Session, current: Definition | Result) -> Parts:
+    """With no spec to show, the pictures stay as they last were."""
+    written = session.written
+    parts: Parts = {
+        "name": joined([cut(written.name if written else session.source.path, 80)]),
+        "actions": _actions(session, can_download=not isinstance(current, Result)),
+        "notice": joined([cut(session.notice)]),
+        "params": controls.param_controls(session),
+    }
+    if written and session.load_failure is None:
+        parts |= {
+            "inputs": controls.input_controls(session, written),
+            "weights": controls.weight_controls(session, written),
+            "rule": rule_panel(session),
+            "about": joined([description_html(written), claims_html(written.claims)]),
+        }
+    if isinstance(current, Result):
+        return parts
+    if isinstance(guarded(current.path, None, current.runnable), Result):
+        return parts | {"network": "", "regions": "", "table": ""}
+    count = len(session.inputs)
+    has_regions = count == 2 or (count > 2 and bool(session.units))
+    return parts | {
+        "network": _attempt("picture", partial(_network, session, current)),
+        "regions": _attempt("regions", partial(_regions, session, current)) if has_regions else "",
+        "table": _attempt("table", partial(row_table, current.network, current.claims)),
+    }
+
+
+def _actions(session: Session, can_download: bool) -> Html:
+    file_name = f"{PurePath(session.source.path).stem}-changed.yaml"
+    return joined(
+        [
+            tag("span.changed", "differs from the file" if session.is_changed else ""),
+            controls.button("Reset", "reset"),
+            tag("a", "Download", href="spec.yaml", download=file_name) if can_download else "",
+        ]
+    )
+
+
+def _attempt(what: str, make: Callable[[], Html]) -> Html:
+    """A part that fails, or takes too long, is left out with a note."""
+
+    def placed() -> Html:
+        try:
+            return make()
+        except Problem as problem:
+            return tag("p.quiet", f"No {what}: {cut(problem.problem)}.")
+
+    made = guarded("", _SECONDS_FOR_A_PART, placed)
+    return tag("p.quiet", f"No {what}: {cut(made.summary)}.") if isinstance(made, Result) else made
+
+
+def _framed(session: Session, name: str, figure: Html, style: str = "", tools: str = "") -> Html:
+    is_enlarged = session.enlarged == name
+    enlarge = controls.button(f"Enlarge {name}", "enlarge", name, pressed=is_enlarged)
+    return tag(f"div.frame.{style}.{'enlarged' if is_enlarged else ''}", tag("div.tools", tools, enlarge), figure)
+
+
+def _network(session: Session, definition: Definition) -> Html:
+    inputs = session.inputs if controls.has_input_controls(definition) else None
+    return _framed(session, "network", picture(scene_of(definition, "network", inputs)))
+
+
+def _regions(session: Session, definition: Definition) -> Html:
+    fixed = {name: value for name, value in session.inputs.items() if name not in session.axes}
+    scene = plane_scene(definition, fixed, session.axes, pixels=_PIXELS)
+    axes = controls.axis_controls(list(session.inputs), session.axes)
+    return _framed(session, "regions", picture(scene), "wide" if len(scene.frames) > 1 else "", axes)

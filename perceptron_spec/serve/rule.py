@@ -1,0 +1,61 @@
+"""A run of the perceptron rule that goes forward and back a row at a time."""
+
+from collections.abc import Mapping
+
+from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.claims.goal import Goal
+from perceptron_spec.model.definition import Definition
+from perceptron_spec.training.constraints import Constraints
+from perceptron_spec.training.dataset import rows_as_written
+from perceptron_spec.training.learned_entries import LearnedEntries
+from perceptron_spec.training.perceptron_rule import PerceptronRule, Step
+from perceptron_spec.training.surrogate_builder import affected_by
+
+
+def learners_of(definition: Definition) -> dict[str, bool]:
+    """The units marked `learn` or, if none is, the last layer; each with whether its bias learns."""
+    network = definition.network
+    if any(part.learns for part in network.names.parts):
+        return {network.name(signal): learns for signal, learns in LearnedEntries(definition).learns_bias.items()}
+    units = [signal for signal in network.unit_signals if not network.is_inside_argmax(signal)]
+    read = {source for signal in units for source in network.unit(signal).sources}
+    return {network.name(signal): True for signal in units if signal not in read and not network.part(signal)[0].used}
+
+
+class RuleRun:
+    """It starts from the weights that the definition has."""
+
+    def __init__(self, definition: Definition, learners: Mapping[str, bool], rate: Number) -> None:
+        network = self.network = definition.network
+        names = {signal: network.name(signal) for signal in network.unit_signals}
+        learns_bias = {signal: learners[name] for signal, name in names.items() if name in learners}
+        goal = Goal(network, definition.claims)
+        constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
+        rule = PerceptronRule.if_applicable(constraints, learns_bias, rate)
+        if rule is None:
+            raise Problem("not-one-layer", "it trains one layer of threshold units, each an output with a target", "")
+        self.rule, self.start = rule, rule.units()
+        self.taken: list[Step] = []
+        self._steps = rule.steps()
+        self._ahead = [next(self._steps)]
+        """Steps that are worked out but not taken, the next one last. Only a run that is over has none."""
+
+    @property
+    def is_over(self) -> bool:
+        return not self._ahead
+
+    def forward(self) -> None:
+        if self._ahead:
+            self.taken.append(self._ahead.pop())
+        if not self._ahead and (step := next(self._steps, None)):
+            self._ahead.append(step)
+
+    def finish_epoch(self) -> None:
+        self.forward()
+        while self._ahead and self._ahead[-1].epoch == self.taken[-1].epoch:
+            self.forward()
+
+    def back(self) -> None:
+        if self.taken:
+            self._ahead.append(self.taken.pop())
