@@ -17,13 +17,8 @@ _GRACE_SECONDS = 1.0
 
 def verdicts(timeout: float | None) -> Iterator[Result]:
     """Runs in that process."""
-    for definition in messages():
-        yield guarded(definition.path, timeout, partial(_verdict, definition))
-
-
-def _verdict(definition: Definition) -> Result:
-    result = verify(definition.runnable(), definition.claims, path=definition.path, name=definition.name)
-    return replace(result, diagnostics=[*result.diagnostics, *definition.notes])
+    for network, claims, path, name in messages():
+        yield guarded(path, timeout, partial(verify, network, claims, path=path, name=name))
 
 
 class Checker:
@@ -39,10 +34,12 @@ class Checker:
 
     def verdict(self, definition: Definition, seconds: float) -> Result | None:
         """The verdict on this very definition, or None if it does not come in time. The work goes on between calls."""
-        end = time.monotonic() + seconds
+        network, end = guarded(definition.path, None, definition.runnable), time.monotonic() + seconds
+        if isinstance(network, Result):
+            return network
         while self._latest is None or self._latest[0] is not definition:
             if self._running is None:
-                self._process.send(definition)
+                self._process.send((network, definition.claims, definition.path, definition.name))
                 self._running, self._running_since = definition, time.monotonic()
             result = guarded(definition.path, None, lambda: self._process.answer(end - time.monotonic()))
             if result is None:
@@ -51,7 +48,7 @@ class Checker:
             self._latest, self._running = (self._running, result), None
             if self._process.has_ended:
                 self._process = self._started()
-        return self._latest[1]
+        return replace(self._latest[1], diagnostics=[*self._latest[1].diagnostics, *definition.notes])
 
     def drop_all_but(self, definition: Definition | None) -> None:
         """End a long proof of any other."""

@@ -1,7 +1,6 @@
 """The controls, as HTML. Each names the event that it sends, in `data-action` and `data-target`."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from perceptron_spec.base.numbers import Number, format_number, ratio
 from perceptron_spec.model.definition import Definition
@@ -12,7 +11,7 @@ from perceptron_spec.serve.scales import Scale
 from perceptron_spec.serve.session import Session
 
 _MOST_PORTS, _MOST_INPUTS = 32, 1024
-_MOST_TOGGLES, _MOST_INPUT_SLIDERS, _MOST_PARAMS = 64, 12, 32
+_MOST_TOGGLES, _MOST_INPUT_SLIDERS = 64, 12
 
 
 def button(text: str, action: str, target: str = "", **states: bool) -> Html:
@@ -47,6 +46,11 @@ def _slider(caption: str, label: str, action: str, target: str, value: Number, s
     )
 
 
+def _menu(label: str, action: str, target: str, choices: Iterable[str], chosen: str) -> Html:
+    options = (tag("option", choice, **({"selected": ""} if choice == chosen else {})) for choice in choices)
+    return tag("select", *options, **_sends(action, target), **{"aria-label": label})
+
+
 def _group(title: str, *parts: str) -> Html:
     return tag("fieldset", tag("legend", title), *parts) if any(parts) else Html()
 
@@ -55,14 +59,14 @@ def param_controls(session: Session) -> Html:
     values = {**(session.written.claims.params if session.written else {}), **session.moved_params}
     sliders = (
         _slider(name, f"param {name}", "param", name, values[name], scale, name in session.moved_params)
-        for name, scale in list(session.param_scales.items())[:_MOST_PARAMS]
+        for name, scale in session.param_scales.items()
     )
     return _group("Params", *sliders)
 
 
 def weight_controls(session: Session, definition: Definition) -> Html:
     if not session.units and definition.has_units and definition.network.units.size:
-        return tag("p.quiet", f"With more than {MOST_NUMBERS} weights and biases, they get no sliders.")
+        return tag("p.quiet", f"Weights have sliders only in a network of up to {MOST_NUMBERS} weights and biases.")
     return joined(_group(name, *_unit_sliders(session, name)) for name in session.units)
 
 
@@ -100,33 +104,35 @@ def _port(session: Session, definition: Definition, port: Port) -> Iterator[Html
             text = f"{name} = {format_number(value)}"
             # The button sends no value, so that two quick presses are two changes.
             yield button(text, "toggle", name, pressed=is_high)
-        elif has_sliders:
-            scale = _input_scale(definition, name, domain)
+        elif has_sliders and (scale := _input_scale(definition, name, domain)):
             yield _slider(name, f"input {name}", "input", name, value, scale, is_moved=False)
+        elif has_sliders:
+            choices = (format_number(domain.value(position)) for position in range(domain.size))
+            menu = _menu(f"input {name}", "input", name, choices, format_number(value))
+            yield tag("div.control.whole", tag("span", name, title=name), menu)
 
 
-def _input_scale(definition: Definition, name: str, domain: Domain) -> Scale:
-    """A real input with no bounds ranges over its column of the table."""
+def _input_scale(definition: Definition, name: str, domain: Domain) -> Scale | None:
+    """None for a list of values that are not evenly spaced decimals. An unbounded input spans its table's column."""
     low, high = domain.interval
+    if not domain.is_real:
+        members = domain.members
+        if not isinstance(members, range) or "/" in format_number(ratio(1, domain.scale)):
+            return None
+        return Scale(domain.value(0), domain.value(-1), ratio(members.step, domain.scale))
     if low is not None and high is not None:
-        if domain.is_real or domain.size == 1:
-            return Scale.between(low, high)
-        return Scale(low, high, ratio(_spacing(domain.members), domain.scale))
+        return Scale.between(low, high)
     table, seen = definition.claims.table, [end for end in (low, high) if end is not None]
     if table is not None and table.row_count:
         column = table.inputs.numerators[:, definition.network.input_names.index(name)]
         seen += [ratio(int(end), table.inputs.denominator) for end in (column.min(), column.max())]
     wide = Scale.around(seen)
-    return wide._replace(low=wide.low if low is None else low, high=wide.high if high is None else high)
-
-
-def _spacing(members: range | tuple[int, ...]) -> int:
-    return members.step if isinstance(members, range) else math.gcd(*(member - members[0] for member in members))
+    return Scale.between(wide.low if low is None else low, wide.high if high is None else high)
 
 
 def axis_controls(names: Sequence[str], axes: Sequence[str]) -> Html:
-    def choice(which: str, chosen: str) -> Html:
-        options = (tag("option", name, **({"selected": ""} if name == chosen else {})) for name in names)
-        return tag("label", f"{which} ", tag("select", *options, **_sends("axis", which)))
-
-    return joined(map(choice, ("across", "up"), axes)) if len(names) > 2 else Html()
+    menus = (
+        tag("label", f"{which} ", _menu(which, "axis", which, names, chosen))
+        for which, chosen in zip(("across", "up"), axes, strict=True)
+    )
+    return joined(menus) if len(names) > 2 else Html()

@@ -6,10 +6,11 @@ from contextlib import closing, contextmanager
 from typing import NoReturn
 
 from perceptron_spec.model.result import Result
+from perceptron_spec.runner.check import guarded
 from perceptron_spec.serve import page
 from perceptron_spec.serve.checker import Checker
 from perceptron_spec.serve.exchange import Exchange, Frame
-from perceptron_spec.serve.session import Event, Session
+from perceptron_spec.serve.session import RESET, Event, Session
 from perceptron_spec.serve.watching import WatchedSpec
 
 _IDLE_SECONDS, _WAITING_SECONDS = 0.1, 0.02
@@ -23,7 +24,7 @@ def keep_live(source: WatchedSpec, exchange: Exchange) -> NoReturn:
     with closing(Checker(source.timeout)) as checker:
         exchange.amend(page.CHECKING)
         loop = _Loop(Session(source), checker, exchange)
-        loop.redraw([])
+        loop.redraw([RESET])
         while True:
             loop.turn()
 
@@ -34,11 +35,10 @@ class _Loop:
         self._handled, self._is_waiting = 0, False
 
     def turn(self) -> None:
-        session, source = self._session, self._session.source
         events = self._exchange.take_events(_WAITING_SECONDS if self._is_waiting else _IDLE_SECONDS)
         self._handled += len(events)
-        if source.is_saved():
-            self.redraw([*events, Event("reset")])
+        if self._session.source.is_saved():
+            self.redraw([*events, RESET])
         elif events:
             self.redraw(events)
         elif self._is_waiting:
@@ -46,19 +46,22 @@ class _Loop:
                 self._exchange.amend(page.verdict_parts(result))
         else:
             self._checker.drop_all_but(None)
-            is_broken = session.load_failure is not None and not session.moved_params
-            if is_broken and source.is_due_a_retry and session.retry():
-                self.redraw([])
 
     def redraw(self, events: Sequence[Event]) -> None:
+        """Even a bug in pspec is shown as an error, and leaves the page alive."""
         with self._withdrawing_the_verdict():
-            for event in events:
-                self._session.handle(event)
-            current = self._session.current()
-            self._verdict(0)  # The proof runs while the pictures are drawn.
-            parts = page.spec_parts(self._session, current)
-            parts |= page.verdict_parts(self._verdict(_VERDICT_SECONDS))
-        self._exchange.publish(Frame(parts, self._handled, None if isinstance(current, Result) else current))
+            frame = guarded(self._session.source.path, None, lambda: self._frame_after(events))
+        if isinstance(frame, Result):
+            frame, self._is_waiting = Frame(page.verdict_parts(frame), self._handled, None), False
+        self._exchange.publish(frame)
+
+    def _frame_after(self, events: Sequence[Event]) -> Frame:
+        for event in events:
+            self._session.handle(event)
+        current = self._session.current()
+        self._verdict(0)  # The proof runs while the pictures are drawn.
+        parts = page.spec_parts(self._session, current) | page.verdict_parts(self._verdict(_VERDICT_SECONDS))
+        return Frame(parts, self._handled, None if isinstance(current, Result) else current)
 
     def _verdict(self, seconds: float) -> Result | None:
         current = self._session.current()

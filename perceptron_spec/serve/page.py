@@ -15,7 +15,7 @@ from perceptron_spec.render.verdicts import badge, cut, explanation, headline
 from perceptron_spec.runner.check import guarded
 from perceptron_spec.serve import controls
 from perceptron_spec.serve.rule_panel import rule_panel
-from perceptron_spec.serve.session import Session
+from perceptron_spec.serve.session import CHANGED_PATH, Session
 
 Parts = dict[str, str]
 
@@ -39,9 +39,9 @@ def skeleton(path: str) -> str:
     side = tag(
         "aside", part("params"), tag("div.of-file", part("inputs"), part("weights")), **{"aria-label": "Controls"}
     )
-    first = tag("div.column", part("regions"), part("rule"))
-    second = tag("div.column", part("network"), tag("div.texts", part("table"), part("explanation"), part("about")))
-    main = tag("main", part("errors", role="alert"), tag("div.columns.of-file", first, second))
+    texts = tag("div.texts", part("table"), part("explanation"), part("about"))
+    views = tag("div.views", part("regions"), part("network"), texts, part("rule"))
+    main = tag("main", part("errors", role="alert"), part("outdated"), views)
     body = tag("body.pspec", header, side, main, part("notice", "p", role="alert"))
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n"
 
@@ -52,7 +52,8 @@ def verdict_parts(result: Result | None) -> Parts:
         return CHECKING | {"errors": ""}
     verdict = joined([badge(result.status), " ", tag("span", headline(result), title=cut(result.summary))])
     has_errors = result.status == "invalid" or (result.location is not None and result.status == "undecided")
-    details = explanation(result)
+    # The lines of a changed spec are not those of the file.
+    details = tag("div.unsaved" if result.path == CHANGED_PATH else "div", explanation(result))
     return {"verdict": verdict, "errors": details if has_errors else "", "explanation": "" if has_errors else details}
 
 
@@ -64,6 +65,7 @@ def spec_parts(session: Session, current: Definition | Result) -> Parts:
         "actions": _actions(session, can_download=not isinstance(current, Result)),
         "notice": joined([cut(session.notice)]),
         "params": controls.param_controls(session),
+        "outdated": _outdated(session) if written and isinstance(current, Result) else "",
     }
     if written and session.load_failure is None:
         parts |= {
@@ -74,15 +76,21 @@ def spec_parts(session: Session, current: Definition | Result) -> Parts:
         }
     if isinstance(current, Result):
         return parts
-    if isinstance(guarded(current.path, None, current.runnable), Result):
-        return parts | {"network": "", "regions": "", "table": ""}
     count = len(session.inputs)
     has_regions = count == 2 or (count > 2 and bool(session.units))
+    regions = _attempt("regions", partial(_regions, session, current)) if has_regions else ""
+    if isinstance(guarded(current.path, None, current.runnable), Result):
+        return parts | {"regions": "" if current.has_units else regions, "network": "", "table": ""}
     return parts | {
+        "regions": regions,
         "network": _attempt("picture", partial(_network, session, current)),
-        "regions": _attempt("regions", partial(_regions, session, current)) if has_regions else "",
         "table": _attempt("table", partial(row_table, current.network, current.claims)),
     }
+
+
+def _outdated(session: Session) -> Html:
+    style = "p.outdated" if session.load_failure is None else "p.outdated.unloaded"
+    return tag(style, "Below is the spec as it last loaded.")
 
 
 def _actions(session: Session, can_download: bool) -> Html:
@@ -121,6 +129,8 @@ def _network(session: Session, definition: Definition) -> Html:
 
 
 def _regions(session: Session, definition: Definition) -> Html:
+    if not definition.has_units:
+        return _framed(session, "regions", picture(scene_of(definition, "regions", None)))
     fixed = {name: value for name, value in session.inputs.items() if name not in session.axes}
     scene = plane_scene(definition, fixed, session.axes, pixels=_PIXELS)
     axes = controls.axis_controls(list(session.inputs), session.axes)

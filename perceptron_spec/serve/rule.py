@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.diagnostics import error
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.model.definition import Definition
@@ -34,7 +34,8 @@ class RuleRun:
         constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
         rule = PerceptronRule.if_applicable(constraints, learns_bias, rate)
         if rule is None:
-            raise Problem("not-one-layer", "it trains one layer of threshold units, each an output with a target", "")
+            problem = "it trains one layer of threshold units, each an output with a target"
+            raise error("not-one-layer", problem, "move the sliders instead", definition.key_location("units"))
         self.rule, self.start = rule, rule.units()
         self.taken: list[Step] = []
         self._steps = rule.steps()

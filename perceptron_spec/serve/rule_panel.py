@@ -23,7 +23,6 @@ def rule_panel(session: Session) -> Html:
     is_over, is_begun = bool(run and run.is_over), bool(run and run.taken)
     buttons = tag(
         "div.bar",
-        tag("h2", "Perceptron rule"),
         button("Step", "rule", "step", disabled=is_over),
         button("Epoch", "rule", "epoch", disabled=is_over),
         button("Back", "rule", "back", disabled=not is_begun),
@@ -31,7 +30,7 @@ def rule_panel(session: Session) -> Html:
         tag("label", "rate ", typed("rate", "rate", "", format_number(session.rate))),
     )
     status = tag("p", _status(session), role="status")
-    return joined([buttons, status, _trace(session, run) if run and is_begun else ""])
+    return joined([tag("h2", "Perceptron rule"), buttons, status, _trace(session, run) if run and is_begun else ""])
 
 
 def _status(session: Session) -> str:
@@ -61,7 +60,7 @@ def _trace(session: Session, run: RuleRun) -> Html:
         "sum − threshold" if has_threshold else "sum",
         "output",
         "target",
-        *(f"{shortened(network.name(signal))}: weights; {unit.bias_key}" for signal, unit in units.items()),
+        *(f"{shortened(network.name(signal))}: w; {unit.bias_key}" for signal, unit in units.items()),
     ]
 
     def cells(step: Step) -> Iterator[str]:

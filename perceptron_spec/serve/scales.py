@@ -17,7 +17,8 @@ class Scale(NamedTuple):
 
     @classmethod
     def between(cls, low: Number, high: Number) -> "Scale":
-        return cls(low, high, _power_of_ten(Fraction(high - low or 1, _LEAST_STOPS)))
+        step = _power_of_ten(Fraction(high - low or 1, _LEAST_STOPS))
+        return cls(-(-low // step) * step, high // step * step, step)
 
     @classmethod
     def around(cls, numbers: Iterable[Number]) -> "Scale":

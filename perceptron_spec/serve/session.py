@@ -4,7 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
-from perceptron_spec.base.diagnostics import Problem, SpecError, quoted
+from perceptron_spec.base.diagnostics import Problem, quoted
 from perceptron_spec.base.numbers import Number, parse_number
 from perceptron_spec.engines.inputs import bad_input, one_row
 from perceptron_spec.loader.dump import to_yaml
@@ -19,7 +19,8 @@ from perceptron_spec.serve.scales import Scale
 from perceptron_spec.serve.watching import WatchedSpec
 
 CHANGED_PATH = "<the changed spec>"
-_PROBE_SECONDS = 0.2
+_MOST_PARAMS = 32
+_PROBE_SECONDS, _RULE_SECONDS = 0.2, 3.0
 
 
 class Event(NamedTuple):
@@ -28,7 +29,12 @@ class Event(NamedTuple):
     value: str = ""
 
 
+RESET = Event("reset")
+
+
 class Session:
+    """Its first event must be RESET, which loads the file."""
+
     def __init__(self, source: WatchedSpec) -> None:
         self.source = source
         self.written: Definition | None = None
@@ -53,7 +59,6 @@ class Session:
         self._editable: EditableSpec | None = None
         self._changed: tuple[dict[str, Numbers], Definition | Result] | None = None
         self._has_new_params = False
-        self.follow_file()
 
     @property
     def is_changed(self) -> bool:
@@ -81,21 +86,10 @@ class Session:
             self._changed = changed, loaded
         return self._changed[1]
 
-    def follow_file(self) -> None:
+    def _follow_file(self) -> None:
         """What is saved takes the place of whatever the sliders changed."""
-        self.moved_params, self.notice = {}, ""
+        self.moved_params, self.param_scales = {}, {}
         self._load()
-        if self.load_failure is not None:
-            self.param_scales = {}
-        elif self.written:
-            params = self.written.claims.params
-            self.param_scales = {name: self._param_scale(name, value) for name, value in params.items()}
-
-    def retry(self) -> bool:
-        """Load a broken file again. Gives whether the errors are now other ones, or gone."""
-        before = self.load_failure
-        self.follow_file()
-        return self.load_failure != before
 
     def _param_scale(self, name: str, value: Number) -> Scale:
         """A param counts something if the spec will not load with a fraction there."""
@@ -116,6 +110,8 @@ class Session:
             self.load_failure = loaded
             return
         self.written, self.load_failure, network = loaded, None, loaded.network
+        for name, value in list(loaded.claims.params.items())[:_MOST_PARAMS]:
+            self.param_scales[name] = (self.param_scales.get(name) or self._param_scale(name, value)).holding(value)
         self._editable = EditableSpec(loaded) if loaded.has_units and is_small(network) else None
         self.units = self._editable.units if self._editable else {}
         self.unit_scales = {name: Scale.around(unit.numbers) for name, unit in self.units.items()}
@@ -126,13 +122,8 @@ class Session:
         if len(self.axes) < 2 or not self.inputs.keys() >= set(self.axes):
             self.axes = network.input_names[:2]
         self.learners, self.run, self.why_no_rule = learners_of(loaded) if self.units else {}, None, ""
-        if self.units:
-            try:
-                self._started_run()
-            except Problem as problem:
-                self.why_no_rule = problem.problem
-            except SpecError as failure:
-                self.why_no_rule = failure.diagnostics[0].problem
+        if self.units and isinstance(trial := self._new_run(), Result):
+            self.why_no_rule = trial.summary
 
     def handle(self, event: Event) -> None:
         """An event for a control that has gone, since the file was saved, does nothing."""
@@ -146,8 +137,8 @@ class Session:
         }
         self.notice = ""
         try:
-            if event.action == "reset":
-                self.follow_file()
+            if event.action == RESET.action:
+                self._follow_file()
             elif event.action == "enlarge":
                 self.enlarged = "" if self.enlarged == event.target else event.target
             elif event.action == "param":
@@ -158,8 +149,6 @@ class Session:
                     actions[event.action](event.target, event.value)
         except Problem as problem:
             self.notice = str(problem)
-        except SpecError as failure:
-            self.notice = failure.diagnostics[0].message
 
     def _set_param(self, name: str, text: str) -> None:
         if name in self.param_scales:
@@ -190,8 +179,8 @@ class Session:
         try:
             self.inputs = dict(zip(network.input_names, one_row(network, others | {name: text}), strict=True))
         except ValueError as failure:
-            cause = failure.__cause__
-            raise bad_input(failure) if isinstance(cause, Problem) else _refused(str(failure)) from None
+            refusal = bad_input(failure)
+            self.notice = str(refusal) if isinstance(failure.__cause__, Problem) else refusal.problem
 
     def _toggle_input(self, name: str, _: str) -> None:
         assert self.written is not None
@@ -213,11 +202,11 @@ class Session:
             raise Problem("bad-value", "the rate must be above 0", "write one such as 1 or 0.1")
         self.rate, self.run = rate, None
 
-    def _started_run(self) -> RuleRun:
+    def _new_run(self) -> RuleRun | Result:
         current = self.current()
         if isinstance(current, Result):
-            raise SpecError(current.diagnostics)
-        return RuleRun(current, self.learners, self.rate)
+            return current
+        return guarded(current.path, _RULE_SECONDS, lambda: RuleRun(current, self.learners, self.rate))
 
     def _step_rule(self, how: str, _: str) -> None:
         if not self.learners or self.why_no_rule:
@@ -228,17 +217,17 @@ class Session:
                 self._move(name, (*[0] * len(weights), 0 if learns_bias else bias))
             self.run = None
             return
-        run = self.run = self.run or self._started_run()
+        run = self.run or self._new_run()
+        if isinstance(run, Result):
+            self.notice = f"The perceptron rule cannot run here: {run.summary}."
+            return
+        self.run = run
         {"back": run.back, "epoch": run.finish_epoch}.get(how, run.forward)()
         for signal, unit in (run.taken[-1].units if run.taken else run.start).items():
             name = run.network.name(signal)
             self._move(name, self.units[name].numbers_of(unit, run.network))
         if run.taken:
             self.inputs = dict(zip(run.network.input_names, run.taken[-1].inputs, strict=True))
-
-
-def _refused(problem: str) -> Problem:
-    return Problem("bad-input", problem, "choose another value")
 
 
 def _number(text: str) -> Number:

@@ -37,36 +37,39 @@ class WatchedSpec:
         self.path, self.timeout, self._options = path, timeout, options
         self._read: _Stamps = {path: ()}
         self._seen, self._seen_at = self._read, 0.0
+        self._failure: tuple[Mapping[str, Number], Result] | None = None
         self._retry_at = 0.0
 
     def load(self, params: Mapping[str, Number]) -> Definition | Result:
         """The spec, or the result that says why there is none."""
         while True:
-            before, started = _stamps(self._read), time.monotonic()
+            before = _stamps(self._read)
             loaded = self.trial(params, self.timeout)
             if isinstance(loaded, Result):
                 self._read = _stamps(found.path for found in loaded.diagnostics) | before
-                seconds = time.monotonic() - started
-                self._retry_at = time.monotonic() + max(_RETRY_SECONDS, _RETRY_TIMES_THE_LOAD * seconds)
+                self._failure = (dict(params), loaded) if loaded.status == "invalid" else None
                 return loaded
+            self._read, self._failure = {path: before.get(path, ()) for path in loaded.files}, None
             # A file that had no stamp before it was read may have been saved since, so it is read again.
-            self._read = {path: before.get(path, ()) for path in loaded.files}
             if before.keys() >= self._read.keys():
                 return loaded
 
     def trial(self, params: Mapping[str, Number], timeout: float | None) -> Definition | Result:
         """A load that has no bearing on what is watched."""
-        options = self._options._replace(params={**self._options.params, **params})
-        return guarded(self.path, timeout, lambda: open_spec(self.path, options))
+        options, started = self._options._replace(params={**self._options.params, **params}), time.monotonic()
+        loaded = guarded(self.path, timeout, lambda: open_spec(self.path, options))
+        self._retry_at = time.monotonic() + max(_RETRY_SECONDS, _RETRY_TIMES_THE_LOAD * (time.monotonic() - started))
+        return loaded
 
     def is_saved(self) -> bool:
         """Whether a file has changed since it was read, and has now been left alone for a moment."""
         stamps = _stamps(self._read)
         if stamps != self._seen:
             self._seen, self._seen_at = stamps, time.monotonic()
-        return stamps != self._read and time.monotonic() - self._seen_at >= _QUIET_SECONDS
-
-    @property
-    def is_due_a_retry(self) -> bool:
-        """A load that fails does not say all that it read, or looked for, so it is tried again now and then."""
-        return time.monotonic() >= self._retry_at
+        if stamps != self._read:
+            return time.monotonic() - self._seen_at >= _QUIET_SECONDS
+        # A load that fails does not say all that it read or looked for, so it is tried again now and then.
+        if self._failure is not None and time.monotonic() >= self._retry_at:
+            params, failure = self._failure
+            return self.trial(params, self.timeout) != failure
+        return False
