@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,10 @@ def shared(relative):
 def tool(*names):
     """The path of the first of these programs that is installed."""
     return next(filter(None, map(shutil.which, names)), None) or unavailable(f"needs {names[0]} on the PATH")
+
+
+def module(name):
+    try:
+        return import_module(name)
+    except ImportError:
+        return unavailable(f"needs the package {name.partition('.')[0]}")

@@ -1,18 +1,23 @@
 """The page as parts: the HTML inside each element, by its id."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import PurePath
 
 from perceptron_spec.base.diagnostics import Problem
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
+from perceptron_spec.render.captions import Entry, add_key
+from perceptron_spec.render.colours import INK
 from perceptron_spec.render.markup import Html, joined, picture, style_sheet, tag
 from perceptron_spec.render.notebook import claims_html, description_html
 from perceptron_spec.render.plot import plane_scene, scene_of
 from perceptron_spec.render.row_table import row_table
+from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, rounded
 from perceptron_spec.render.verdicts import badge, cut, explanation, headline
 from perceptron_spec.runner.check import guarded
+from perceptron_spec.runner.reports import errors_of
 from perceptron_spec.serve import controls
 from perceptron_spec.serve.rule_panel import rule_panel
 from perceptron_spec.serve.session import CHANGED_PATH, Session
@@ -51,7 +56,7 @@ def verdict_parts(result: Result | None) -> Parts:
     if result is None:
         return CHECKING | {"errors": ""}
     verdict = joined([badge(result.status), " ", tag("span", headline(result), title=cut(result.summary))])
-    has_errors = result.status == "invalid" or (result.location is not None and result.status == "undecided")
+    has_errors = bool(errors_of(result))
     # The lines of a changed spec are not those of the file.
     details = tag("div.unsaved" if result.path == CHANGED_PATH else "div", explanation(result))
     return {"verdict": verdict, "errors": details if has_errors else "", "explanation": "" if has_errors else details}
@@ -125,7 +130,20 @@ def _framed(session: Session, name: str, figure: Html, style: str = "", tools: s
 
 def _network(session: Session, definition: Definition) -> Html:
     inputs = session.inputs if controls.has_input_controls(definition) else None
-    return _framed(session, "network", picture(scene_of(definition, "network", inputs)))
+    # A box would hide the weights that the sliders move. An argmax is clearer as a box.
+    network = definition.network
+    expand = bool(session.units) and not any(map(network.is_index, network.unit_signals))
+    return _framed(session, "network", picture(scene_of(definition, "network", inputs, expand=expand)))
+
+
+def _mark_inputs(scene: Scene, point: Sequence[Number]) -> None:
+    def mark(centre: Point, side: float = 12) -> list[Shape]:
+        return [Shape([rounded(Box.around(*centre, side, side), 2)], INK, 1.1, None, (2.5, 2.0))]
+
+    frame = scene.frames[0]
+    if all(low <= value <= high for value, (low, high) in zip(point, (frame.across, frame.up), strict=True)):
+        scene.add(*mark(frame.locate(*map(float, point)), 28))
+    add_key(scene, [[Entry("the inputs as they are set", mark)]], MARGIN, scene.height - MARGIN + 2, scene.width)
 
 
 def _regions(session: Session, definition: Definition) -> Html:
@@ -133,5 +151,6 @@ def _regions(session: Session, definition: Definition) -> Html:
         return _framed(session, "regions", picture(scene_of(definition, "regions", None)))
     fixed = {name: value for name, value in session.inputs.items() if name not in session.axes}
     scene = plane_scene(definition, fixed, session.axes, pixels=_PIXELS)
+    _mark_inputs(scene, [session.inputs[name] for name in session.axes])
     axes = controls.axis_controls(list(session.inputs), session.axes)
     return _framed(session, "regions", picture(scene), "wide" if len(scene.frames) > 1 else "", axes)

@@ -30,7 +30,9 @@ def rule_panel(session: Session) -> Html:
         tag("label", "rate ", typed("rate", "rate", "", format_number(session.rate))),
     )
     status = tag("p", _status(session), role="status")
-    return joined([tag("h2", "Perceptron rule"), buttons, status, _trace(session, run) if run and is_begun else ""])
+    # The panel grows upward, so the buttons stay under the pointer. The empty trace keeps their place in the markup.
+    trace = _trace(session, run) if run and is_begun else tag("div")
+    return joined([tag("h2", "Perceptron rule"), trace, status, buttons])
 
 
 def _status(session: Session) -> str:
