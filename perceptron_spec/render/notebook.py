@@ -18,7 +18,7 @@ from perceptron_spec.render.text import shortened
 from perceptron_spec.render.training import training_scene
 from perceptron_spec.render.verdicts import badge, cut, explanation, headline
 from perceptron_spec.tables.write import Chunk
-from perceptron_spec.training.history import History
+from perceptron_spec.training.history import History, RuleStep
 from perceptron_spec.training.rule_table import step_cells
 from perceptron_spec.verify.sums import sum_text
 
@@ -73,15 +73,17 @@ def table_html(inputs: Sequence[Port], outputs: Sequence[Port], chunks: Sequence
 
 
 def history_html(history: History) -> str:
-    parts = [picture(training_scene(history))]
-    if history.steps:
-        header, cells = step_cells(history.steps, history.has_thresholds)
-        rows = (
-            row((cell.replace("-", "−") for cell in line if cell != "|"), "wrong" if step.error else "")
-            for step, line in zip(history.steps, cells, strict=True)
-        )
-        parts.append(_first_rows([shortened(cell) for cell in header if cell != "|"], rows, len(history.steps)))
-    return _cell(*parts)
+    steps = steps_html(history.steps, history.has_thresholds) if history.steps else ""
+    return _cell(picture(training_scene(history)), steps)
+
+
+def steps_html(steps: Sequence[RuleStep], has_thresholds: bool) -> Html:
+    header, cells = step_cells(steps, has_thresholds)
+    rows = (
+        row((cell.replace("-", "−") for cell in line if cell != "|"), "wrong" if step.error else "")
+        for step, line in zip(steps, cells, strict=True)
+    )
+    return _first_rows([shortened(cell) for cell in header if cell != "|"], rows, len(steps))
 
 
 def _first_rows(headings: Sequence[str], rows: Iterator[Html], count: int) -> Html:
