@@ -44,6 +44,7 @@ GROUPS = {
     "certification": Group("robustness", "1,000 rows", ours="100 rows"),
     "tables": Group("tables", "numpy.loadtxt, only reading", 1 / 3),
     "grading": Group("grading", "`pspec verify --against`, once for each exercise"),
+    "live_page": Group("live_page", "the limit", 1, ours="95th percentile"),
     "growth": Group("growth", "ten times that", ours="usual size"),
 }
 

@@ -48,5 +48,6 @@ def test_the_wheel_holds_the_library_and_the_schema(tmp_path):
     required = {line.partition(">")[0].lower() for line in distribution.requires if "extra" not in line}
     assert required == {"click", "jsonschema", "numpy", "pyyaml"}
     assert distribution.entry_points["pspec"].value == "perceptron_spec.cli:main"
-    assert (site / "perceptron_spec" / "py.typed").exists()
+    for shipped in ("py.typed", "serve/page.js", "serve/page.css"):
+        assert (site / "perceptron_spec" / shipped).exists()
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"perceptron_spec"}

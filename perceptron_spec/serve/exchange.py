@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.serve.session import Event
+from perceptron_spec.serve.session import RESET, Event
 
 
 class Frame(NamedTuple):
@@ -20,8 +20,8 @@ class Exchange:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._frame = Frame({}, 0, None)
-        self._events: list[Event] = []
-        self._posted = 0
+        # The first load counts as an event, so that a download waits for it too.
+        self._events, self._posted = [RESET], 1
 
     def post(self, event: Event) -> int:
         """Gives the event's number, counted from 1."""

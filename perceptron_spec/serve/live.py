@@ -24,7 +24,6 @@ def keep_live(source: WatchedSpec, exchange: Exchange) -> NoReturn:
     with closing(Checker(source.timeout)) as checker:
         exchange.amend(page.CHECKING)
         loop = _Loop(Session(source), checker, exchange)
-        loop.redraw([RESET])
         while True:
             loop.turn()
 
@@ -38,16 +37,16 @@ class _Loop:
         events = self._exchange.take_events(_WAITING_SECONDS if self._is_waiting else _IDLE_SECONDS)
         self._handled += len(events)
         if self._session.source.is_saved():
-            self.redraw([*events, RESET])
+            self._redraw([*events, RESET])
         elif events:
-            self.redraw(events)
+            self._redraw(events)
         elif self._is_waiting:
             if (result := self._verdict(0)) is not None:
                 self._exchange.amend(page.verdict_parts(result))
         else:
             self._checker.drop_all_but(None)
 
-    def redraw(self, events: Sequence[Event]) -> None:
+    def _redraw(self, events: Sequence[Event]) -> None:
         """Even a bug in pspec is shown as an error, and leaves the page alive."""
         with self._withdrawing_the_verdict():
             frame = guarded(self._session.source.path, None, lambda: self._frame_after(events))

@@ -6,18 +6,19 @@ from pathlib import PurePath
 
 from perceptron_spec.base.diagnostics import Problem
 from perceptron_spec.base.numbers import Number
+from perceptron_spec.claims.tabulation import tabulated
 from perceptron_spec.model.definition import Definition
+from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.result import Result
 from perceptron_spec.render.captions import Entry, add_key
 from perceptron_spec.render.colours import INK
 from perceptron_spec.render.markup import Html, joined, picture, style_sheet, tag
-from perceptron_spec.render.notebook import claims_html, description_html
+from perceptron_spec.render.notebook import claims_html, description_html, table_html
 from perceptron_spec.render.plot import plane_scene, scene_of
 from perceptron_spec.render.row_table import row_table
 from perceptron_spec.render.scene import MARGIN, Box, Point, Scene, Shape, rounded
 from perceptron_spec.render.verdicts import badge, cut, explanation, headline
 from perceptron_spec.runner.check import guarded
-from perceptron_spec.runner.reports import errors_of
 from perceptron_spec.serve import controls
 from perceptron_spec.serve.rule_panel import rule_panel
 from perceptron_spec.serve.session import CHANGED_PATH, Session
@@ -25,7 +26,7 @@ from perceptron_spec.serve.session import CHANGED_PATH, Session
 Parts = dict[str, str]
 
 CHECKING: Parts = {"verdict": tag("span.status.checking", "… checking"), "explanation": ""}
-_PIXELS = 500
+_PIXELS, _MOST_CLAIMED_ROWS = 500, 4096
 _SECONDS_FOR_A_PART = 3.0
 _HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -56,7 +57,7 @@ def verdict_parts(result: Result | None) -> Parts:
     if result is None:
         return CHECKING | {"errors": ""}
     verdict = joined([badge(result.status), " ", tag("span", headline(result), title=cut(result.summary))])
-    has_errors = bool(errors_of(result))
+    has_errors = any(found.severity == "error" for found in result.diagnostics) and result.status != "refuted"
     # The lines of a changed spec are not those of the file.
     details = tag("div.unsaved" if result.path == CHANGED_PATH else "div", explanation(result))
     return {"verdict": verdict, "errors": details if has_errors else "", "explanation": "" if has_errors else details}
@@ -85,7 +86,9 @@ def spec_parts(session: Session, current: Definition | Result) -> Parts:
     has_regions = count == 2 or (count > 2 and bool(session.units))
     regions = _attempt("regions", partial(_regions, session, current)) if has_regions else ""
     if isinstance(guarded(current.path, None, current.runnable), Result):
-        return parts | {"regions": "" if current.has_units else regions, "network": "", "table": ""}
+        if current.has_units:
+            return parts | {"regions": "", "network": "", "table": ""}
+        return parts | {"regions": regions, "network": "", "table": _attempt("table", partial(_claimed_rows, current))}
     return parts | {
         "regions": regions,
         "network": _attempt("picture", partial(_network, session, current)),
@@ -136,6 +139,14 @@ def _network(session: Session, definition: Definition) -> Html:
     return _framed(session, "network", picture(scene_of(definition, "network", inputs, expand=expand)))
 
 
+def _claimed_rows(definition: Definition) -> Html:
+    total = count_rows(definition.network.inputs)
+    if total is None or total > _MOST_CLAIMED_ROWS:
+        return Html()
+    inputs, outputs, chunks = tabulated(definition)
+    return Html(table_html(inputs, outputs, list(chunks)))
+
+
 def _mark_inputs(scene: Scene, point: Sequence[Number]) -> None:
     def mark(centre: Point, side: float = 12) -> list[Shape]:
         return [Shape([rounded(Box.around(*centre, side, side), 2)], INK, 1.1, None, (2.5, 2.0))]
@@ -147,10 +158,9 @@ def _mark_inputs(scene: Scene, point: Sequence[Number]) -> None:
 
 
 def _regions(session: Session, definition: Definition) -> Html:
-    if not definition.has_units:
-        return _framed(session, "regions", picture(scene_of(definition, "regions", None)))
     fixed = {name: value for name, value in session.inputs.items() if name not in session.axes}
     scene = plane_scene(definition, fixed, session.axes, pixels=_PIXELS)
-    _mark_inputs(scene, [session.inputs[name] for name in session.axes])
+    if controls.has_input_controls(definition):
+        _mark_inputs(scene, [session.inputs[name] for name in session.axes])
     axes = controls.axis_controls(list(session.inputs), session.axes)
     return _framed(session, "regions", picture(scene), "wide" if len(scene.frames) > 1 else "", axes)

@@ -15,26 +15,27 @@ from perceptron_spec.training.surrogate_builder import affected_by
 
 def learners_of(definition: Definition) -> dict[str, bool]:
     """The units marked `learn` or, if none is, the last layer; each with whether its bias learns."""
-    network = definition.network
-    if any(part.learns for part in network.names.parts):
-        return {network.name(signal): learns for signal, learns in LearnedEntries(definition).learns_bias.items()}
-    units = [signal for signal in network.unit_signals if not network.is_inside_argmax(signal)]
-    read = {source for signal in units for source in network.unit(signal).sources}
-    return {network.name(signal): True for signal in units if signal not in read and not network.part(signal)[0].used}
+    network, read = definition.network, set[int]()
+    if not any(part.learns for part in network.names.parts):
+        units = (signal for signal in network.unit_signals if not network.is_inside_argmax(signal))
+        read = {source for signal in units for source in network.unit(signal).sources}
+    learners = LearnedEntries(definition).learns_bias.items()
+    return {network.name(signal): learns for signal, learns in learners if signal not in read}
 
 
-class RuleRun:
+class RuleStepper:
     """It starts from the weights that the definition has."""
 
     def __init__(self, definition: Definition, learners: Mapping[str, bool], rate: Number) -> None:
         network = self.network = definition.network
         names = {signal: network.name(signal) for signal in network.unit_signals}
         learns_bias = {signal: learners[name] for signal, name in names.items() if name in learners}
-        goal = Goal(network, definition.claims)
-        constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
-        rule = PerceptronRule.if_applicable(constraints, learns_bias, rate)
+        goal, rule = Goal(network, definition.claims), None
+        if learns_bias:
+            constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
+            rule = PerceptronRule.if_applicable(constraints, learns_bias, rate)
         if rule is None:
-            problem = "it trains one layer of threshold units, each an output with a target"
+            problem = "it trains one layer of the spec's own threshold units, each an output with a target"
             raise error("not-one-layer", problem, "move the sliders instead", definition.key_location("units"))
         self.rule, self.start = rule, rule.units()
         self.taken: list[Step] = []

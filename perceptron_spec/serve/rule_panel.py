@@ -1,17 +1,16 @@
 """The buttons of the perceptron rule, and its latest steps as the table that a student fills in."""
 
-from collections.abc import Iterable, Iterator
-
 from perceptron_spec.base.diagnostics import listing
-from perceptron_spec.base.numbers import Number, format_number
-from perceptron_spec.render.markup import Html, joined, row, table, tag
-from perceptron_spec.render.text import number_text, shortened
+from perceptron_spec.base.numbers import format_number
+from perceptron_spec.render.markup import Html, joined, tag
+from perceptron_spec.render.notebook import steps_html
 from perceptron_spec.serve.controls import button, typed
-from perceptron_spec.serve.rule import RuleRun
+from perceptron_spec.serve.rule import RuleStepper
 from perceptron_spec.serve.session import Session
-from perceptron_spec.training.perceptron_rule import Step
+from perceptron_spec.training.rule_table import RuleTable
+from perceptron_spec.training.rule_trace import ending_text
 
-_MOST_STEPS = 40
+_MOST_LINES = 40
 
 
 def rule_panel(session: Session) -> Html:
@@ -31,7 +30,7 @@ def rule_panel(session: Session) -> Html:
     )
     status = tag("p", _status(session), role="status")
     # The panel grows upward, so the buttons stay under the pointer. The empty trace keeps their place in the markup.
-    trace = _trace(session, run) if run and is_begun else tag("div")
+    trace = _trace(run) if run and is_begun else tag("div")
     return joined([tag("h2", "Perceptron rule"), trace, status, buttons])
 
 
@@ -43,40 +42,11 @@ def _status(session: Session) -> str:
     if not run.is_over:
         outcome = "right, so nothing changes" if step.is_right else "wrong, so the weights move"
         return f"Epoch {step.epoch:,}, row {step.row + 1:,}: {outcome}."
-    if rule.ending == "converged":
-        return f"Epoch {step.epoch:,} had no mistake, so the rule stops."
-    if rule.ending == "cycle":
-        earlier = f"after epoch {rule.repeats:,}" if rule.repeats else "at the start"
-        return f"A cycle: the weights are as they were {earlier}, so the rule would never end."
-    return f"After epoch {step.epoch:,} some rows are still wrong, and the rule is stopped."
+    return f"{'A cycle' if rule.ending == 'cycle' else 'The end'}: {ending_text(rule)}."
 
 
-def _trace(session: Session, run: RuleRun) -> Html:
+def _trace(run: RuleStepper) -> Html:
     """The newest step stands first, so that it is always in sight."""
-    network, rule = run.network, run.rule
-    units = {signal: session.units[network.name(signal)] for signal in rule.signals}
-    has_threshold = any(unit.bias_key == "threshold" for unit in units.values())
-    headings = [
-        "epoch",
-        shortened(listing(map(network.name, rule.sources), 4)),
-        "sum − threshold" if has_threshold else "sum",
-        "output",
-        "target",
-        *(f"{shortened(network.name(signal))}: w; {unit.bias_key}" for signal, unit in units.items()),
-    ]
-
-    def cells(step: Step) -> Iterator[str]:
-        yield f"{step.epoch:,}"
-        yield from map(_listed, (rule.points.row(step.row), step.sums))
-        yield ("" if step.is_right else "✗ ") + _listed(step.outputs)
-        yield _listed(step.targets)
-        for signal, unit in units.items():
-            numbers = unit.numbers_of(step.units[signal], network)
-            yield f"{_listed(numbers[:-1])}; {number_text(numbers[-1])}"
-
-    latest = reversed(run.taken[-_MOST_STEPS:])
-    return table(headings, (row(cells(step), "" if step.is_right else "wrong") for step in latest), "values")
-
-
-def _listed(numbers: Iterable[Number | None]) -> str:
-    return ", ".join("any" if number is None else number_text(number) for number in numbers)
+    rule_table = RuleTable(run.rule)
+    steps = [line for step in reversed(run.taken[-_MOST_LINES:]) for line in rule_table.rows(step)]
+    return steps_html(steps[:_MOST_LINES], rule_table.has_thresholds)

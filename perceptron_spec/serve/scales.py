@@ -22,10 +22,10 @@ class Scale(NamedTuple):
 
     @classmethod
     def around(cls, numbers: Iterable[Number]) -> "Scale":
-        """Room for each number to change its sign, and to double."""
+        """Room for each number to change its sign, and to more than double."""
         least = 2 * (max(map(size_of, numbers), default=0) or 1)
         power = _power_of_ten(least)
-        reach = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
+        reach = next(power * factor for factor in (1, 2, 5, 10) if power * factor > least)
         return cls.between(-reach, reach)
 
     @classmethod

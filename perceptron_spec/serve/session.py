@@ -14,7 +14,7 @@ from perceptron_spec.model.result import Result
 from perceptron_spec.render.plot import default_value
 from perceptron_spec.runner.check import guarded
 from perceptron_spec.serve.editing import EditableSpec, EditableUnit, Numbers, is_small
-from perceptron_spec.serve.rule import RuleRun, learners_of
+from perceptron_spec.serve.rule import RuleStepper, learners_of
 from perceptron_spec.serve.scales import Scale
 from perceptron_spec.serve.watching import WatchedSpec
 
@@ -51,7 +51,7 @@ class Session:
         self.axes: list[str] = []
         self.rate: Number = 1
         self.learners: dict[str, bool] = {}
-        self.run: RuleRun | None = None
+        self.run: RuleStepper | None = None
         self.why_no_rule = ""
         self.enlarged = ""
         self.notice = ""
@@ -202,11 +202,11 @@ class Session:
             raise Problem("bad-value", "the rate must be above 0", "write one such as 1 or 0.1")
         self.rate, self.run = rate, None
 
-    def _new_run(self) -> RuleRun | Result:
+    def _new_run(self) -> RuleStepper | Result:
         current = self.current()
         if isinstance(current, Result):
             return current
-        return guarded(current.path, _RULE_SECONDS, lambda: RuleRun(current, self.learners, self.rate))
+        return guarded(current.path, _RULE_SECONDS, lambda: RuleStepper(current, self.learners, self.rate))
 
     def _step_rule(self, how: str, _: str) -> None:
         if not self.learners or self.why_no_rule:

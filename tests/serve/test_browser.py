@@ -20,7 +20,7 @@ expect: {y: x1 and x2}
 @pytest.fixture(scope="module")
 def chromium():
     api, program = needs.module("playwright.sync_api"), needs.tool("chromium", "chromium-browser", "google-chrome")
-    api.expect.set_options(timeout=30_000)
+    api.expect.set_options(timeout=15_000)
     with api.sync_playwright() as playwright:
         yield SimpleNamespace(browser=playwright.chromium.launch(executable_path=program), expect=api.expect)
 
@@ -170,7 +170,7 @@ def test_every_file_that_the_spec_reads_is_followed(serve, visit, tmp_path):
     tab = visit(serve("top.yaml"))
     tab.says("errors", "gate.yaml does not exist")
     (tmp_path / "w.csv").write_text("1,1\n")
-    layer = "{from: [x1, x2], weights_by_unit: {file: w.csv}, bias: -1.5}"
+    layer = "{from: [x1, x2], weights_by_unit: {file: w.csv, header: false}, bias: -1.5}"
     (tmp_path / "gate.yaml").write_text(f"{{inputs: [x1, x2], units: {{h: {layer}}}, outputs: {{y: 'h[0]'}}}}")
     tab.says("verdict", "refuted 2 of 4")
     save_by_rename(tmp_path / "w.csv", "2,1\n")
@@ -197,7 +197,7 @@ def test_the_rule_is_stepped_to_its_end(serve, visit):
     for after_the_epoch in (["0", "1", "1"], ["1", "1", "1"], ["1", "1", "0"], ["1", "1", "0"]):
         tab.press("Epoch")
         assert tab.numbers() == after_the_epoch
-    tab.says("rule", "Epoch 4 had no mistake")
+    tab.says("rule", "The end: ")
     tab.says("verdict", "verified")
 
 
@@ -205,20 +205,32 @@ def test_a_large_network_has_sliders_for_its_params(serve, visit, tmp_path):
     tab = visit(serve("std/ripple_adder"))
     tab.says("verdict", "verified all 131,072 rows")
     assert tab.page.get_by_role("slider").count() == 1
-    tab.slider("param n").press("ArrowLeft")
-    tab.says("verdict", "verified all 32,768 rows")
+    tab.slider("param n").press("ArrowRight")
+    tab.says("verdict", "verified all 524,288 rows")
     tab.type("input a", "100")
     tab.press("b[1] = 0")
     tab.says("network", "= 102")
-    assert "verified: all 32,768 rows" in pspec("verify", tab.download(tmp_path)).stdout
+    assert "verified: all 524,288 rows" in pspec("verify", tab.download(tmp_path)).stdout
     tab.type("param n", "-1")
     tab.says("errors", "negative size")
     tab.type("param n", "2")
     tab.says("verdict", "verified all 32 rows")
 
 
-def test_a_slow_verdict_neither_blocks_the_page_nor_leaves_the_old_one(serve, visit):
-    tab = visit(serve("std/multiplier", "--param", "n=2", "--timeout", "600"))
+def test_a_slow_verdict_neither_blocks_the_page_nor_leaves_the_old_one(serve, visit, tmp_path):
+    # That multiplication commutes is far beyond SAT at 24 bits.
+    (tmp_path / "swap.yaml").write_text(
+        """
+        params: {n: 2}
+        inputs: a[n], b[n]
+        units:
+          ab: {use: std/multiplier, params: {n: n}, from: [a, b]}
+          ba: {use: std/multiplier, params: {n: n}, from: [b, a]}
+        outputs: {p: ab, q: ba}
+        properties: [p == q]
+        """
+    )
+    tab = visit(serve("swap.yaml", "--timeout", "600"))
     tab.says("verdict", "verified all 16 rows")
     tab.type("param n", "24")
     tab.says("network", "48 inputs")

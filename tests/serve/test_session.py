@@ -110,7 +110,7 @@ def test_with_a_hidden_layer_the_rule_trains_the_last():
 
 def test_a_param_that_counts_moves_by_ones_and_any_other_by_decimals(tmp_path):
     text = "{params: {n: 2, w: 1}, inputs: 'x[n]', units: {y: {from: x, weights: w}}, outputs: [y]}"
-    assert opened(tmp_path, text).param_scales == {"n": (1, 8, 1), "w": (-2, 2, Fraction(1, 10))}
+    assert opened(tmp_path, text).param_scales == {"n": (1, 8, 1), "w": (-5, 5, Fraction(1, 10))}
 
 
 def test_an_input_outside_its_domain_is_refused(tmp_path):
@@ -125,7 +125,8 @@ def test_claims_alone_show_no_stand_in_network(tmp_path):
     session = opened(tmp_path, "{inputs: [a, b], outputs: [y], expect: {y: a != b}}", ("rule", "step"))
     parts = spec_parts(session, session.current())
     assert "y = a != b" in parts["about"]
-    assert not any(parts[name] for name in ("network", "table", "weights", "rule"))
+    assert not any(parts[name] for name in ("network", "weights", "rule"))
+    assert "<svg" in parts["regions"] and parts["table"].count("<b>1</b>") == 2
 
 
 @pytest.mark.parametrize("name", [name for name in library_names() if "textbook" not in name])
