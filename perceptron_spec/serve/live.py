@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NoReturn
 
+from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.result import Result
 from perceptron_spec.runner.check import guarded
 from perceptron_spec.serve import page
@@ -31,18 +32,20 @@ def keep_live(source: WatchedSpec, exchange: Exchange) -> NoReturn:
 class _Loop:
     def __init__(self, session: Session, checker: Checker, exchange: Exchange) -> None:
         self._session, self._checker, self._exchange = session, checker, exchange
-        self._handled, self._is_waiting = 0, False
+        self._handled = 0
+        self._unjudged: Definition | None = None
+        """The spec on the page, until its verdict has come."""
 
     def turn(self) -> None:
-        events = self._exchange.take_events(_WAITING_SECONDS if self._is_waiting else _IDLE_SECONDS)
+        events = self._exchange.take_events(_WAITING_SECONDS if self._unjudged else _IDLE_SECONDS)
         self._handled += len(events)
         if self._session.source.is_saved():
             self._redraw([*events, RESET])
         elif events:
             self._redraw(events)
-        elif self._is_waiting:
-            if (result := self._verdict(0)) is not None:
-                self._exchange.amend(page.verdict_parts(result))
+        elif self._unjudged:
+            if (parts := self._verdict_parts(self._unjudged, 0)) != page.CHECKING:
+                self._exchange.amend(parts)
         else:
             self._checker.drop_all_but(None)
 
@@ -51,22 +54,24 @@ class _Loop:
         with self._withdrawing_the_verdict():
             frame = guarded(self._session.source.path, None, lambda: self._frame_after(events))
         if isinstance(frame, Result):
-            frame, self._is_waiting = Frame(page.verdict_parts(frame), self._handled, None), False
+            frame, self._unjudged = Frame(page.failure_parts(frame), self._handled, None), None
         self._exchange.publish(frame)
 
     def _frame_after(self, events: Sequence[Event]) -> Frame:
         for event in events:
             self._session.handle(event)
         current = self._session.current()
-        self._verdict(0)  # The proof runs while the pictures are drawn.
-        parts = page.spec_parts(self._session, current) | page.verdict_parts(self._verdict(_VERDICT_SECONDS))
-        return Frame(parts, self._handled, None if isinstance(current, Result) else current)
+        if isinstance(current, Result):
+            self._unjudged = None
+            return Frame(page.spec_parts(self._session, current), self._handled, None)
+        self._checker.verdict(current, 0)  # The proof runs while the pictures are drawn.
+        parts = page.spec_parts(self._session, current)
+        return Frame(parts | self._verdict_parts(current, _VERDICT_SECONDS), self._handled, current)
 
-    def _verdict(self, seconds: float) -> Result | None:
-        current = self._session.current()
-        result = current if isinstance(current, Result) else self._checker.verdict(current, seconds)
-        self._is_waiting = result is None
-        return result
+    def _verdict_parts(self, definition: Definition, seconds: float) -> page.Parts:
+        result = self._checker.verdict(definition, seconds)
+        self._unjudged = definition if result is None else None
+        return page.verdict_parts(result)
 
     @contextmanager
     def _withdrawing_the_verdict(self) -> Iterator[None]:

@@ -53,14 +53,18 @@ def skeleton(path: str) -> str:
 
 
 def verdict_parts(result: Result | None) -> Parts:
-    """Errors stand above the pictures, and wrong rows below the table."""
     if result is None:
-        return CHECKING | {"errors": ""}
-    verdict = joined([badge(result.status), " ", tag("span", headline(result), title=cut(result.summary))])
-    has_errors = any(found.severity == "error" for found in result.diagnostics) and result.status != "refuted"
+        return CHECKING
     # The lines of a changed spec are not those of the file.
     details = tag("div.unsaved" if result.path == CHANGED_PATH else "div", explanation(result))
-    return {"verdict": verdict, "errors": details if has_errors else "", "explanation": "" if has_errors else details}
+    summary = tag("span", headline(result), title=cut(result.summary))
+    return {"verdict": joined([badge(result.status), " ", summary]), "explanation": details}
+
+
+def failure_parts(result: Result) -> Parts:
+    """For when there is no spec to draw: the errors stand above all else."""
+    parts = verdict_parts(result)
+    return parts | {"errors": parts["explanation"], "explanation": ""}
 
 
 def spec_parts(session: Session, current: Definition | Result) -> Parts:
@@ -70,6 +74,7 @@ def spec_parts(session: Session, current: Definition | Result) -> Parts:
         "name": joined([cut(written.name if written else session.source.path, 80)]),
         "actions": _actions(session, can_download=not isinstance(current, Result)),
         "notice": joined([cut(session.notice)]),
+        "errors": "",
         "params": controls.param_controls(session),
         "outdated": _outdated(session) if written and isinstance(current, Result) else "",
     }
@@ -81,16 +86,15 @@ def spec_parts(session: Session, current: Definition | Result) -> Parts:
             "about": joined([description_html(written), claims_html(written.claims)]),
         }
     if isinstance(current, Result):
-        return parts
+        return parts | failure_parts(current)
     count = len(session.inputs)
     has_regions = count == 2 or (count > 2 and bool(session.units))
-    regions = _attempt("regions", partial(_regions, session, current)) if has_regions else ""
-    if isinstance(guarded(current.path, None, current.runnable), Result):
-        if current.has_units:
-            return parts | {"regions": "", "network": "", "table": ""}
-        return parts | {"regions": regions, "network": "", "table": _attempt("table", partial(_claimed_rows, current))}
+    if current.has_units and isinstance(guarded(current.path, None, current.runnable), Result):
+        return parts | {"regions": "", "network": "", "table": ""}
+    parts["regions"] = _attempt("regions", partial(_regions, session, current)) if has_regions else ""
+    if not current.has_units:
+        return parts | {"network": "", "table": _attempt("table", partial(_claimed_rows, current))}
     return parts | {
-        "regions": regions,
         "network": _attempt("picture", partial(_network, session, current)),
         "table": _attempt("table", partial(row_table, current.network, current.claims)),
     }

@@ -242,6 +242,15 @@ def test_a_slow_verdict_neither_blocks_the_page_nor_leaves_the_old_one(serve, vi
     tab.says("verdict", "verified all 64 rows")
 
 
+def test_a_network_with_no_claim_is_still_live(serve, visit, tmp_path):
+    (tmp_path / "gate.yaml").write_text(AND.partition("expect")[0])
+    tab = visit(serve("gate.yaml"))
+    tab.says("explanation", "error[no-claim]")
+    tab.type("y: bias", "0.25")
+    tab.says("network", "step(0.25) = 1")
+    tab.says("verdict", "invalid")
+
+
 def test_two_tabs_show_the_same_and_say_when_the_server_stops(serve, visit):
     server = serve("std/and")
     first, second = visit(server), visit(server)
