@@ -129,7 +129,6 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream_frames(self) -> None:
         """Server-sent events, each with the parts that differ from those sent before."""
         self._begin(HTTPStatus.OK, "text/event-stream")
-        self.wfile.write(b"retry: 1000\n\n")
         sent = Frame({}, 0, None)
         while True:
             frame = self.server.exchange.frame_after(sent, _HEARTBEAT_SECONDS)

@@ -22,7 +22,7 @@ OPTIONS = {
     name: {flag for each in command.get_params(click.Context(command)) for flag in each.opts}
     for name, command in COMMANDS.items()
 }
-LOADING = "verify run table lint plot report serve synth train export"
+LOADING = "verify run table lint plot report synth train export"
 # The commands that can print the messages of a file or a folder. The first match counts.
 PRINTED_BY = {
     **{f"cli/{name}": name for name in COMMANDS},

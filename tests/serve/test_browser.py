@@ -218,28 +218,26 @@ def test_a_large_network_has_sliders_for_its_params(serve, visit, tmp_path):
 
 
 def test_a_slow_verdict_neither_blocks_the_page_nor_leaves_the_old_one(serve, visit, tmp_path):
-    # That multiplication commutes is far beyond SAT at 24 bits.
-    (tmp_path / "swap.yaml").write_text(
+    # At n = 32 this says that 2^61 - 1 is prime, which no prover here can show.
+    (tmp_path / "prime.yaml").write_text(
         """
-        params: {n: 2}
+        params: {n: 4}
         inputs: a[n], b[n]
-        units:
-          ab: {use: std/multiplier, params: {n: n}, from: [a, b]}
-          ba: {use: std/multiplier, params: {n: n}, from: [b, a]}
-        outputs: {p: ab, q: ba}
-        properties: [p == q]
+        units: {ab: {use: std/multiplier, params: {n: n}, from: [a, b]}}
+        outputs: {p: ab}
+        properties: [p != 2**(2*n - 3) - 1]
         """
     )
-    tab = visit(serve("swap.yaml", "--timeout", "600"))
-    tab.says("verdict", "verified all 16 rows")
-    tab.type("param n", "24")
-    tab.says("network", "48 inputs")
+    tab = visit(serve("prime.yaml", "--timeout", "600"))
+    tab.says("verdict", "verified all 256 rows")
+    tab.type("param n", "32")
+    tab.says("network", "64 inputs")
     tab.type("input a", "12345")
     tab.type("input b", "2")
     assert "24690" in tab.page.locator("#network").inner_text().replace(",", "")
     assert tab.page.locator("#verdict").inner_text() == "… checking"
-    tab.type("param n", "3")
-    tab.says("verdict", "verified all 64 rows")
+    tab.type("param n", "5")
+    tab.says("verdict", "verified all 1,024 rows")
 
 
 def test_a_network_with_no_claim_is_still_live(serve, visit, tmp_path):

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+import perceptron_spec as ps
 from tests.command import pspec
 
 MOVE = json.dumps({"action": "weight", "target": "y 2", "value": "7"})
@@ -97,3 +98,15 @@ def test_ctrl_c_ends_it_with_a_tab_open(serve):
         assert any(b"verified" in line for line in frames)
         server.send_signal(signal.SIGINT)
         assert server.wait(30) == 130
+
+
+def test_the_options_that_errors_name_work_here_too(serve, tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "rows.csv").write_bytes("é,y\n0,0\n1,1\n".encode("cp1252"))
+    spec = (
+        "{params: {w: 1}, inputs: [é], units: {y: {weights: {é: w}}}, outputs: [y], truth_table: {file: ../rows.csv}}"
+    )
+    (tmp_path / "sub/gate.yaml").write_text(spec, encoding="utf-8")
+    assert ask(serve("sub/gate.yaml"), "/spec.yaml")[0] == 409
+    text = ask(serve("sub/gate.yaml", "--root", ".", "--encoding", "cp1252", "--param", "w=3"), "/spec.yaml")[1]
+    assert ps.loads(text).params == {"w": 3} and ps.loads(text).verify()
