@@ -25,6 +25,10 @@ class Graph:
         self._known: dict[int, int] = {}
         self._adders: dict[tuple[int, ...], tuple[int, int]] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy in another process is only read, so the hash tables stay behind."""
+        return vars(self) | {"_known": {}, "_adders": {}}
+
     @staticmethod
     def input(index: int) -> int:
         return 2 * (index + 1)

@@ -64,7 +64,8 @@ def aligned(*words: Word) -> list[Word]:
 class Arithmetic:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._counts: dict[tuple[int, ...], Word] = {}
+        self.counts: dict[tuple[int, ...], Word] = {}
+        """For some sets of literals, the unsigned bits of how many are true."""
 
     def word(self, value: Linear) -> Word:
         """The bits of a sum, built in one canonical order so that equal sums are the same gates."""
@@ -102,9 +103,9 @@ class Arithmetic:
         return columns, constant
 
     def _count(self, literals: tuple[int, ...]) -> Word:
-        if literals not in self._counts:
-            self._counts[literals] = self._added([list(literals), *([] for _ in range(len(literals).bit_length() - 1))])
-        return self._counts[literals]
+        if literals not in self.counts:
+            self.counts[literals] = self._added([list(literals), *([] for _ in range(len(literals).bit_length() - 1))])
+        return self.counts[literals]
 
     def _added(self, columns: list[list[int]]) -> Word:
         full_adder = self.graph.full_adder

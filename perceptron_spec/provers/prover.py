@@ -29,13 +29,14 @@ class Query:
     """For each formula, which is 0 or 1: is there an input of the network on which it is 1?"""
 
     def __init__(
-        self, network: Network, formulas: Sequence[Formula], examples: int = 1, covered: Formula = build.TRUE
+        self, network: Network, formulas: Sequence[Formula], examples: int = 1, covered: Formula | None = None
     ) -> None:
         self.network, self.formulas = network, formulas
         self.examples = examples
         """The most rows that are wanted for each formula."""
-        self.covered = covered
+        self.covered = covered or build.TRUE
         """A prover that counts rows also counts those on which this is true."""
+        self.wants_counts = covered is not None and len(formulas) == 1
         self.rows_total = count_rows(network.inputs)
         self._shared: dict[object, Any] = {}
         self._limits: dict[int, InputLimits] = {}

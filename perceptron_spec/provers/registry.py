@@ -18,9 +18,10 @@ PROVERS: list[tuple[str, str, tuple[Method, ...]]] = [
     ("bounds.unit_splitting", "UnitSplitting", ()),
     ("sampling", "Sampling", ("enumerate", "sat")),
     ("intervals", "IntervalArithmetic", ()),
+    ("smt.prover", "Smt", ()),
     ("algebra.prover", "Algebra", ()),
     ("sat.prover", "Sat", ("sat",)),
-    ("smt.prover", "Smt", ()),
+    ("bdd.prover", "DecisionDiagrams", ()),
 ]
 
 

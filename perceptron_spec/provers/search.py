@@ -1,5 +1,6 @@
 """The one way to ask the provers. It replays every row that they find, and cross-checks every proof."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,7 +8,6 @@ from dataclasses import dataclass, field
 from perceptron_spec.base.deadline import OutOfTime, check_deadline, no_time_limit, seconds_left
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.claims.evaluation import Replay
-from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula
 from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import Row, format_row, pack_row
@@ -47,7 +47,9 @@ class Outcome:
 class SearchResult:
     outcomes: list[Outcome]
     counts: Counts | None = None
-    """From the enumeration that got furthest."""
+    """From the prover that got furthest."""
+    counted_by: str | None = None
+    """Its method."""
     obstacle: Obstacle | None = None
     """None if every formula is decided."""
 
@@ -57,7 +59,7 @@ def search(
     formulas: Sequence[Formula],
     method: Method = "auto",
     examples: int = 1,
-    covered: Formula = build.TRUE,
+    covered: Formula | None = None,
     shortens: bool = False,
 ) -> SearchResult:
     """The arguments are those of a Query. Running out of time is an obstacle, not an exception.
@@ -91,8 +93,9 @@ class _Search:
         if self.shortens and self.query.rows_total is None:
             with no_time_limit():
                 self._shorten()
-        counts = (prover.counts for prover in self.provers if prover.counts and prover.counts.rows)
-        return SearchResult(self.outcomes, max(counts, default=None), obstacle)
+        counts = ((prover.counts, prover.method) for prover in self.provers if prover.counts and prover.counts.rows)
+        furthest, counted_by = max(counts, default=(None, None))
+        return SearchResult(self.outcomes, furthest, counted_by, obstacle)
 
     def _provers(self) -> Iterator[Prover]:
         for prover in provers_for(self.query, self.method):
@@ -157,10 +160,15 @@ class _Search:
         counters = [prover for prover in self.provers if prover.counts]
         if any(prover.counts and prover.counts.rows == self.query.rows_total for prover in counters):
             return
-        costs = {prover: prover.cost().to_finish for prover in counters if prover.applies()}
-        if costs and min(costs.values()) < min(_COUNTING_SECONDS, seconds_left() / 2):
+        seconds = min(_COUNTING_SECONDS, seconds_left() / 2)
+        costs = {prover: prover.cost() for prover in counters if prover.applies()}
+        sure = sorted(
+            (each for each in costs if costs[each].to_finish < seconds), key=lambda each: costs[each].to_finish
+        )
+        unsure = [each for each in costs if costs[each].to_finish == math.inf and costs[each].to_start < seconds / 4]
+        if sure or unsure:
             with suppress(OutOfTime):
-                self._take_turn(min(costs, key=costs.__getitem__), 2 * _COUNTING_SECONDS, stops_when_decided=False)
+                self._take_turn([*sure, *unsure][0], 2 * seconds if sure else seconds / 2, stops_when_decided=False)
 
     def _obstacle(self) -> Obstacle:
         """Every prover's reason, with the code and the remedy of the last."""

@@ -27,13 +27,7 @@ from perceptron_spec.verify import vacuity
 from perceptron_spec.verify.counterexample import counterexample
 
 EXAMPLES = 5
-_BY_METHOD = {
-    "enumerate": "",
-    "hashing": ", by structural hashing",
-    "sat": ", by SAT",
-    "smt": ", by Z3",
-    "bounds and smt": ", by bounds and Z3",
-}
+_METHOD_WORDS = {"hashing": "structural hashing", "sat": "SAT", "smt": "Z3", "bdd": "decision diagrams"}
 
 
 @dataclass
@@ -78,7 +72,8 @@ def _rows(count: int, kind: str = "") -> str:
 
 
 def _wrong_rows(wrong: int, checked: int, kind: str = "") -> str:
-    return f"{format_count(wrong)} of {_rows(checked, kind)} {'is' if wrong == 1 else 'are'} wrong"
+    count = f"{wrong:,}" if wrong < 2**72 else f"{'about ' if wrong.bit_count() > 1 else ''}{format_count(wrong)}"
+    return f"{count} of {_rows(checked, kind)} {'is' if wrong == 1 else 'are'} wrong"
 
 
 class _Verifier:
@@ -240,7 +235,8 @@ class _Verifier:
         if wrong.is_ruled_out:
             is_whole = covered.constant == 1 or (self.table_is_total and not self.claims.assume)
             checked = counts.covered if is_counted else self.total if is_whole else None
-            by_method = _BY_METHOD.get(wrong.method or "", f", by {wrong.method}")
+            words = " ".join(_METHOD_WORDS.get(word, word) for word in str(wrong.method).split())
+            by_method = "" if wrong.method == "enumerate" else f", by {words}"
             summary = self.coverage(checked) + (self.margins if with_table else "") + by_method
             return _Verdict("verified", summary, wrong.method, checked, 0)
         order = counting_order(self.network.inputs)
@@ -249,7 +245,7 @@ class _Verifier:
             examples = [counterexample(goal, row, goal.table if with_table else None) for row in rows]
         if is_counted:
             summary = _wrong_rows(counts.hits[0], counts.covered)
-            return _Verdict("refuted", summary, "enumerate", counts.covered, counts.hits[0], examples)
+            return _Verdict("refuted", summary, found.counted_by, counts.covered, counts.hits[0], examples)
         least = max(counts.hits[0], len(examples))
         summary = (
             "the claims fail on some input" if self.total is None else "at least " + _wrong_rows(least, self.total)

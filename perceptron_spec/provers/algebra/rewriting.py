@@ -11,7 +11,7 @@ from perceptron_spec.provers.algebra.polynomial import MOST_TERMS, ONE, Monomial
 from perceptron_spec.provers.algebra.signatures import Signatures
 from perceptron_spec.provers.algebra.sums import Sums
 
-_SPARE_TERMS = 3000
+_SPARE_TERMS = 1500
 _WORK_PER_TERM = 8
 """How often, on average, each of the terms that are allowed may be rewritten."""
 

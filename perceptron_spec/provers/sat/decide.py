@@ -14,12 +14,6 @@ Answer = tuple[int, list[int] | None]
 """A target's index, and inputs that make it true, or None if there are none."""
 
 
-def decide_job(input_count: int, lefts: list[int], rights: list[int], targets: list[int]) -> Iterator[Answer]:
-    graph = Graph(input_count)
-    graph.lefts, graph.rights = lefts, rights
-    return decide(graph, targets)
-
-
 def decide(graph: Graph, targets: Sequence[int]) -> Iterator[Answer]:
     chance = random.Random(0)
     solver = Solver(graph)

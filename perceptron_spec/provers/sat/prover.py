@@ -1,33 +1,25 @@
 """The miter given to a SAT solver, with SAT sweeping where it does not yield at once."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from perceptron_spec.base.extras import has_extra, install_command
 from perceptron_spec.base.solver_process import SolverProcess
-from perceptron_spec.provers.miter import MiterProver
-from perceptron_spec.provers.prover import Answer, Cost, Obstacle
+from perceptron_spec.provers.miter_solver import MiterSolver
+from perceptron_spec.provers.prover import Answer, Obstacle
 
 
-class Sat(MiterProver):
-    method = "sat"
-    _process: SolverProcess | None = None
-    _asked: Sequence[int] = ()
+class Sat(MiterSolver):
+    method = solver = "sat"
 
     def applies(self) -> bool:
-        return self.miter.is_possible and has_extra("prove") and not (self._process and self._process.has_ended)
+        return super().applies() and has_extra("prove")
 
-    def cost(self) -> Cost:
-        return Cost(self.miter.seconds_to_build)
+    def started(self, targets: Sequence[int]) -> SolverProcess:
+        return SolverProcess("perceptron_spec.provers.sat.decide:decide", (self.miter.lowering.graph, targets))
 
-    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
-        if not self.miter.build():
-            return
-        lowering, graph = self.miter.lowering, self.miter.lowering.graph
-        if self._process is None:
-            job = graph.input_count, graph.lefts, graph.rights, [self.miter.targets[index] for index in formulas]
-            self._process, self._asked = SolverProcess("perceptron_spec.provers.sat.decide:decide_job", job), formulas
-        for target, inputs in self._process.answers(seconds):
-            yield Answer(self._asked[target], None if inputs is None else lowering.row(inputs))
+    def answers(self, index: int, message: Any) -> Iterator[Answer]:
+        yield Answer(index, None if message is None else self.miter.lowering.row(message))
 
     def obstacle(self) -> Obstacle | None:
         if self.miter.is_too_large:
@@ -36,7 +28,3 @@ class Sat(MiterProver):
         if self.miter.is_possible and not has_extra("prove"):
             return Obstacle("missing-extra", "SAT needs the 'prove' extra", install_command("prove"))
         return None
-
-    def close(self) -> None:
-        if self._process:
-            self._process.close()

@@ -77,7 +77,16 @@ class Smt(Prover):
 
     def applies(self) -> bool:
         has_ended = self._is_nonlinear or (self._z3 and self._z3.process.has_ended)
-        return self.query.rows_total is None and not has_ended and has_z3()
+        return self._is_suited and not has_ended and has_z3()
+
+    @cached_property
+    def _is_suited(self) -> bool:
+        """Whole numbers that pass through ReLUs are better left whole than taken apart into gates."""
+        network = self.query.network
+        if self.query.rows_total is None:
+            return True
+        has_numbers = any(domain.size > 2 for domain in set(network.input_domains))
+        return has_numbers and bool(network.units.where(lambda activation: not activation.is_threshold).any())
 
     def cost(self) -> Cost:
         """Z3 seldom answers soon about a large network, so it starts only once the other provers have had as long."""

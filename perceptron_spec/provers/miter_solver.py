@@ -1,0 +1,55 @@
+"""The base of the provers that give the miter to a library in another process."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from perceptron_spec.base.solver_process import SolverProcess
+from perceptron_spec.provers.miter import MiterProver
+from perceptron_spec.provers.prover import Answer, Cost
+
+
+class MiterSolver(MiterProver):
+    solver: str
+    """Its name in results, where algebra had no part."""
+    _process: SolverProcess | None = None
+    _asked: Sequence[int] = ()
+    _targets: Sequence[int] = []
+
+    def applies(self) -> bool:
+        return self.miter.is_possible and not (self._process and self._process.has_ended and not self._is_outdated)
+
+    def cost(self) -> Cost:
+        return Cost(self.miter.seconds_to_build)
+
+    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
+        """With no formula to decide, the call is only for counting."""
+        if not self.miter.build():
+            return
+        formulas = formulas or [0]
+        if self._process is None or self._is_outdated:
+            self.close()
+            self._asked, self._targets = formulas, self._easiest(formulas)
+            is_simplified = not self.miter.simplified.keys().isdisjoint(formulas)
+            self.method = f"algebra and {self.solver}" if is_simplified else self.solver
+            self._process = self.started(self._targets)
+        for position, message in self._process.answers(seconds):
+            yield from self.answers(self._asked[position], message)
+
+    def _easiest(self, formulas: Sequence[int]) -> list[int]:
+        return [self.miter.simplified.get(index, self.miter.targets[index]) for index in formulas]
+
+    @property
+    def _is_outdated(self) -> bool:
+        return self._easiest(self._asked) != self._targets
+
+    @abstractmethod
+    def started(self, targets: Sequence[int]) -> SolverProcess:
+        """A process that yields pairs: the position of a target, and a message about it."""
+
+    @abstractmethod
+    def answers(self, index: int, message: Any) -> Iterator[Answer]: ...
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
