@@ -88,15 +88,15 @@ class SolverProcess:
             raise InternalError(f"the solver failed: {reason}")
         return None
 
-    def answers(self, seconds: float) -> Iterator[Any]:
-        """What it yields within `seconds`. On Linux it is then paused, to leave the cores to other work."""
+    def answers(self, seconds: float, pauses: bool = True) -> Iterator[Any]:
+        """What it yields within `seconds`. If it `pauses`, on Linux it then leaves the cores to other work."""
         end = time.monotonic() + seconds
         self._set_running(True)
         try:
             while (answer := self.answer(end - time.monotonic())) is not None:
                 yield answer
         finally:
-            self._set_running(False)
+            self._set_running(not pauses)
 
     def _set_running(self, is_running: bool) -> None:
         # Elsewhere, nothing would end a paused solver whose parent is killed.

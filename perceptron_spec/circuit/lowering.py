@@ -10,6 +10,7 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.circuit import words
+from perceptron_spec.circuit.counters import Count, counter_digits
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
 from perceptron_spec.circuit.threshold import is_positive
 from perceptron_spec.circuit.words import Arithmetic, Linear, Word
@@ -35,6 +36,7 @@ class Lowering:
         self._signals: dict[int, Linear] = {ZERO: Linear({}, 0), ONE: Linear({}, 1)}
         self._formulas: dict[Formula, Linear] = {}
         self._point = cache(self._new_point)
+        self._count_word = cache(self._new_count_word)
         in_domain, start = [], 0
         for signal, domain, width in zip(network.input_signals, network.input_domains, widths, strict=True):
             self.code_bits.append(range(start, start + width))
@@ -69,15 +71,27 @@ class Lowering:
         network, known = self.network, self._signals
         form, units = network.integers, network.units
         missing = [signal for signal in wanted if signal not in known]
-        for signal in network.cone(missing) if missing else ():
-            if signal not in known:
-                check_deadline()
+        new = [signal for signal in network.cone(missing) if signal not in known] if missing else []
+        digits = counter_digits(network, new) if new else {}
+        for signal in new:
+            check_deadline()
+            if signal in digits and (word := self._count_word(digits[signal].of)):
+                fires = word[min(digits[signal].bit, len(word) - 1)] ^ digits[signal].is_negated
+                known[signal] = words.of_literals([(fires, 1 - form.lows[signal])], form.lows[signal])
+            else:
                 unit = signal - network.first_unit
                 span = slice(*units.starts[unit : unit + 2].tolist())
                 sources = [known[source] for source in units.sources[span].tolist()]
                 total = words.combined(form.weights[span].tolist(), sources, int(form.biases[unit]))
                 known[signal] = self._activated(total, network.activation(signal))
         return [known[signal] for signal in wanted]
+
+    def _new_count_word(self, count: Count) -> Word | None:
+        total = words.combined(count.weights, [self._signals[source] for source in count.sources], -count.least)
+        if any(number % count.stride for number in (*total.weights.values(), total.constant)):
+            return None
+        weights = {literal: weight // count.stride for literal, weight in total.weights.items()}
+        return self.arithmetic.word(Linear(weights, total.constant // count.stride))
 
     def _activated(self, total: Linear, activation: Activation) -> Linear:
         match activation:

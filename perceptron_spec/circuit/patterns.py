@@ -3,6 +3,8 @@
 import random
 from collections.abc import Sequence
 from functools import cache
+from itertools import accumulate, combinations
+from operator import xor
 
 
 def random_patterns(inputs: int, rows: int, chance: random.Random) -> list[int]:
@@ -16,6 +18,26 @@ def random_patterns(inputs: int, rows: int, chance: random.Random) -> list[int]:
             likely |= chance.getrandbits(rows)
         patterns.append((even & ~(likely & lean_low) | likely & lean_high) & ~1 | 2)
     return patterns
+
+
+def with_runs(patterns: Sequence[int], rows: range, words: Sequence[range], chance: random.Random) -> list[int]:
+    """On these rows, each word of inputs becomes a run of ones among zeros, or the reverse. Those make long carries.
+
+    The first rows pair every two of the extremes: 0, 1, the greatest, the least and greatest signed, and so on.
+    """
+    result, kept = list(patterns), ~((1 << rows.stop) - (1 << rows.start))
+    for number, word in enumerate(words):
+        ends = combinations((0, 1, len(word) - 1, len(word)), 2)
+        extremes = [flips for pair in ends for flips in (pair, (0, *pair))]
+        flipped = [0] * (len(word) + 1)
+        for index, row in enumerate(rows):
+            pair = divmod(index, len(extremes))
+            is_extreme = pair[0] < len(extremes)
+            for bit in extremes[pair[number % 2]] if is_extreme else chance.choices(range(len(word)), k=1 + index % 3):
+                flipped[bit] ^= 1 << row
+        for position, run in zip(word, accumulate(flipped, xor), strict=False):
+            result[position] = result[position] & kept | run
+    return result
 
 
 def near_patterns(row: Sequence[int], rows: int, chance: random.Random) -> list[int]:

@@ -115,7 +115,11 @@ def _signed(value: Value, reader: Reader) -> Value:
         raise Problem("no-width", "signed() needs to know which bit is the sign", remedy)
     if not word.width:
         return 0
-    return Term(build.linear([(1, word.top), (-(1 << word.width), build.bit(word.top, word.width - 1))]))
+    result = build.linear([(1, word.top), (-(1 << word.width), build.bit(word.top, word.width - 1))])
+    if result.arguments and result is not word.top and not result.real:
+        half = 1 << (word.width - 1)
+        result.low, result.high = max(result.low, -half), min(result.high, half - 1)
+    return Term(result)
 
 
 _OF_ONE: dict[str, Callable[[Value, Reader], Value]] = {

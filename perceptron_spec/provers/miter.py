@@ -1,8 +1,10 @@
 """A query as one graph of gates, with an output for each formula, and the base of the provers that use it."""
 
+import random
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -10,17 +12,19 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.circuit.graph import GraphTooLarge
 from perceptron_spec.circuit.lowering import Lowering, estimated_gates
-from perceptron_spec.circuit.patterns import row_of
+from perceptron_spec.circuit.patterns import random_patterns, row_of, with_runs
 from perceptron_spec.circuit.words import Linear
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.sampling import random_rows
 from perceptron_spec.model.exact import Array
 from perceptron_spec.model.formula import Formula, Op, in_order, signals_read
+from perceptron_spec.model.ports import spans
 from perceptron_spec.provers.prover import CHECKED_ROWS, Answer, Cost, Prover, Query
 
 _GATE_SECONDS = 3e-6
 _MOST_ESTIMATED_GATES = 20_000_000
+_NARROWEST_BUS, _MOST_BUSES, _MOST_RUNS = 6, 16, 1024
 
 
 class Miter:
@@ -65,6 +69,19 @@ class Miter:
             except GraphTooLarge:
                 self._overflowed = True
         return self._is_built
+
+    def sample(self, rows: int) -> list[int]:
+        """Patterns for the graph's inputs: random, but for a few hundred rows that give each bus a telling value."""
+        chance, bits = random.Random(0), self.lowering.code_bits
+        buses = (
+            range(bits[start].start, bits[start + port.shape[-1] - 1].stop)
+            for port, span in spans(self._network.inputs)
+            if port.shape and port.width and port.shape[-1] >= _NARROWEST_BUS
+            for start in range(span.start, span.stop, port.shape[-1])
+        )
+        words = [bus for bus in islice(buses, _MOST_BUSES) if len(bus) > 1]
+        runs = range(2, min(rows // 4, _MOST_RUNS))
+        return with_runs(random_patterns(self.lowering.graph.input_count, rows, chance), runs, words, chance)
 
     def answers_on(self, patterns: Sequence[int], rows: int, formulas: Sequence[int]) -> Iterator[Answer]:
         """A few of these rows for each formula that is true on some."""

@@ -12,6 +12,7 @@ from perceptron_spec.provers.prover import Answer, Cost
 class MiterSolver(MiterProver):
     solver: str
     """Its name in results, where algebra had no part."""
+    runs_between_turns = False
     _process: SolverProcess | None = None
     _asked: Sequence[int] = ()
     _targets: Sequence[int] = []
@@ -33,7 +34,7 @@ class MiterSolver(MiterProver):
             is_simplified = not self.miter.simplified.keys().isdisjoint(formulas)
             self.method = f"algebra and {self.solver}" if is_simplified else self.solver
             self._process = self.started(self._targets)
-        for position, message in self._process.answers(seconds):
+        for position, message in self._process.answers(seconds, pauses=not self.runs_between_turns):
             yield from self.answers(self._asked[position], message)
 
     def _easiest(self, formulas: Sequence[int]) -> list[int]:

@@ -1,13 +1,14 @@
 """What is worth trying to prove about the parts of a claim, going by the signatures."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from perceptron_spec.circuit import words
 from perceptron_spec.circuit.graph import FALSE, TRUE
 from perceptron_spec.circuit.lowering import Lowering, estimated_gates
-from perceptron_spec.circuit.words import Linear
+from perceptron_spec.circuit.words import Linear, Word
 from perceptron_spec.expr import build
 from perceptron_spec.model.formula import Formula, Op, chain_operands, in_order, signals_read
 from perceptron_spec.provers.algebra.signatures import Signatures
@@ -52,13 +53,26 @@ class Conjectures:
             return
         word = lowering.arithmetic.word(lowering.value(formula))
         tried = [own := (word + word[-1:] * bits)[:bits]]
-        if not self._nodes.issuperset(literal >> 1 for literal in own):
-            for literals in self._by_signature:
-                found = [each if each >> 1 in self._nodes else literals.get(self._signatures[each], -1) for each in own]
-                if -1 not in found and found not in tried:
-                    tried.append(found)
-                    value = words.of_word(found if is_signed else [*found, FALSE])
-                    yield Conjecture(value, formula, value, bits)
+        for literals in () if self._nodes.issuperset(literal >> 1 for literal in own) else (self._read, {}):
+            if (found := self._lookalikes(own, literals)) and found not in tried:
+                tried.append(found)
+                value = words.of_word(found if is_signed else [*found, FALSE])
+                yield Conjecture(value, formula, value, bits)
+
+    def _lookalikes(self, word: Word, preferred: Mapping[int, list[int]]) -> Word | None:
+        """Bits that look alike take the preferred literals in turn."""
+        found: dict[int, int] = {}
+        turns: Counter[int] = Counter()
+        for literal in dict.fromkeys(word):
+            signature = self._signatures[literal]
+            if literal >> 1 in self._nodes:
+                found[literal] = literal
+            elif alike := preferred.get(signature, [])[turns[signature] :] or self._earliest.get(signature):
+                found[literal] = alike[0]
+                turns[signature] += 1
+            else:
+                return None
+        return [found[literal] for literal in word]
 
     def _equations_hold(self, formula: Formula) -> Iterator[Conjecture]:
         """Several equations are one, with each difference shifted past the one before: bits add up to their word."""
@@ -89,10 +103,13 @@ class Conjectures:
         return {*range(self._lowering.graph.input_count + 1), *self.gates}
 
     @cached_property
-    def _by_signature(self) -> list[dict[int, int]]:
-        read = self._lowering.signals(signals_read(self._roots))
-        earliest = self._signatures.literals(sorted(self._nodes))
-        return [earliest | self._signatures.literals(each >> 1 for value in read for each in value.weights), earliest]
+    def _read(self) -> dict[int, list[int]]:
+        signals = (self._lowering.value(each) for each in in_order(self._roots) if each.op is Op.SIGNAL)
+        return self._signatures.literals(dict.fromkeys(each >> 1 for value in signals for each in value.weights))
+
+    @cached_property
+    def _earliest(self) -> dict[int, list[int]]:
+        return self._signatures.literals(sorted(self._nodes))
 
 
 def _equations(formula: Formula) -> list[Formula]:
@@ -104,4 +121,10 @@ def _equations(formula: Formula) -> list[Formula]:
             return []
         operands = [each.arguments[0] for each in negations]
     operands = chain_operands(Op.AND, operands)
-    return operands if all(each.op is Op.EQUAL for each in operands) else []
+    return operands if all(map(_is_about_words, operands)) else []
+
+
+def _is_about_words(equation: Formula) -> bool:
+    """A bit of a word is a signal. A comparison or the like is no polynomial of a handy size."""
+    sides = equation.arguments
+    return equation.op is Op.EQUAL and all(side.op is Op.SIGNAL or not side.is_bit for side in sides)

@@ -1,45 +1,65 @@
 """Comparing gates as functions of a cut too wide for a truth table, by a small decision diagram that needs no extra."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
 
 _MOST_STEPS = 1_000_000
 
 
-class _GaveUp(Exception):
+class TooLarge(Exception):
     pass
 
 
 class CutFunctions:
-    """An *edge* is twice a vertex, plus 1 if negated. No low edge is negated, so equal functions are equal edges."""
+    """A function is an *edge*: twice a vertex, plus 1 if negated. No low edge is negated, so equals are one edge.
 
-    def __init__(self, graph: Graph, leaves: Sequence[int]) -> None:
-        """Later leaves are tested first."""
-        self._graph, self._lowest = graph, min(leaves)
+    The cut grows a leaf at a time, and later leaves are tested first. Any method may raise TooLarge.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._lowest = graph, len(graph.lefts)
         self._vertices = [(-1, FALSE, FALSE)]
         """The level, the low edge and the high edge."""
         self._unique: dict[tuple[int, int, int], int] = {}
         self._applied: dict[tuple[int, int], int] = {}
-        self._edges = {0: FALSE} | {node: self._edge(level, FALSE, TRUE) for level, node in enumerate(leaves)}
+        self._edges = {0: FALSE}
 
-    def are_equal(self, first: int, second: int) -> bool:
-        """False also if either depends on more than the cut, or takes too large a diagram."""
-        try:
-            return first == second or self._of_literal(first) == self._of_literal(second)
-        except (_GaveUp, RecursionError):
-            return False
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """The leaves that are added inside are then taken away again."""
+        known = len(self._edges)
+        yield
+        while len(self._edges) > known:
+            self._edges.popitem()
 
-    def _of_literal(self, literal: int) -> int:
-        graph, node = self._graph, literal >> 1
-        if node not in self._edges:
-            if node < self._lowest or not graph.is_gate(node):
-                raise _GaveUp
-            check_deadline()
-            a, b = self._of_literal(graph.lefts[node]), self._of_literal(graph.rights[node])
-            self._edges[node] = self._apply(a, b, graph.is_xor(node))
+    def leaf(self, literal: int) -> int:
+        """Its node joins the cut, unless it is already known as a function of it."""
+        if (node := literal >> 1) not in self._edges:
+            self._edges[node], self._lowest = self._edge(len(self._vertices), FALSE, TRUE), min(self._lowest, node)
         return self._edges[node] ^ (literal & 1)
+
+    def of_literal(self, literal: int) -> int | None:
+        """None if it depends on more than the cut."""
+        graph, edges, pending = self._graph, self._edges, [literal >> 1]
+        while literal >> 1 not in edges:
+            node = pending[-1]
+            if node < self._lowest or not graph.is_gate(node):
+                return None
+            left, right = graph.lefts[node], graph.rights[node]
+            if unknown := [source >> 1 for source in (left, right) if source >> 1 not in edges]:
+                pending.append(min(unknown))
+            else:
+                a, b = edges[left >> 1] ^ (left & 1), edges[right >> 1] ^ (right & 1)
+                edges[pending.pop()] = self._apply(a, b, graph.is_xor(node))
+        return edges[literal >> 1] ^ (literal & 1)
+
+    def xor(self, a: int, b: int) -> int:
+        return self._apply(a, b, True)
+
+    def majority(self, a: int, b: int, c: int) -> int:
+        return self.xor(self._apply(a, b, False), self._apply(self.xor(a, b), c, False))
 
     def _apply(self, a: int, b: int, is_xor: bool) -> int:
         if a > b:
@@ -49,7 +69,7 @@ class CutFunctions:
         key = (b, a) if is_xor else (a, b)
         if key not in self._applied:
             if len(self._applied) > _MOST_STEPS:
-                raise _GaveUp
+                raise TooLarge
             (level_a, low_a, high_a), (level_b, low_b, high_b) = self._vertices[a >> 1], self._vertices[b >> 1]
             low_a, high_a = (low_a ^ (a & 1), high_a ^ (a & 1)) if level_a >= level_b else (a, a)
             low_b, high_b = (low_b ^ (b & 1), high_b ^ (b & 1)) if level_b >= level_a else (b, b)

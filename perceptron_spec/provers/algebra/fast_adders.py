@@ -1,104 +1,116 @@
 """Seeing a ripple adder in a parallel-prefix, look-ahead, skip or select adder, whose own gates would explode.
 
-Signatures find the two operands, column by column. Each bit is then proved equal to that of their ripple adder.
+Column by column, signatures suggest two operands, and the sum bit is proved equal to that of their ripple adder.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.graph import FALSE
 from perceptron_spec.circuit.patterns import majority
-from perceptron_spec.provers.algebra.cut_functions import CutFunctions
+from perceptron_spec.provers.algebra.cut_functions import CutFunctions, TooLarge
 from perceptron_spec.provers.algebra.polynomial import Polynomial
 from perceptron_spec.provers.algebra.signatures import ONES
 from perceptron_spec.provers.algebra.sums import Sum, Sums
 
-_MOST_GUESSES = 8
-"""A column's sum does not show which way up its operands are, so each way is kept until the next column tells."""
+_NEARBY_GATES = 80
+"""How far below a sum bit its operands are looked for."""
+_MOST_RETRACED = 3
+"""Columns. A wrong choice of operands, or of which way up they are, shows within so many."""
 
 
 class _Column(NamedTuple):
-    operands: tuple[int, int]
+    a: int
+    b: int
     total: int
-
-
-class _Chain(NamedTuple):
-    lateness: int
-    """The sum of its operands' positions in the graph. The true operands are the earliest that fit."""
-    carried: int
-    """The signature of its last carry."""
-    columns: tuple[_Column, ...]
+    carry: int
+    """Out of it, as a function of the cut."""
+    carry_signature: int
 
 
 class FastAdders:
-    def __init__(self, sums: Sums, gates: Sequence[int]) -> None:
-        self._sums, self._gates = sums, gates
-        self._graph, self._signatures = sums.graph, sums.signatures
+    def __init__(self, sums: Sums) -> None:
+        self._sums, self._graph, self._signatures = sums, sums.graph, sums.signatures
+        self._operands = cache(self._operands_near)
+        self._known: dict[Sum, tuple[int, set[int], list[int]]] = {}
+        """For each first column: the place where its chain ended, the nodes tried there, and the chain's totals."""
 
-    def add_sums(self, polynomial: Polynomial, lowest_bits: set[int]) -> None:
-        """Of the adders that start at one of these nodes, and whose other bits the polynomial weighs as a word."""
+    def add_sums(self, polynomial: Polynomial) -> Iterator[None]:
+        """Of the adders whose bits the polynomial weighs as a word. The caller may pause at each yield."""
         by_place: dict[int, list[int]] = defaultdict(list)
-        for node, coefficient in polynomial.linear.items():
-            by_place[(coefficient & -coefficient).bit_length()].append(node)
+        for node in filter(self._graph.is_gate, polynomial.linear):
+            by_place[polynomial.place(node)].append(node)
         taken: set[int] = set()
         for place in sorted(by_place):
-            for node in lowest_bits.intersection(by_place[place]) - taken:
-                for first in self._sums.with_total(node):
-                    if columns := self._guessed(first.carry, by_place, place + 1):
-                        taken.update(self._proved(first, columns))
+            for first in (each for node in by_place[place] for each in self._sums.with_total(node)):
+                if first.worth == 2 and first.total >> 1 not in taken:
+                    end, tried, totals = self._known.get(first, (place + 1, set(), []))
+                    if not tried.issuperset(by_place.get(end, ())):
+                        totals = self._add_chain(first, self._longest_chain(first, by_place, place))
+                        end = place + len(totals) + 1
+                        self._known[first] = end, set(by_place.get(end, ())), totals
+                        polynomial.changed += totals
+                        yield
+                    taken.update(totals)
 
-    def _guessed(self, carry: int, by_place: dict[int, list[int]], place: int) -> tuple[_Column, ...]:
-        """The longest chain of columns that agrees with the signatures."""
+    def _add_chain(self, first: Sum, chain: Sequence[_Column]) -> list[int]:
+        """Gives the nodes of its totals."""
+        carry = first.carry
+        for a, b, total, *_ in chain:
+            found = Sum((a, b, carry), total, self._graph.full_adder(a, b, carry)[1])
+            self._sums.add(found)
+            carry = found.carry
+        return [column.total >> 1 for column in chain]
+
+    def _longest_chain(self, first: Sum, by_place: Mapping[int, Sequence[int]], place: int) -> list[_Column]:
+        functions, best, chain = CutFunctions(self._graph), list[_Column](), list[_Column]()
+        try:
+            carry = functions.majority(*[*map(functions.leaf, first.inputs), FALSE][:3])
+            choices = [self._columns(functions, by_place.get(place + 1, ()), carry, self._signatures[first.carry])]
+            while choices and len(chain) + _MOST_RETRACED >= len(best):
+                check_deadline()
+                if (column := next(choices[-1], None)) is None:
+                    choices.pop()
+                    del chain[-1:]
+                    continue
+                chain.append(column)
+                if _merit(chain) > _merit(best):
+                    best = list(chain)
+                totals = by_place.get(place + len(chain) + 1, ())
+                choices.append(self._columns(functions, totals, column.carry, column.carry_signature))
+        except (TooLarge, RecursionError):
+            pass
+        return best
+
+    def _columns(self, functions: CutFunctions, totals: Sequence[int], carry: int, carried: int) -> Iterator[_Column]:
+        """Each way in which one of these nodes is the sum of the carry and two operands, which then join the cut."""
         signatures = self._signatures
-        chains = [_Chain(0, signatures[carry], ())]
-        while place in by_place:
-            check_deadline()
-            longer = []
-            for lateness, carried, columns in chains:
-                for column in (each for node in by_place[place] for each in self._columns(node, carried)):
-                    a, b = column.operands
-                    carried_out = majority(signatures[a], signatures[b], carried)
-                    longer.append(_Chain(lateness + (a >> 1), carried_out, (*columns, column)))
-            if not longer:
-                break
-            chains, place = sorted(longer)[:_MOST_GUESSES], place + 1
-        return min(chains, key=lambda chain: (chain.lateness, chain.carried not in (0, ONES))).columns
+        for total in (literal for node in totals for literal in (2 * node, 2 * node + 1)):
+            for a, b in self._operands(total >> 1).get(signatures[total] ^ carried, ()):
+                with functions.trial():
+                    first, second = functions.leaf(a), functions.leaf(b)
+                    if functions.of_literal(total) == functions.xor(functions.xor(first, second), carry):
+                        for i, j in ((0, 0), (1, 1), (0, 1), (1, 0)):
+                            carry_out = functions.majority(first ^ i, second ^ j, carry)
+                            carried_out = majority(signatures[a ^ i], signatures[b ^ j], carried)
+                            yield _Column(a ^ i, b ^ j, total ^ i ^ j, carry_out, carried_out)
 
-    def _columns(self, node: int, carried: int) -> Iterator[_Column]:
-        """The ways in which a node may be the sum of a carry and two operands."""
-        for total in (2 * node, 2 * node + 1):
-            for a, b in self._operands.get(self._signatures[total] ^ carried, ()):
-                if a >> 1 < node:
-                    yield from (_Column((a ^ i, b ^ j), total ^ i ^ j) for i in (0, 1) for j in (0, 1))
-
-    @cached_property
-    def _operands(self) -> dict[int, list[tuple[int, int]]]:
-        """By the signature of their XOR: two literals that meet at some gate, or a literal and a constant."""
-        graph, signatures = self._graph, self._signatures
-        pairs = {(2 * node, FALSE) for node in (*range(graph.input_count + 1), *self._gates)}
-        for node in self._gates:
-            a, b = graph.lefts[node] & ~1, graph.rights[node] & ~1
-            pairs.add((max(a, b), min(a, b)))
+    def _operands_near(self, total: int) -> dict[int, list[tuple[int, int]]]:
+        """By the signature of their XOR: no operands, then two that meet at a gate, then one; the nearest first."""
+        graph, nodes, pairs = self._graph, [total], []
+        for node in islice(filter(graph.is_gate, nodes), _NEARBY_GATES):
+            pairs.append(pair := tuple(sorted((graph.lefts[node] & ~1, graph.rights[node] & ~1))))
+            nodes += [literal >> 1 for literal in pair if literal >> 1 not in nodes]
         found: dict[int, list[tuple[int, int]]] = {}
-        for a, b in sorted(pairs):
-            alike = found.setdefault(signatures[a] ^ signatures[b], [])
-            if len(alike) < _MOST_GUESSES:
-                alike.append((a, b))
+        for a, b in dict.fromkeys([(FALSE, FALSE), *pairs, *((2 * node, FALSE) for node in nodes[1:])]):
+            found.setdefault(self._signatures[a] ^ self._signatures[b], []).append((a, b))
         return found
 
-    def _proved(self, first: Sum, columns: Sequence[_Column]) -> list[int]:
-        """Add a sum for each column, up to the first that is not proved. Gives their totals' nodes."""
-        operands = [*first.inputs, *(literal for column in columns for literal in column.operands)]
-        functions = CutFunctions(self._graph, [node for node in dict.fromkeys(each >> 1 for each in operands) if node])
-        carry, totals = first.carry, []
-        for (a, b), total in columns:
-            ripple_total, carry_out = self._graph.full_adder(a, b, carry)
-            if not functions.are_equal(total, ripple_total):
-                break
-            self._sums.add(Sum((a, b, carry), total, carry_out))
-            carry = carry_out
-            totals.append(total >> 1)
-        return totals
+
+def _merit(chain: Sequence[_Column]) -> tuple[int, bool]:
+    """A top carry is often left out because it is never set."""
+    return len(chain), bool(chain) and chain[-1].carry_signature in (0, ONES)

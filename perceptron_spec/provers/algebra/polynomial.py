@@ -42,6 +42,11 @@ class Polynomial:
         coefficient = self.linear.get(literal >> 1, 0)
         return -coefficient & self.mask if literal & 1 else coefficient
 
+    def place(self, node: int) -> int:
+        """Of a node that stands alone: which bit of a word it would be, counting from 1."""
+        coefficient = self.linear[node]
+        return (coefficient & -coefficient).bit_length()
+
     def is_multiplied(self, node: int) -> bool:
         return 2 * node in self.containing or 2 * node + 1 in self.containing
 

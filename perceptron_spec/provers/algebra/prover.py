@@ -14,7 +14,7 @@ from perceptron_spec.provers.algebra.conjectures import Conjecture, Conjectures
 from perceptron_spec.provers.algebra.expansion import expanded
 from perceptron_spec.provers.algebra.polynomial import Polynomial, TooManyTerms
 from perceptron_spec.provers.algebra.rewriting import Rewriter
-from perceptron_spec.provers.algebra.signatures import Signatures
+from perceptron_spec.provers.algebra.signatures import ROWS, Signatures
 from perceptron_spec.provers.miter import Miter, MiterProver
 from perceptron_spec.provers.prover import Answer, Cost
 
@@ -57,7 +57,7 @@ class _Simplification:
 
     def __init__(self, miter: Miter, roots: dict[int, Formula]) -> None:
         self._miter, self._lowering, self._roots = miter, miter.lowering, roots
-        self._signatures = Signatures(miter.lowering.graph)
+        self._signatures = Signatures(miter.lowering.graph, miter.sample(ROWS))
         self._conjectures = Conjectures(miter.lowering, list(roots.values()), self._signatures)
         self._values: dict[Formula, Linear] = {}
         """Of the formulas that are proved equal to something simpler, or that read one."""

@@ -22,7 +22,6 @@ class Rewriter:
         self._graph, self._signatures, self._size = graph, signatures, len(gates)
         self._sums = Sums(graph, gates, signatures)
         self._exclusions = Exclusions(graph, signatures)
-        self._fast_adders = FastAdders(self._sums, gates)
 
     def steps(self, polynomial: Polynomial) -> Iterator[None]:
         """No step changes the polynomial's value on any row. The caller may pause between them. Raises TooManyTerms."""
@@ -30,18 +29,23 @@ class Rewriter:
         yield from self._through_gates(polynomial)
 
     def _through_sums(self, polynomial: Polynomial) -> Iterator[None]:
-        """As far as it stays linear."""
-        sums, seen = self._sums, set[int]()
+        """As far as it stays linear. A dropped carry is the last resort: a fast adder has many that seem to be."""
+        sums, fast_adders, tried = self._sums, FastAdders(self._sums), set[int]()
         sums.collapse(polynomial)
-        while stuck := set(filter(self._graph.is_gate, polynomial.linear.keys() - seen)):
+        while True:
+            before = len(sums.applied)
+            yield from fast_adders.add_sums(polynomial)
+            sums.collapse(polynomial)
+            if len(sums.applied) == before:
+                stuck = set(filter(self._graph.is_gate, polynomial.linear.keys() - tried))
+                tried |= stuck
+                for node in sorted(stuck, key=polynomial.place, reverse=True):
+                    if node in polynomial.linear and not polynomial.is_multiplied(node):
+                        sums.pass_dropped_carry(polynomial, node)
+                        sums.collapse(polynomial)
+            if len(sums.applied) == before:
+                return
             yield
-            seen |= stuck
-            self._fast_adders.add_sums(polynomial, stuck)
-            polynomial.changed += stuck
-            sums.collapse(polynomial)
-            plain = (stuck & polynomial.linear.keys()) - sums.by_output.keys()
-            polynomial.changed += [node for node in plain if sums.add_without_carry(polynomial, node)]
-            sums.collapse(polynomial)
 
     def _through_gates(self, polynomial: Polynomial) -> Iterator[None]:
         """The latest node first, and a total before its carry."""

@@ -1,19 +1,17 @@
 """Each literal's values on some random rows. They only suggest what to try: nothing is concluded from them."""
 
-import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from perceptron_spec.circuit.graph import Graph
-from perceptron_spec.circuit.patterns import random_patterns
 
-_ROWS = 512
-ONES = (1 << _ROWS) - 1
+ROWS = 1024
+ONES = (1 << ROWS) - 1
 
 
 class Signatures:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, patterns: Sequence[int]) -> None:
         self._graph = graph
-        self._values = graph.simulate(random_patterns(graph.input_count, _ROWS, random.Random(2)), ONES, ())
+        self._values = graph.simulate(patterns, ONES, ())
         self._known = 2 * graph.input_count + 2
 
     def __getitem__(self, literal: int) -> int:
@@ -25,10 +23,10 @@ class Signatures:
     def seems_constant(self, literal: int) -> bool:
         return self[literal] in (0, ONES)
 
-    def literals(self, nodes: Iterable[int]) -> dict[int, int]:
-        """For each signature that these nodes or their negations have, the first literal that has it."""
-        found: dict[int, int] = {}
+    def literals(self, nodes: Iterable[int]) -> dict[int, list[int]]:
+        """For each signature that these nodes or their negations have, the literals that have it, in that order."""
+        found: dict[int, list[int]] = {}
         for node in nodes:
-            if (signature := self[2 * node]) not in found:
-                found[signature], found[signature ^ ONES] = 2 * node, 2 * node + 1
+            for literal in (2 * node, 2 * node + 1):
+                found.setdefault(self[literal], []).append(literal)
         return found

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.adders import find_adders
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
 from perceptron_spec.provers.algebra.polynomial import Polynomial
@@ -34,6 +35,8 @@ class Sums:
             self.add(Sum(*adder))
 
     def add(self, found: Sum) -> None:
+        if any(known[1:] == found[1:] for known in self.by_output[found.total >> 1]):
+            return
         self.by_output[found.total >> 1].append(found)
         if found.carry >> 1:
             self.by_output[found.carry >> 1].append(found)
@@ -47,7 +50,7 @@ class Sums:
         return min(found[0].total, found[0].carry if found[0].carry > TRUE else found[0].total) >> 1 if found else node
 
     def collapse(self, polynomial: Polynomial) -> list[int]:
-        """Put its inputs in place of each total whose carry then cancels, or seems never to change.
+        """Put its inputs in place of each total whose carry then cancels.
 
         Gives the nodes whose terms have changed since the last call.
         """
@@ -65,16 +68,19 @@ class Sums:
             changed.clear()
             if waiting:
                 queued.remove(node := -heapq.heappop(waiting))
-                if node in linear and not polynomial.is_multiplied(node) and (best := self._best(polynomial, node)):
+                if (
+                    node in linear
+                    and not polynomial.is_multiplied(node)
+                    and (best := self._cancelling(polynomial, node))
+                ):
                     self._apply(polynomial, best)
         return every
 
-    def _best(self, polynomial: Polynomial, node: int) -> Sum | None:
-        own = self.with_total(node)
-        for found in own:
+    def _cancelling(self, polynomial: Polynomial, node: int) -> Sum | None:
+        for found in self.with_total(node):
             if polynomial.weight(found.carry) == found.worth * polynomial.weight(found.total) & polynomial.mask:
                 return None if polynomial.is_multiplied(found.carry >> 1) else found
-        return next((found for found in own if self.signatures.seems_constant(found.carry)), None)
+        return None
 
     def _apply(self, polynomial: Polynomial, found: Sum) -> None:
         weight = polynomial.weight(found.total)
@@ -84,18 +90,29 @@ class Sums:
             polynomial.add_literal(literal, weight)
         self.steps[found.total >> 1] = self.steps[found.carry >> 1] = len(self.applied)
         self.applied.append(found)
+        if not len(self.applied) & 0xFF:
+            check_deadline()
 
-    def add_without_carry(self, polynomial: Polynomial, node: int) -> bool:
-        """See a gate as a sum whose carry was left out: it is worth too much to count, or seems never to be set."""
+    def pass_dropped_carry(self, polynomial: Polynomial, node: int) -> None:
+        """Rewrite a total whose carry was left out: it is worth too much to count, or seems never to be set.
+
+        Such a carry stays in the polynomial until it is proved to be 0.
+        """
+        if node not in self.by_output and (found := self._as_sum(polynomial, node)):
+            self.add(found)
+        for found in self.with_total(node):
+            if self.signatures.seems_constant(found.carry) or not 2 * polynomial.linear[node] & polynomial.mask:
+                self._apply(polynomial, found)
+                return
+
+    def _as_sum(self, polynomial: Polynomial, node: int) -> Sum | None:
         graph, signatures = self.graph, self.signatures
         left, right = graph.lefts[node], graph.rights[node]
         if graph.is_xor(node):
             is_top = not 2 * polynomial.linear[node] & polynomial.mask
             for first, second in product((left, left ^ 1), (right, right ^ 1)):
                 if is_top or not signatures[first] & signatures[second]:
-                    self.add(Sum((first, second), 2 * node + ((first ^ second) & 1), graph.and_(first, second)))
-                    return True
+                    return Sum((first, second), 2 * node + ((first ^ second) & 1), graph.and_(first, second))
         elif not signatures[left ^ 1] & signatures[right ^ 1]:
-            self.add(Sum((left ^ 1, right ^ 1), 2 * node + 1, graph.and_(left ^ 1, right ^ 1), worth=1))
-            return True
-        return False
+            return Sum((left ^ 1, right ^ 1), 2 * node + 1, graph.and_(left ^ 1, right ^ 1), worth=1)
+        return None

@@ -7,6 +7,7 @@ from typing import Any
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.base.extras import has_extra
 from perceptron_spec.base.solver_process import SolverProcess
+from perceptron_spec.engines.threads import core_count
 from perceptron_spec.model.formula import Op, in_order
 from perceptron_spec.model.ports import spans
 from perceptron_spec.provers.miter_solver import MiterSolver
@@ -23,6 +24,8 @@ class DecisionDiagrams(MiterSolver):
 
     def __init__(self, query: Query) -> None:
         super().__init__(query)
+        # The limit on nodes ends it within seconds, so it may have a spare core to itself.
+        self.runs_between_turns = core_count() > 1
         if query.wants_counts:
             self.counts = Counts(0, 0, [0])
 
