@@ -1,7 +1,7 @@
 """What is worth trying to prove about the parts of a claim, going by the signatures."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ class Conjectures:
     def _is_a_word_of_the_network(self, formula: Formula) -> Iterator[Conjecture]:
         """Two numbers of one width and signedness are equal if they are congruent.
 
-        Where several nodes look alike, the one that the claims read comes first, and then the earliest.
+        Where several nodes look alike, one that the claims read or else the latest is tried, and then the earliest.
         """
         lowering, is_signed = self._lowering, formula.low < 0
         bits = max(formula.high, ~formula.low).bit_length() + is_signed
@@ -53,22 +53,23 @@ class Conjectures:
             return
         word = lowering.arithmetic.word(lowering.value(formula))
         tried = [own := (word + word[-1:] * bits)[:bits]]
-        for literals in () if self._nodes.issuperset(literal >> 1 for literal in own) else (self._read, {}):
-            if (found := self._lookalikes(own, literals)) and found not in tried:
+        for is_earliest in () if self._nodes.issuperset(literal >> 1 for literal in own) else (False, True):
+            if (found := self._lookalikes(own, is_earliest)) and found not in tried:
                 tried.append(found)
                 value = words.of_word(found if is_signed else [*found, FALSE])
                 yield Conjecture(value, formula, value, bits)
 
-    def _lookalikes(self, word: Word, preferred: Mapping[int, list[int]]) -> Word | None:
-        """Bits that look alike take the preferred literals in turn."""
+    def _lookalikes(self, word: Word, is_earliest: bool) -> Word | None:
+        """Bits that look alike take the literals that the claims read in turn."""
         found: dict[int, int] = {}
         turns: Counter[int] = Counter()
         for literal in dict.fromkeys(word):
             signature = self._signatures[literal]
             if literal >> 1 in self._nodes:
                 found[literal] = literal
-            elif alike := preferred.get(signature, [])[turns[signature] :] or self._earliest.get(signature):
-                found[literal] = alike[0]
+            elif alike := self._alike.get(signature):
+                read = self._read.get(signature, [])[turns[signature] :]
+                found[literal] = alike[0] if is_earliest else read[0] if read else alike[-1 if alike[0] > TRUE else 0]
                 turns[signature] += 1
             else:
                 return None
@@ -108,7 +109,7 @@ class Conjectures:
         return self._signatures.literals(dict.fromkeys(each >> 1 for value in signals for each in value.weights))
 
     @cached_property
-    def _earliest(self) -> dict[int, list[int]]:
+    def _alike(self) -> dict[int, list[int]]:
         return self._signatures.literals(sorted(self._nodes))
 
 

@@ -25,6 +25,7 @@ class CutFunctions:
         self._unique: dict[tuple[int, int, int], int] = {}
         self._applied: dict[tuple[int, int], int] = {}
         self._edges = {0: FALSE}
+        self._leaves: dict[int, int] = {}
 
     @contextmanager
     def trial(self) -> Iterator[None]:
@@ -38,7 +39,13 @@ class CutFunctions:
         """Its node joins the cut, unless it is already known as a function of it."""
         if (node := literal >> 1) not in self._edges:
             self._edges[node], self._lowest = self._edge(len(self._vertices), FALSE, TRUE), min(self._lowest, node)
+            self._leaves[self._edges[node] >> 1] = node
         return self._edges[node] ^ (literal & 1)
+
+    def is_inside(self, literal: int) -> bool:
+        """Whether it is known as a function of the leaves, and is not one of them."""
+        vertex = self._edges.get(literal >> 1, FALSE) >> 1
+        return vertex > 0 and self._leaves.get(vertex) != literal >> 1
 
     def of_literal(self, literal: int) -> int | None:
         """None if it depends on more than the cut."""

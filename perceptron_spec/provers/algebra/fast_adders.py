@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from perceptron_spec.base.deadline import check_deadline
-from perceptron_spec.circuit.graph import FALSE
+from perceptron_spec.circuit.graph import FALSE, TRUE
 from perceptron_spec.circuit.patterns import majority
 from perceptron_spec.provers.algebra.cut_functions import CutFunctions, TooLarge
 from perceptron_spec.provers.algebra.polynomial import Polynomial
@@ -36,6 +36,8 @@ class FastAdders:
     def __init__(self, sums: Sums) -> None:
         self._sums, self._graph, self._signatures = sums, sums.graph, sums.signatures
         self._operands = cache(self._operands_near)
+        self.last_totals: set[int] = set()
+        """The top bit of each adder that has been found."""
         self._known: dict[Sum, tuple[int, set[int], list[int]]] = {}
         """For each first column: the place where its chain ended, the nodes tried there, and the chain's totals."""
 
@@ -54,6 +56,7 @@ class FastAdders:
                         end = place + len(totals) + 1
                         self._known[first] = end, set(by_place.get(end, ())), totals
                         polynomial.changed += totals
+                        self.last_totals.update(totals[-1:])
                         yield
                     taken.update(totals)
 
@@ -80,7 +83,7 @@ class FastAdders:
                 chain.append(column)
                 if _merit(chain) > _merit(best):
                     best = list(chain)
-                totals = by_place.get(place + len(chain) + 1, ())
+                totals = by_place.get(place + len(chain) + 1, ()) if column.carry > TRUE else ()
                 choices.append(self._columns(functions, totals, column.carry, column.carry_signature))
         except (TooLarge, RecursionError):
             pass
@@ -91,6 +94,8 @@ class FastAdders:
         signatures = self._signatures
         for total in (literal for node in totals for literal in (2 * node, 2 * node + 1)):
             for a, b in self._operands(total >> 1).get(signatures[total] ^ carried, ()):
+                if functions.is_inside(a) or functions.is_inside(b):
+                    continue
                 with functions.trial():
                     first, second = functions.leaf(a), functions.leaf(b)
                     if functions.of_literal(total) == functions.xor(functions.xor(first, second), carry):

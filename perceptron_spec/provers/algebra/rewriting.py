@@ -29,20 +29,24 @@ class Rewriter:
         yield from self._through_gates(polynomial)
 
     def _through_sums(self, polynomial: Polynomial) -> Iterator[None]:
-        """As far as it stays linear. A dropped carry is the last resort: a fast adder has many that seem to be."""
+        """As far as it stays linear. Each resort is taken only where those before it change nothing.
+
+        A fast adder has many gates that seem to drop a carry, and must be found whole first.
+        """
         sums, fast_adders, tried = self._sums, FastAdders(self._sums), set[int]()
         sums.collapse(polynomial)
         while True:
             before = len(sums.applied)
             yield from fast_adders.add_sums(polynomial)
             sums.collapse(polynomial)
-            if len(sums.applied) == before:
-                stuck = set(filter(self._graph.is_gate, polynomial.linear.keys() - tried))
-                tried |= stuck
-                for node in sorted(stuck, key=polynomial.place, reverse=True):
-                    if node in polynomial.linear and not polynomial.is_multiplied(node):
-                        sums.pass_dropped_carry(polynomial, node)
-                        sums.collapse(polynomial)
+            for among in (fast_adders.last_totals, polynomial.linear.keys()):
+                if len(sums.applied) == before:
+                    stuck = {node for node in among - tried if node in polynomial.linear and self._graph.is_gate(node)}
+                    tried |= stuck
+                    for node in sorted(stuck, key=polynomial.place, reverse=True):
+                        if node in polynomial.linear and not polynomial.is_multiplied(node):
+                            sums.pass_dropped_carry(polynomial, node)
+                            sums.collapse(polynomial)
             if len(sums.applied) == before:
                 return
             yield

@@ -100,7 +100,8 @@ class Sums:
         """
         if node not in self.by_output and (found := self._as_sum(polynomial, node)):
             self.add(found)
-        for found in self.with_total(node):
+        # The last column of a fast adder comes before the half adder that is built into it.
+        for found in sorted(reversed(self.with_total(node)), key=lambda each: -len(each.inputs)):
             if self.signatures.seems_constant(found.carry) or not 2 * polynomial.linear[node] & polynomial.mask:
                 self._apply(polynomial, found)
                 return
