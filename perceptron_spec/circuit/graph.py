@@ -6,6 +6,8 @@ from perceptron_spec.base.deadline import check_deadline
 
 FALSE, TRUE = 0, 1
 MOST_NODES = 4_000_000
+_NARROWEST_CUBE = 10
+"""Random rows meet any narrower one."""
 
 
 class GraphTooLarge(Exception):
@@ -127,6 +129,21 @@ class Graph:
                 else:
                     stack += self.lefts[node], self.rights[node]
         return sorted(found)
+
+    def widest_cubes(self, gates: Iterable[int], most: int) -> list[list[int]]:
+        """For the ANDs that need the most inputs to have certain values: those values, as literals."""
+        needs = {literal: 1 << literal for literal in range(2, 2 * self.input_count + 2)}
+        widest: set[int] = set()
+        for node in gates:
+            left, right = self.lefts[node], self.rights[node]
+            if left < right and (left in needs or right in needs):
+                parts = needs.get(left, 0), needs.get(right, 0)
+                needs[2 * node] = cube = parts[0] | parts[1]
+                widest.difference_update(parts)
+                if cube.bit_count() >= _NARROWEST_CUBE:
+                    widest.add(cube)
+        cubes = sorted(widest, key=lambda cube: (-cube.bit_count(), cube))[:most]
+        return [[literal for literal in range(cube.bit_length()) if cube >> literal & 1] for cube in cubes]
 
     def simulate(self, inputs: Sequence[int], ones: int, gates: Iterable[int]) -> list[int]:
         """Each literal's value on many rows at once, a row to a bit of `ones`."""

@@ -1,7 +1,7 @@
 """Rows to simulate a graph on: an integer for each input, with a bit for each row."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate, combinations
 from operator import xor
@@ -37,6 +37,16 @@ def with_runs(patterns: Sequence[int], rows: range, words: Sequence[range], chan
                 flipped[bit] ^= 1 << row
         for position, run in zip(word, accumulate(flipped, xor), strict=False):
             result[position] = result[position] & kept | run
+    return result
+
+
+def with_rows(patterns: Sequence[int], cubes: Iterable[Iterable[int]]) -> list[int]:
+    """Each row makes the literals of one cube true. They are literals of inputs."""
+    result = list(patterns)
+    for row, literals in enumerate(cubes):
+        for literal in literals:
+            index = (literal >> 1) - 1
+            result[index] = result[index] & ~(1 << row) | (~literal & 1) << row
     return result
 
 

@@ -2,7 +2,7 @@
 
 import random
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import islice
 
@@ -12,7 +12,7 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.circuit.graph import GraphTooLarge
 from perceptron_spec.circuit.lowering import Lowering, estimated_gates
-from perceptron_spec.circuit.patterns import random_patterns, row_of, with_runs
+from perceptron_spec.circuit.patterns import random_patterns, row_of, with_rows, with_runs
 from perceptron_spec.circuit.words import Linear
 from perceptron_spec.claims.evaluation import ClaimEvaluator
 from perceptron_spec.engines.rows import Rows
@@ -25,6 +25,7 @@ from perceptron_spec.provers.prover import CHECKED_ROWS, Answer, Cost, Prover, Q
 _GATE_SECONDS = 3e-6
 _MOST_ESTIMATED_GATES = 20_000_000
 _NARROWEST_BUS, _MOST_BUSES, _MOST_RUNS = 6, 16, 1024
+_TRIES_OF_A_CUBE = 8
 
 
 class Miter:
@@ -94,6 +95,12 @@ class Miter:
             for _ in range(min(self._examples, hits.bit_count())):
                 yield Answer(index, row_at((hits & -hits).bit_length() - 1))
                 hits &= hits - 1
+
+    def answers_on_cubes(self, cubes: Sequence[Iterable[int]], formulas: Sequence[int]) -> Iterator[Answer]:
+        """Each cube is tried a few times, with the inputs that it leaves free at random."""
+        rows = len(cubes) * _TRIES_OF_A_CUBE
+        patterns = random_patterns(self.lowering.graph.input_count, rows, random.Random(0))
+        return self.answers_on(with_rows(patterns, list(cubes) * _TRIES_OF_A_CUBE), rows, formulas)
 
     @cached_property
     def true_somewhere(self) -> set[Formula]:

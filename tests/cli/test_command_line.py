@@ -18,13 +18,13 @@ from tests.needs import ROOT
 COMMAND = [sys.executable, "-m", "perceptron_spec"]
 GATE = "inputs: [a, b]\nunits:\n  y: {weights: {a: 100, b: 100}, threshold: %d}\noutputs: y\nexpect: {y: a & b}\n"
 HARD = """
-params: {n: 24}
+params: {n: 32}
 inputs: a[n], b[n]
 units:
   m: {use: std/multiplier, params: {n: n}, from: [a, b]}
 outputs: m
-expect:
-  m: ((a + b)**2 - (a - b)**2) // 4
+properties:
+  - m != 2**(2*n - 3) - 1
 """
 
 

@@ -10,9 +10,11 @@ from perceptron_spec.claims.goal import Goal
 from perceptron_spec.provers import registry
 from perceptron_spec.provers.search import search
 
+EVERY_PROVER = registry.PROVERS
+
 
 def only(monkeypatch, *modules):
-    monkeypatch.setattr(registry, "PROVERS", [each for each in registry.PROVERS if each[0] in modules])
+    monkeypatch.setattr(registry, "PROVERS", [each for each in EVERY_PROVER if each[0] in modules])
 
 
 def outcome_of(spec, seconds=60):

@@ -22,19 +22,20 @@ def is_never_true(sums: Sums, literal: int, bits: int) -> bool:
             bound, weight = bound + weight, -weight
         if node := literal >> 1:
             if node not in weights:
-                heapq.heappush(waiting, (sums.steps.get(node, len(sums.steps)), node))
+                heapq.heappush(waiting, (sums.steps.get(node, len(sums.applied)), node))
             weights[node] = weights.get(node, 0) + weight
 
     def weight(literal: int) -> int:
         return -weights.get(literal >> 1, 0) if literal & 1 else weights.get(literal >> 1, 0)
 
     add(literal, one)
+    latest = -1
     while waiting:
         check_deadline()
         step, node = heapq.heappop(waiting)
         outputs = [node]
-        if node in sums.steps and weights.get(node):
-            found = sums.applied[step]
+        if latest < step < len(sums.applied) and weights.get(node):
+            latest, found = step, sums.applied[step]
             share = max(weight(found.total), weight(found.carry) // found.worth, key=abs)
             add(found.total, -share)
             add(found.carry, -found.worth * share)

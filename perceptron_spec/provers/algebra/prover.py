@@ -1,13 +1,11 @@
 """Algebra on the miter. Each part of a claim that it proves equal to bits of the network is replaced by them."""
 
-import random
 import time
 from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.graph import FALSE, GraphTooLarge
-from perceptron_spec.circuit.patterns import random_patterns
 from perceptron_spec.circuit.words import Linear
 from perceptron_spec.model.formula import Formula, in_order
 from perceptron_spec.provers.algebra.conjectures import Conjecture, Conjectures
@@ -19,7 +17,7 @@ from perceptron_spec.provers.miter import Miter, MiterProver
 from perceptron_spec.provers.prover import Answer, Cost
 
 _MOST_FAILURES = 4
-_WITNESSES, _COPIES = 32, 8
+_WITNESSES = 32
 
 
 class Algebra(MiterProver):
@@ -97,7 +95,7 @@ class _Simplification:
                 return
             self._failures += 1
             if remainder:
-                yield from self._counterexamples(remainder)
+                yield from self._miter.answers_on_cubes(remainder.witnesses(_WITNESSES), list(self._roots))
 
     @cached_property
     def _rewriter(self) -> Rewriter:
@@ -112,13 +110,3 @@ class _Simplification:
         except TooManyTerms:
             return None
         return polynomial
-
-    def _counterexamples(self, remainder: Polynomial) -> Iterator[Answer]:
-        """The inputs that it does not read are tried at random, since the claim may cover only some rows."""
-        witnesses = remainder.witnesses(_WITNESSES) * _COPIES
-        patterns = random_patterns(self._lowering.graph.input_count, len(witnesses), random.Random(0))
-        for row, literals in enumerate(witnesses):
-            for literal in literals:
-                index = (literal >> 1) - 1
-                patterns[index] = patterns[index] & ~(1 << row) | (~literal & 1) << row
-        return self._miter.answers_on(patterns, len(witnesses), list(self._roots))

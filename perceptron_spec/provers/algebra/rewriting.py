@@ -25,6 +25,7 @@ class Rewriter:
 
     def steps(self, polynomial: Polynomial) -> Iterator[None]:
         """No step changes the polynomial's value on any row. The caller may pause between them. Raises TooManyTerms."""
+        self._sums.most_applied = len(self._sums.applied) + 2 * len(self._graph.lefts)
         yield from self._through_sums(polynomial)
         yield from self._through_gates(polynomial)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.adders import find_adders
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
-from perceptron_spec.provers.algebra.polynomial import Polynomial
+from perceptron_spec.provers.algebra.polynomial import Polynomial, TooManyTerms
 from perceptron_spec.provers.algebra.signatures import Signatures
 
 
@@ -31,6 +31,8 @@ class Sums:
         """The sums that have been used, from the outputs back."""
         self.steps: dict[int, int] = {}
         """For each total and carry of those, the index of the last."""
+        self.most_applied = 0
+        """In odd circuits, sums can lead to one another without end."""
         for adder in find_adders(graph, gates):
             self.add(Sum(*adder))
 
@@ -90,27 +92,27 @@ class Sums:
             polynomial.add_literal(literal, weight)
         self.steps[found.total >> 1] = self.steps[found.carry >> 1] = len(self.applied)
         self.applied.append(found)
-        if not len(self.applied) & 0xFF:
-            check_deadline()
+        if len(self.applied) > self.most_applied:
+            raise TooManyTerms
+        check_deadline()
 
     def pass_dropped_carry(self, polynomial: Polynomial, node: int) -> None:
         """Rewrite a total whose carry was left out: it is worth too much to count, or seems never to be set.
 
         Such a carry stays in the polynomial until it is proved to be 0.
         """
-        if node not in self.by_output and (found := self._as_sum(polynomial, node)):
+        is_top = not 2 * polynomial.linear[node] & polynomial.mask
+        if node not in self.by_output and (found := self._as_sum(node, is_top)):
             self.add(found)
-        # The last column of a fast adder comes before the half adder that is built into it.
-        for found in sorted(reversed(self.with_total(node)), key=lambda each: -len(each.inputs)):
-            if self.signatures.seems_constant(found.carry) or not 2 * polynomial.linear[node] & polynomial.mask:
-                self._apply(polynomial, found)
-                return
+        dropping = [each for each in self.with_total(node) if is_top or self.signatures.seems_constant(each.carry)]
+        if dropping:
+            # The last column of a fast adder, which was added last, comes before the half adder that is built into it.
+            self._apply(polynomial, max(reversed(dropping), key=lambda each: len(each.inputs)))
 
-    def _as_sum(self, polynomial: Polynomial, node: int) -> Sum | None:
+    def _as_sum(self, node: int, is_top: bool) -> Sum | None:
         graph, signatures = self.graph, self.signatures
         left, right = graph.lefts[node], graph.rights[node]
         if graph.is_xor(node):
-            is_top = not 2 * polynomial.linear[node] & polynomial.mask
             for first, second in product((left, left ^ 1), (right, right ^ 1)):
                 if is_top or not signatures[first] & signatures[second]:
                     return Sum((first, second), 2 * node + ((first ^ second) & 1), graph.and_(first, second))

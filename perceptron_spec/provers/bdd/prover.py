@@ -43,10 +43,12 @@ class DecisionDiagrams(MiterSolver):
         return any(all((each.high - each.low) >> _WIDEST_FACTOR for each in factors) for factors in products)
 
     def started(self, targets: Sequence[int]) -> SolverProcess:
+        return SolverProcess("perceptron_spec.provers.bdd.solve:solve", self.job(targets))
+
+    def job(self, targets: Sequence[int]) -> tuple[Any, ...]:
         lowering = self.miter.lowering
         tallied = [lowering.in_domain, self.miter.covered] if self.counts else []
-        job = lowering.graph, lowering.arithmetic.counts, targets, tallied, self.query.examples, self._interleaved()
-        return SolverProcess("perceptron_spec.provers.bdd.solve:solve", job)
+        return lowering.graph, lowering.arithmetic.counts, targets, tallied, self.query.examples, self._interleaved()
 
     def _interleaved(self) -> list[int]:
         """The graph's inputs with those of one place value together, the greatest first, after any lone bits."""
