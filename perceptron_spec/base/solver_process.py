@@ -69,6 +69,11 @@ class SolverProcess:
             pickle.dump(message, self._process.stdin, pickle.HIGHEST_PROTOCOL)
             self._process.stdin.flush()
 
+    @property
+    def has_answer(self) -> bool:
+        """Or has just ended."""
+        return not self._answers.empty()
+
     def answer(self, seconds: float) -> Any:
         """The next thing that it yields; None if that takes longer than `seconds`, or it has ended."""
         from queue import Empty

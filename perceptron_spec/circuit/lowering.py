@@ -12,7 +12,8 @@ from perceptron_spec.base.numbers import Number
 from perceptron_spec.circuit import words
 from perceptron_spec.circuit.counters import Count, counter_digits
 from perceptron_spec.circuit.graph import FALSE, TRUE, Graph
-from perceptron_spec.circuit.threshold import is_positive
+from perceptron_spec.circuit.lookup_tables import lookup_tables
+from perceptron_spec.circuit.threshold import from_table, is_positive
 from perceptron_spec.circuit.words import Arithmetic, Linear, Word
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.formula import Formula, Op, Patterns, in_order
@@ -26,8 +27,9 @@ _GATES_PER_ADDER = 5
 class Lowering:
     """Each input is coded as its position in its domain, in binary. The domains must be finite."""
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
+    def __init__(self, network: Network, keeps_cubes: bool = False) -> None:
+        """With `keeps_cubes`, a network that was made from a table has the very gates of that table."""
+        self.network, self._keeps_cubes = network, keeps_cubes
         widths = [(domain.size - 1).bit_length() for domain in network.input_domains]
         self.graph = Graph(sum(widths))
         self.arithmetic = Arithmetic(self.graph)
@@ -68,23 +70,40 @@ class Lowering:
 
     def signals(self, wanted: Sequence[int]) -> list[Linear]:
         """The integer that each signal carries."""
+        if missing := [signal for signal in wanted if signal not in self._signals]:
+            self._lower_units(missing)
+        return [self._signals[signal] for signal in wanted]
+
+    def _lower_units(self, wanted: Sequence[int]) -> None:
         network, known = self.network, self._signals
-        form, units = network.integers, network.units
-        missing = [signal for signal in wanted if signal not in known]
-        new = [signal for signal in network.cone(missing) if signal not in known] if missing else []
-        digits = counter_digits(network, new) if new else {}
+        form, units, first = network.integers, network.units, network.first_unit
+        starts, sources = units.starts.tolist(), units.sources
+        new = [signal for signal in network.cone(wanted) if signal not in known]
+        digits = counter_digits(network, new)
+        tables = {} if self._keeps_cubes else lookup_tables(network, (each for each in new if each not in digits))
+        if tables:
+            needed = set(wanted)
+            for signal in filter(needed.__contains__, reversed(new)):
+                read = (
+                    tables[signal].leaves
+                    if signal in tables
+                    else sources[starts[signal - first] : starts[signal - first + 1]].tolist()
+                )
+                needed.update(read)
+            new = list(filter(needed.__contains__, new))
         for signal in new:
             check_deadline()
             if signal in digits and (word := self._count_word(digits[signal].of)):
                 fires = word[min(digits[signal].bit, len(word) - 1)] ^ digits[signal].is_negated
                 known[signal] = words.of_literals([(fires, 1 - form.lows[signal])], form.lows[signal])
+            elif signal in tables:
+                leaves = [self.arithmetic.word(known[leaf])[0] for leaf in tables[signal].leaves]
+                known[signal] = words.of_bit(from_table(self.graph, tables[signal].table, leaves))
             else:
-                unit = signal - network.first_unit
-                span = slice(*units.starts[unit : unit + 2].tolist())
-                sources = [known[source] for source in units.sources[span].tolist()]
-                total = words.combined(form.weights[span].tolist(), sources, int(form.biases[unit]))
+                span = slice(starts[signal - first], starts[signal - first + 1])
+                values = [known[source] for source in sources[span].tolist()]
+                total = words.combined(form.weights[span].tolist(), values, int(form.biases[signal - first]))
                 known[signal] = self._activated(total, network.activation(signal))
-        return [known[signal] for signal in wanted]
 
     def _new_count_word(self, count: Count) -> Word | None:
         total = words.combined(count.weights, [self._signals[source] for source in count.sources], -count.least)

@@ -83,7 +83,9 @@ def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
     for leaves in (below_last, others) if graph.is_gate(last >> 1) else ():
         tables = _tables_over(graph, leaves, list(value.weights))
         if tables is not None:
-            return from_table(graph, _table(tuple(value.weights.values()), value.constant, tables, len(leaves)), leaves)
+            return from_table(
+                graph, threshold_table(tuple(value.weights.values()), value.constant, tables, len(leaves)), leaves
+            )
     return None
 
 
@@ -113,7 +115,8 @@ def _tables_over(graph: Graph, leaves: list[int], literals: list[int]) -> tuple[
 
 
 @lru_cache(maxsize=4096)
-def _table(weights: tuple[int, ...], constant: int, tables: tuple[int, ...], leaves: int) -> int:
+def threshold_table(weights: tuple[int, ...], constant: int, tables: tuple[int, ...], leaves: int) -> int:
+    """Where the weighted sum of some functions of the leaves is above 0."""
     pairs = list(zip(weights, tables, strict=True))
     sums = (constant + sum(weight for weight, table in pairs if table >> row & 1) for row in range(1 << leaves))
     return sum((total > 0) << row for row, total in enumerate(sums))

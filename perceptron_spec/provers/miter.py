@@ -64,7 +64,7 @@ class Miter:
         """False if it turns out too large."""
         if not self._is_built and not self._overflowed:
             try:
-                lowering = Lowering(self._network)
+                lowering = Lowering(self._network, any(each.op is Op.LISTED for each in in_order(self._formulas)))
                 *self.targets, self.covered = lowering.literals(self._formulas)
                 self.lowering, self._is_built = lowering, True
             except GraphTooLarge:

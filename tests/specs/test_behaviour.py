@@ -10,8 +10,8 @@ from tests.specs.helpers import every_row, load, replayed, some_rows, with_weigh
 from tests.specs.oracles import FIXED, NAMES, OVER_REALS, SIZED, expected
 
 FIXED_CASES = [(name, None) for name in FIXED]
-# SAT is no match for a wide multiplier, and a decoder has 2**n outputs.
-WIDE = [name for name in SIZED if name not in ("multiplier", "decoder")]
+# A wide multiplier is slow to evaluate, and a decoder has 2**n outputs.
+WIDE = [name for name in SIZED if name not in ("multiplier", "tree_multiplier", "decoder")]
 
 
 def sized_cases(*sizes):
@@ -43,7 +43,7 @@ def test_computes_its_function_and_verifies(name, n):
     assert result.status == "verified", str(result)
 
 
-@pytest.mark.parametrize(("name", "n"), [*((name, 65) for name in WIDE), ("multiplier", 33)])
+@pytest.mark.parametrize(("name", "n"), [*((name, 65) for name in WIDE), ("multiplier", 33), ("tree_multiplier", 33)])
 def test_computes_its_function_past_64_bits(name, n):
     assert_computes_its_function(name, n)
 
