@@ -37,6 +37,8 @@ GROUPS = {
     "relu_enumeration": Group("running", "onnxruntime, the network alone"),
     "adder_proofs": Group("proving", "the quicker of Z3 and yosys with ABC", 5, by_mean=True),
     "other_proofs": Group("proving", "the quicker of Z3 and yosys with ABC", 5, by_mean=True),
+    "multipliers": Group("arithmetic", "the quickest of AMulet, ABC and Z3"),
+    "wide_trees": Group("arithmetic", "the limit", 1),
     "equivalence": Group("proving", "ABC's cec"),
     "acas_xu": Group("reals", "the better of nnenum and Marabou", 5),
     "dense_sets": Group("reals", "the better of nnenum and Marabou"),

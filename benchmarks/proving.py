@@ -54,7 +54,7 @@ CLAIMS = {
 }
 
 
-def _z3_ports(network):
+def z3_ports(network):
     """Every unit as a sum of bit-vectors that are just wide enough."""
     ports = {port.name: z3.BitVec(port.name, port.width) for port in network.inputs}
     signals = [z3.BitVecVal(0, 1), z3.BitVecVal(1, 1)]
@@ -77,7 +77,7 @@ def _z3_ports(network):
 
 def _z3(name, size):
     """The better of two tactics. Building the formula is not counted."""
-    wrong = z3.Not(CLAIMS[name][0](_z3_ports(library(name, size).definition.network), size))
+    wrong = z3.Not(CLAIMS[name][0](z3_ports(library(name, size).definition.network), size))
     best = Measured(PEER_LIMIT, 0, gave_up=True)
     for make in (lambda: z3.SolverFor("QF_BV"), z3.Then("simplify", "bit-blast", "aig", "sat").solver):
 

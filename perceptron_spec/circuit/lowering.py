@@ -6,6 +6,7 @@ from typing import assert_never
 
 import numpy as np
 
+from perceptron_spec.base.collector import collector_paused
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.base.numbers import Number
@@ -74,6 +75,7 @@ class Lowering:
             self._lower_units(missing)
         return [self._signals[signal] for signal in wanted]
 
+    @collector_paused()
     def _lower_units(self, wanted: Sequence[int]) -> None:
         network, known = self.network, self._signals
         form, units, first = network.integers, network.units, network.first_unit

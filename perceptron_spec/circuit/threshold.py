@@ -78,9 +78,11 @@ def _from_dependent_sources(graph: Graph, value: Linear) -> int | None:
     `a + b + c - 2 * carry > 0` is then seen to be `a ^ b ^ c`, and NAND and OR into AND to be `a ^ b`: the very gates
     that a claim has.
     """
-    *others, last = sorted(literal & ~1 for literal in value.weights)
-    below_last = sorted(each[last >> 1] & ~1 for each in (graph.lefts, graph.rights))
+    *others, last = sorted([literal & ~1 for literal in value.weights])
+    below_last = sorted((graph.lefts[last >> 1] & ~1, graph.rights[last >> 1] & ~1))
     for leaves in (below_last, others) if graph.is_gate(last >> 1) else ():
+        if others[0] < leaves[0] or below_last[0] < leaves[0]:
+            continue
         tables = _tables_over(graph, leaves, list(value.weights))
         if tables is not None:
             return from_table(

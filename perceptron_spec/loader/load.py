@@ -1,6 +1,5 @@
 """Loading a spec and everything that it names."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from perceptron_spec.base import files, limits
+from perceptron_spec.base.collector import collector_paused
 from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, error
 from perceptron_spec.base.file_kinds import FileKind, kind_of, kind_of_name, require_kind
 from perceptron_spec.base.numbers import Number, format_number, normal_name, parse_number
@@ -101,11 +101,10 @@ def _reloaded(source: Source, document: Entries, options: LoadOptions, params: M
 
 @contextmanager
 def placed(location: Location) -> Iterator[None]:
-    """Give stray problems a location, and keep the collector from walking a growing tree that holds no garbage."""
-    was_collecting = gc.isenabled()
-    gc.disable()
+    """Give stray problems a location, and put errors in order."""
     try:
-        yield
+        with collector_paused():
+            yield
     except Problem as problem:
         raise problem.at(location) from None
     except SpecError as failure:
@@ -113,9 +112,6 @@ def placed(location: Location) -> Iterator[None]:
             dict.fromkeys(failure.diagnostics), key=lambda found: (found.path != location.path, found.location)
         )
         raise SpecError(in_order[: limits.ERRORS]) from None
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 @contextmanager

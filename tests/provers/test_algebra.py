@@ -134,7 +134,7 @@ def test_a_polynomial_that_explodes_stays_small(monkeypatch):
     monkeypatch.setattr(rewriting.Rewriter, "_eliminate", measured)
     spec = built.sorter(40)
     del spec["expect"]
-    assert not outcome_of(spec | {"properties": ["sum(y) == sum(x)", "y == 2**40 - (1 << 40 - sum(x))"]}).is_decided
+    assert not outcome_of(spec | {"properties": ["y[19] + y[0] == y[0] + y[19] * y[30]"]}).is_decided
     assert 500 < max(sizes) < 20_000
 
 

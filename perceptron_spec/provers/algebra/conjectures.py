@@ -1,7 +1,7 @@
 """What is worth trying to prove about the parts of a claim, going by the signatures."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from perceptron_spec.provers.algebra.signatures import Signatures
 
 _MOST_BITS = 4096
 _FEWEST_BITS = 2
+_GATES_PER_BIT = 4
 
 
 class Conjecture(NamedTuple):
@@ -90,6 +91,19 @@ class Conjectures:
                 return
         if bits >= _FEWEST_BITS:
             yield Conjecture(Linear({}, int(holds)), build.linear(differences), Linear({}), bits)
+
+    def is_shallow(self, nodes: Iterable[int]) -> bool:
+        """Whether these lie in the network, or just above it. Deeper logic in a claim is better left to SAT."""
+        graph = self._lowering.graph
+        outside = list(set(nodes) - self._nodes)
+        most, seen = _GATES_PER_BIT * len(outside), set(outside)
+        for node in outside:
+            sources = {graph.lefts[node] >> 1, graph.rights[node] >> 1} - self._nodes - seen
+            seen |= sources
+            outside += sources
+            if len(outside) > most:
+                return False
+        return True
 
     @cached_property
     def gates(self) -> list[int]:

@@ -37,6 +37,10 @@ class Polynomial:
     def __len__(self) -> int:
         return len(self.linear) + len(self.products) + bool(self.constant)
 
+    @property
+    def nodes(self) -> list[int]:
+        return [*self.linear, *(literal >> 1 for literal in self.containing)]
+
     def weight(self, literal: int) -> int:
         """The coefficient that a literal has, alone, if the polynomial is written with it in place of its node."""
         coefficient = self.linear.get(literal >> 1, 0)

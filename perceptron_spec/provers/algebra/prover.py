@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
+from perceptron_spec.base.collector import collector_paused
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.graph import FALSE, GraphTooLarge
 from perceptron_spec.circuit.words import Linear
@@ -18,6 +20,8 @@ from perceptron_spec.provers.prover import Answer, Cost
 
 _MOST_FAILURES = 4
 _WITNESSES = 32
+_TURNS_AT_ONCE = 4
+"""It soon gives up where it will fail, so while it goes on it is the likeliest to succeed."""
 
 
 class Algebra(MiterProver):
@@ -34,20 +38,22 @@ class Algebra(MiterProver):
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
         if not self.miter.build():
             return
-        end = time.monotonic() + seconds
         if self._steps is None:
             roots = {index: self.query.formulas[index] for index in formulas}
             self._steps = _Simplification(self.miter, roots).steps()
-        try:
-            for answer in self._steps:
-                if answer:
-                    yield answer
-                elif time.monotonic() > end:
-                    return
+        yield from self._answers(self._steps, time.monotonic() + _TURNS_AT_ONCE * seconds)
+
+    @collector_paused()
+    def _answers(self, steps: Iterator[Answer | None], end: float) -> list[Answer]:
+        found: list[Answer] = []
+        with suppress(GraphTooLarge):
+            for answer in steps:
                 check_deadline()
-        except GraphTooLarge:
-            pass
+                found += [answer] if answer else []
+                if not answer and (found or time.monotonic() > end):
+                    return found
         self._has_ended = True
+        return found + [Answer(index, None) for index, target in self.miter.simplified.items() if target == FALSE]
 
 
 class _Simplification:
@@ -63,7 +69,7 @@ class _Simplification:
         self._failures = 0
 
     def steps(self) -> Iterator[Answer | None]:
-        """None marks a place to pause."""
+        """Counterexamples, with None at each place to pause. At the end the miter has the simpler targets."""
         lowering = self._lowering
         for formula in in_order(self._roots.values()):
             yield None
@@ -77,8 +83,6 @@ class _Simplification:
         for index, root in self._roots.items():
             if root in self._values:
                 self._miter.simplified[index] = lowering.literal(self._values[root])
-                if self._miter.simplified[index] == FALSE:
-                    yield Answer(index, None)
 
     def _value(self, formula: Formula) -> Linear:
         return self._values[formula] if formula in self._values else self._lowering.value(formula)
@@ -93,7 +97,6 @@ class _Simplification:
                 self._values[formula] = conjecture.value
                 self._proved.add(formula)
                 return
-            self._failures += 1
             if remainder:
                 yield from self._miter.answers_on_cubes(remainder.witnesses(_WITNESSES), list(self._roots))
 
@@ -102,11 +105,14 @@ class _Simplification:
         return Rewriter(self._lowering.graph, self._conjectures.gates, self._signatures)
 
     def _remainder(self, conjecture: Conjecture) -> Generator[None, None, Polynomial | None]:
-        """By how much it is wrong, as a polynomial of the inputs. None if that takes too many terms."""
+        """By how much it is wrong, as a polynomial of the inputs. None if that is out of reach."""
         try:
             polynomial = expanded(conjecture.identity, conjecture.bits, self._value, self._proved.__contains__)
             polynomial.add_linear(conjecture.residue, -1)
+            if not self._conjectures.is_shallow(polynomial.nodes):
+                return None
             yield from self._rewriter.steps(polynomial)
         except TooManyTerms:
+            self._failures += 1
             return None
         return polynomial

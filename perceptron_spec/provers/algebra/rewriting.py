@@ -59,7 +59,7 @@ class Rewriter:
         work = _WORK_PER_TERM * most_terms
         waiting: list[tuple[int, bool, int]] = []
         queued: set[int] = set()
-        arrived = [*polynomial.linear, *(literal >> 1 for literal in polynomial.containing)]
+        arrived = polynomial.nodes
         while True:
             for node in arrived:
                 if node not in queued and graph.is_gate(node):

@@ -37,8 +37,9 @@ class Sums:
             self.add(Sum(*adder))
 
     def add(self, found: Sum) -> None:
-        if any(known[1:] == found[1:] for known in self.by_output[found.total >> 1]):
-            return
+        for known in self.by_output[found.total >> 1]:
+            if known.carry == found.carry and known.total == found.total and known.worth == found.worth:
+                return
         self.by_output[found.total >> 1].append(found)
         if found.carry >> 1:
             self.by_output[found.carry >> 1].append(found)

@@ -11,13 +11,15 @@ from perceptron_spec.provers.sat.solver import Solver
 
 _ROWS = 2048
 _NEAR_ROWS = 128
+_FIRST_PATIENCE = 64
 _MOST_PARITY_TERMS = 4096
 
 
 def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Random) -> tuple[Solver, list[int]]:
     """A solver over a new graph in which proved equals are one node, and the roots there.
 
-    Gates are taken from the inputs outward, so each proof rests on the merges below it and stays small.
+    Gates are taken from the inputs outward, so each proof rests on the merges below it and stays small. One merge
+    that is missed makes all above it hard, so the first few to run out of conflicts are allowed many times as many.
     """
     gates = graph.cone(roots)
     classes = _Classes(graph, gates, chance)
@@ -25,13 +27,16 @@ def swept(graph: Graph, roots: Sequence[int], conflicts: int, chance: random.Ran
     merged = solver.graph
     image = list(range(0, 2 * graph.input_count + 2, 2)) + [0] * (len(graph.lefts) - graph.input_count - 1)
     replaced: dict[int, int] = {}
+    patience = _FIRST_PATIENCE
     for node in gates:
         left, right = (image[source >> 1] ^ (source & 1) for source in (graph.lefts[node], graph.rights[node]))
         literal = merged.xor(left, right) if graph.is_xor(node) else merged.and_(left, right)
         literal = replaced.get(literal, literal)
         while (twin := classes.earlier_twin(node)) is not None:
             candidate = image[twin >> 1] ^ (twin & 1)
-            differs = candidate != literal and _can_differ(solver, literal, candidate, conflicts)
+            differs = candidate != literal and _can_differ(solver, literal, candidate, patience * conflicts)
+            if differs is None:
+                patience = max(patience // 2, 1)
             if differs:
                 classes.refine(solver.inputs(), node)
                 continue
