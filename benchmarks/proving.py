@@ -14,11 +14,17 @@ PEER_LIMIT = 20
 """Seconds. A peer that gives up counts as having taken this long, so the ratio is then a lower bound."""
 ABC = shutil.which("berkeley-abc") or shutil.which("abc")
 WIDTHS = (32, 64, 128, 256)
+HARD_PAIRS = ("sin", "voter")
+"""On these, pspec must be as quick as ABC."""
 
 
 def _adder(port, n):
     total = z3.ZeroExt(1, port["a"]) + z3.ZeroExt(1, port["b"]) + z3.ZeroExt(n, port["cin"])
     return z3.Concat(port["cout"], port["sum"]) == total
+
+
+def _ones(word, n):
+    return z3.Sum([z3.ZeroExt(n.bit_length() - 1, z3.Extract(bit, bit, word)) for bit in range(n)])
 
 
 def _alu(port, n):
@@ -39,6 +45,22 @@ _ADDER_VERILOG = (
 CLAIMS = {
     "ripple_adder": (_adder, _ADDER_VERILOG),
     "constant_depth_adder": (_adder, _ADDER_VERILOG),
+    "kogge_stone_adder": (_adder, _ADDER_VERILOG),
+    "tree_multiplier": (
+        lambda port, n: port["product"] == z3.ZeroExt(n, port["a"]) * z3.ZeroExt(n, port["b"]),
+        "input [{n}-1:0] a, b, output [2*{n}-1:0] product); assign product = a * b;",
+    ),
+    "popcount_tree": (
+        lambda port, n: port["count"] == _ones(port["x"], n),
+        """input [{n}-1:0] x, output reg [$clog2({n}+1)-1:0] count); integer i;
+        always @* begin count = 0; for (i = 0; i < {n}; i = i + 1) count = count + x[i]; end""",
+    ),
+    "sorting_network": (
+        lambda port, n: port["y"] == ~z3.LShR(z3.BitVecVal(-1, n), z3.ZeroExt(n - n.bit_length(), _ones(port["x"], n))),
+        """input [{n}-1:0] x, output [{n}-1:0] y); integer i; reg [$clog2({n}+1)-1:0] count;
+        always @* begin count = 0; for (i = 0; i < {n}; i = i + 1) count = count + x[i]; end
+        assign y = ~({{{n}{{1'b1}}}} >> count);""",
+    ),
     "comparator": (
         lambda port, n: (port["greater"] == 1) == z3.UGT(port["a"], port["b"]),
         "input [{n}-1:0] a, b, output greater); assign greater = a > b;",
@@ -115,7 +137,9 @@ def _proof(name, size):
     assert ours.result.ok
     with tempfile.TemporaryDirectory() as folder:
         peers = {"Z3": _z3(name, size), "yosys with ABC": _yosys_with_abc(name, size, Path(folder))}
-    note = ", ".join(f"{peer} {'gave up' if run.gave_up else f'{run.seconds:.2f} s'}" for peer, run in peers.items())
+    note = f"by {ours.result.method}; " + ", ".join(
+        f"{peer} {'gave up' if run.gave_up else f'{run.seconds:.2f} s'}" for peer, run in peers.items()
+    )
     return Comparison(f"{name}, n={size}", ours, min(peers.values(), key=lambda run: run.seconds), note)
 
 
@@ -123,29 +147,28 @@ def adder_proofs():
     return (_proof(name, size) for name in ("ripple_adder", "constant_depth_adder") for size in WIDTHS)
 
 
-def other_proofs():
-    return (
-        _proof(name, size)
-        for name, size in [
-            ("comparator", 64),
-            ("comparator", 256),
-            ("alu", 32),
-            ("alu", 64),
-            ("alu", 16),
-            ("comparator", 48),
-        ]
-    )
+def comparator_proofs():
+    return (_proof("comparator", size) for size in (48, 64, 256))
+
+
+def alu_proofs():
+    """These need the solver; the groups above hash to their own claims."""
+    return (_proof("alu", size) for size in (16, 32, 64))
+
+
+def unlike_proofs():
+    """Networks that are built unlike their claims."""
+    sizes = {"kogge_stone_adder": (32, 128), "tree_multiplier": (24,), "popcount_tree": (48,), "sorting_network": (48,)}
+    return (_proof(name, size) for name in sizes for size in sizes[name])
 
 
 def equivalence():
     """Whole processes, from two BLIF files each."""
     for variant in sorted((SHARED / "data" / "blif").glob("*_*.blif")):
         original = variant.with_name(f"{variant.stem.partition('_')[0]}.blif")
-        with tempfile.TemporaryDirectory() as folder:
-            spec = Path(folder, "spec.yaml")
-            assert measured_process([PSPEC, "import", original, "-o", spec]).result[0] == 0
-            ours = measured_process([PSPEC, "verify", spec, "--against", variant, "--match", "position"])
+        ours = measured_process([PSPEC, "verify", original, "--against", variant, "--match", "position"])
         peer = measured_process([ABC, "-c", f"cec -n {original} {variant}"], limit=60)
         assert ours.result[0] in (0, 3) and "NOT EQUIVALENT" not in peer.result[1]
         peer = peer._replace(gave_up="are equivalent" not in peer.result[1])
-        yield Comparison(variant.stem, ours._replace(gave_up=ours.result[0] == 3), peer)
+        has_missed = original.stem in HARD_PAIRS and (ours.result[0] == 3 or ours.seconds > peer.seconds)
+        yield Comparison(variant.stem, ours._replace(gave_up=ours.result[0] == 3), peer, has_missed=has_missed)

@@ -132,9 +132,8 @@ def test_a_polynomial_that_explodes_stays_small(monkeypatch):
         return eliminate(self, polynomial, *rest)
 
     monkeypatch.setattr(rewriting.Rewriter, "_eliminate", measured)
-    spec = built.sorter(40)
-    del spec["expect"]
-    assert not outcome_of(spec | {"properties": ["y[19] + y[0] == y[0] + y[19] * y[30]"]}).is_decided
+    monkeypatch.setattr(rewriting.FastAdders, "add_sums", lambda *_: ())
+    assert not outcome_of(built.multiplier(16, adder="kogge_stone")).is_decided
     assert 500 < max(sizes) < 20_000
 
 
