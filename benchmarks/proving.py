@@ -147,13 +147,10 @@ def adder_proofs():
     return (_proof(name, size) for name in ("ripple_adder", "constant_depth_adder") for size in WIDTHS)
 
 
-def comparator_proofs():
-    return (_proof("comparator", size) for size in (48, 64, 256))
-
-
-def alu_proofs():
-    """These need the solver; the groups above hash to their own claims."""
-    return (_proof("alu", size) for size in (16, 32, 64))
+def other_proofs():
+    """Like the adders, the comparators hash to their own claims. The ALUs need the solver."""
+    sizes = {"comparator": (48, 64, 256), "alu": (16, 32, 64)}
+    return (_proof(name, size) for name in sizes for size in sizes[name])
 
 
 def unlike_proofs():

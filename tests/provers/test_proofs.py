@@ -9,7 +9,7 @@ import pytest
 import perceptron_spec as ps
 from perceptron_spec.circuit import threshold, words
 from perceptron_spec.circuit.graph import Graph
-from perceptron_spec.provers.sat.decide import decide_job
+from perceptron_spec.provers.sat.decide import decide
 from perceptron_spec.provers.sat.sweeping import swept
 from tests.command import pspec
 from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_spec, with_table
@@ -28,7 +28,11 @@ def solver_in_this_process(monkeypatch):
         has_ended = False
 
         def __init__(self, function, job):
-            self.answers, self.close = lambda _: decide_job(*job), lambda: None
+            self.job, self.close = job, lambda: None
+
+        def answers(self, seconds, pauses):
+            yield from decide(*self.job)
+            self.has_ended = True
 
     monkeypatch.setattr("perceptron_spec.provers.sat.prover.SolverProcess", InThisProcess)
     only(monkeypatch, "sat.prover")
