@@ -1,8 +1,8 @@
 name: kogge_stone_adder
 description: >
-  Adds two n-bit numbers and a carry, in about log2 n layers of units that read three
-  signals. A span of columns generates a carry (g), or passes on any that comes in (p).
-  Each layer joins every span to the one below it, so the spans double.
+  Adds two n-bit numbers and a carry, in about log2 n layers of small units. A span of
+  columns generates a carry (g), or passes on any that comes in (p). Each layer joins every
+  span to the one below it, so the spans double.
 params:
   n: 8
   k: bit_length(n - 1)

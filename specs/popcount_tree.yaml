@@ -1,8 +1,8 @@
 name: popcount_tree
 description: >
-  Counts the ones among n bits with a tree of adders, so that no unit reads more than four
-  signals. Node j adds the counts of nodes 2j + 1 and 2j + 2, with bit j as its carry in.
-  It needs about 2n units, where `popcount` has log2 n that each read every bit.
+  Counts the ones among n bits with a tree of adders. Node j adds the counts of nodes
+  2j + 1 and 2j + 2, with bit j as its carry in. It has about 2n units of up to four
+  weights, where `popcount` has log2 n that each read every bit.
 params: {n: 7}
 inputs: x[n]
 units:

@@ -5,8 +5,8 @@ import pytest
 
 import perceptron_spec as ps
 from perceptron_spec.lint.findings import MOST_LOCATIONS
-from perceptron_spec.provers.sat import prover as sat
 from tests.needs import ROOT
+from tests.provers.alone import without_solvers
 
 
 def found(text, **options):
@@ -70,7 +70,7 @@ def test_a_constant_over_too_many_rows_to_try_is_proved():
 
 
 def test_without_a_solver_it_is_not_reported_as_constant_or_as_clean(monkeypatch):
-    monkeypatch.setattr(sat, "has_extra", lambda _: False)
+    without_solvers(monkeypatch)
     diagnostics = found(BOTH_WAYS)
     assert "constant-output" not in [each.code for each in diagnostics]
     left = next(each for each in diagnostics if "constant" in each.problem)
@@ -260,7 +260,7 @@ def test_a_large_multiplier_is_settled_whole():
 
 
 def test_the_inputs_of_a_deep_vote_are_settled_with_no_solver(monkeypatch):
-    monkeypatch.setattr(sat, "has_extra", lambda _: False)
+    without_solvers(monkeypatch)
     diagnostics = found("""inputs: x[301]
 units:
   copy[i]:
@@ -274,12 +274,12 @@ outputs: [y]""")
 
 
 def test_an_assume_that_only_a_solver_can_meet_asks_for_the_solver(monkeypatch):
-    monkeypatch.setattr(sat, "has_extra", lambda _: False)
+    without_solvers(monkeypatch)
     diagnostics = found("""inputs: x[60]
 units:
   y: {from: x, weights: 1, bias: -10.5}
 outputs: [y]
-assume: x % 2**40 == 123456789012""")
+assume: 12345 * x % 2**40 == 123456789012""")
     assert {each.code for each in diagnostics} == {"unfinished-check"}
     assert all("[prove]" in each.remedy for each in diagnostics)
 

@@ -1,10 +1,12 @@
 """Running chosen provers with no help from the rest, and asking Z3 the same by an encoding of the tests' own."""
 
 from fractions import Fraction
+from importlib.util import find_spec
 
 import z3
 
 import perceptron_spec as ps
+from perceptron_spec.base import extras
 from perceptron_spec.base.deadline import time_limit
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.provers import registry
@@ -60,3 +62,8 @@ def supremum(term, constraints):
     objective = optimizer.maximize(term)
     assert optimizer.check() == z3.sat
     return Fraction(objective.upper_values()[1].as_string())
+
+
+def without_solvers(monkeypatch):
+    """As on a plain install."""
+    monkeypatch.setattr(extras, "find_spec", lambda name: None if name in ("pysat", "oxidd", "z3") else find_spec(name))

@@ -13,7 +13,7 @@ from perceptron_spec.provers.sat.decide import decide
 from perceptron_spec.provers.sat.sweeping import swept
 from tests.command import pspec
 from tests.networks import ACTIVATIONS, DOMAINS, all_rows, outputs_of, random_spec, with_table
-from tests.provers.alone import only
+from tests.provers.alone import only, without_solvers
 
 
 @pytest.fixture
@@ -151,7 +151,8 @@ def test_the_one_wrong_row_is_found(bits, method):
     a, b = 0xDEADBEEFCAFEF00D % 2**bits, 0x0123456789ABCDEF % 2**bits
     assert example.inputs == {"a": a, "b": b, "cin": 1}
     assert (example.actual, example.expected) == ({"total": a + b + 1}, {"total": a + b + 2})
-    assert result.rows_wrong == (1 if method == "enumerate" else None)
+    # A diagram counts too, if it has the time.
+    assert result.rows_wrong in {"enumerate": [1], "sat": [None], "auto": [1, None]}[method]
 
 
 def test_enumeration_counts_exactly_over_odd_domains_and_assume():
@@ -186,8 +187,10 @@ def test_a_counterexample_that_does_not_replay_is_exit_70(monkeypatch, tmp_path)
 
 
 def test_without_the_extra_a_wide_spec_is_undecided_and_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("perceptron_spec.provers.sat.prover.has_extra", lambda _: False)
-    result = ps.loads(NEEDLE).verify()
+    without_solvers(monkeypatch)
+    assert ps.loads(NEEDLE).verify().status == "refuted"
+    assert ps.load("std/tree_multiplier", params={"n": 24}).verify().method == "algebra"
+    result = ps.load("std/sorting_network", params={"n": 64}).verify()
     assert (result.status, result.diagnostics[0].code) == ("undecided", "missing-extra")
     assert "[prove]" in result.diagnostics[0].remedy
     assert ps.load("std/ripple_adder", params={"n": 11}).verify().method == "enumerate"

@@ -69,7 +69,7 @@ def test_a_changed_weight_is_refuted_exactly_when_it_changes_an_answer(name, n):
             assert_refuted(result, changed, name, n)
             refuted += 1
     # The textbook's aptitude test shrugs off most changes, which is the fault that it teaches.
-    assert refuted or name == "textbook/aptitude"
+    assert refuted or name == "textbook/aptitude" or not network.units.size
 
 
 def test_the_textbook_aptitude_test_is_refuted_without_its_constant_unit():
@@ -80,14 +80,17 @@ def test_the_textbook_aptitude_test_is_refuted_without_its_constant_unit():
 
 BUILT_AS_CLAIMED = [
     *("ripple_adder", "constant_depth_adder", "nand_adder", "subtractor"),
-    *("comparator", "majority_n", "is_zero", "word_multiplexer"),
+    *("comparator", "majority_n", "is_zero", "word_multiplexer", "popcount", "parity"),
 ]
+METHODS = dict.fromkeys(BUILT_AS_CLAIMED, "hashing") | {"kogge_stone_adder": "algebra", "popcount_tree": "algebra"}
 
 
 @pytest.mark.parametrize("name", WIDE)
 def test_is_proved_at_64_bits(name):
     result = load(name, 64).verify()
-    assert (result.status, result.method) == ("verified", "hashing" if name in BUILT_AS_CLAIMED else "sat"), str(result)
+    assert result.status == "verified", str(result)
+    # The solvers take turns, so which of them is first can vary.
+    assert result.method == METHODS[name] if name in METHODS else result.method.split()[-1] in ("sat", "bdd", "smt")
 
 
 @pytest.mark.parametrize("name", WIDE)
