@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.expr.loops import Steps
-from perceptron_spec.expr.parse import parse_clauses
 from perceptron_spec.loader.dump import to_data
+from perceptron_spec.loader.entry_copies import entry_copies
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.interface import key_name, read_params
 from perceptron_spec.loader.unit_entries import unit_entry
@@ -62,21 +62,20 @@ class EditableSpec:
     def __init__(self, definition: Definition, prefix: str = "") -> None:
         self._definition, self._network, self._prefix = definition, definition.network, prefix
         self._data = to_data(definition)
-        self._copies = dict(self._read_copies())
+        self._copies = self._read_copies()
         self.units: dict[str, EditableUnit] = {}
         """By full name. One that is still to be learned has weights of 0."""
         for key, copies in self._copies.items():
             for copy in copies:
                 self.units |= copy.used.units if copy.used else dict(self._units_of(copy, self._data["units"][key]))
 
-    def _read_copies(self) -> Iterator[tuple[str, list[_Copy]]]:
+    def _read_copies(self) -> dict[str, list[_Copy]]:
         parts = (part for part in self._network.names.parts if part.kind != "argmax")
-        fields = Fields(Steps(), [])
-        fields.names.update({**self._network.names.scope, **self._definition.claims.params})
-        for key, entry in self._definition.document.entries("units"):
-            if isinstance(entry, Entries) and "argmax" not in entry.values:
-                passes = fields.binder.loop(parse_clauses(entry.text("for"))) if "for" in entry.values else [None]
-                yield key.text, [self._copy(next(parts), entry, fields) for _ in passes]
+        return entry_copies(
+            self._definition,
+            lambda entry: "argmax" not in entry.values,
+            lambda entry, fields: self._copy(next(parts), entry, fields),
+        )
 
     def _copy(self, part: Part, entry: Entries, fields: Fields) -> _Copy:
         signals = self._network.part_signals(part)

@@ -4,13 +4,9 @@ from collections.abc import Mapping
 
 from perceptron_spec.base.diagnostics import error
 from perceptron_spec.base.numbers import Number
-from perceptron_spec.claims.goal import Goal
 from perceptron_spec.model.definition import Definition
-from perceptron_spec.training.constraints import Constraints
-from perceptron_spec.training.dataset import rows_as_written
 from perceptron_spec.training.learned_entries import LearnedEntries
-from perceptron_spec.training.perceptron_rule import PerceptronRule, Step
-from perceptron_spec.training.surrogate_builder import affected_by
+from perceptron_spec.training.perceptron_rule import Step, rule_over
 
 
 def learners_of(definition: Definition) -> dict[str, bool]:
@@ -30,10 +26,7 @@ class RuleStepper:
         network = self.network = definition.network
         names = {signal: network.name(signal) for signal in network.unit_signals}
         learns_bias = {signal: learners[name] for signal, name in names.items() if name in learners}
-        goal, rule = Goal(network, definition.claims), None
-        if learns_bias:
-            constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
-            rule = PerceptronRule.if_applicable(constraints, learns_bias, rate)
+        rule = rule_over(definition, learns_bias, rate)
         if rule is None:
             problem = "it trains one layer of the spec's own threshold units, each an output with a target"
             raise error("not-one-layer", problem, "move the sliders instead", definition.key_location("units"))

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple, cast
 
 from perceptron_spec.base import limits
 from perceptron_spec.base.numbers import Number
-from perceptron_spec.expr.loops import Steps
-from perceptron_spec.expr.parse import parse_clauses
 from perceptron_spec.expr.values import Value, output_of
 from perceptron_spec.loader.dump import to_data
+from perceptron_spec.loader.entry_copies import entry_copies
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.document import Entries
@@ -32,7 +31,7 @@ class LearnedEntries:
 
     def __init__(self, definition: Definition) -> None:
         self._definition, self._network = definition, definition.network
-        self._copies = dict(self._read_copies())
+        self._copies = self._read_copies()
         self.learns_bias: dict[int, bool] = {
             signal: part.learns != "weights" or ONE in self._signals(sources)
             for copies in self._copies.values()
@@ -55,16 +54,14 @@ class LearnedEntries:
     def _signals(self, numbers: list[int]) -> list[int]:
         return cast(list[int], self._network.names.signal_of[numbers].tolist())
 
-    def _read_copies(self) -> Iterator[tuple[str, list[_EntryCopy]]]:
+    def _read_copies(self) -> dict[str, list[_EntryCopy]]:
         marked = [part for part in self._network.names.parts if part.learns]
         parts = iter(marked or (part for part in self._network.names.parts if part.kind in ("unit", "layer")))
-        fields = Fields(Steps(), [])
-        fields.names.update({**self._network.names.scope, **self._definition.claims.params})
-        for key, entry in self._definition.document.entries("units"):
-            assert isinstance(entry, Entries)
-            if entry.text("weights") == "learn" if marked else entry.values.keys().isdisjoint(("use", "argmax")):
-                passes = fields.binder.loop(parse_clauses(entry.text("for"))) if "for" in entry.values else [None]
-                yield key.text, [_read_copy(next(parts), entry, fields) for _ in passes]
+
+        def learns(entry: Entries) -> bool:
+            return entry.text("weights") == "learn" if marked else entry.values.keys().isdisjoint(("use", "argmax"))
+
+        return entry_copies(self._definition, learns, lambda entry, fields: _read_copy(next(parts), entry, fields))
 
     def document(self, learned: Mapping[int, Unit]) -> dict[str, Any]:
         """The spec with these units written in. Each copy of a repeated entry becomes an entry of its own."""

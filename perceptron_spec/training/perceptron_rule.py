@@ -224,20 +224,28 @@ class PerceptronRule:
         return {signal: self.unit(position) for position, signal in enumerate(self.signals)}
 
 
+def rule_over(
+    definition: Definition, learns_bias: dict[int, bool], rate: Number, most_epochs: int = DEFAULT_EPOCHS
+) -> PerceptronRule | None:
+    """The rule for these units, on the rows in their written order; None if they are not one layer with targets."""
+    if not learns_bias:
+        return None
+    goal = Goal(definition.network, definition.claims)
+    constraints = Constraints(goal, affected_by(definition.network, learns_bias), rows_as_written(goal))
+    return PerceptronRule.if_applicable(constraints, learns_bias, rate, most_epochs)
+
+
 def rule_for(
     definition: Definition, rate: Number = 1, keeps_bias: bool = False, most_epochs: int = DEFAULT_EPOCHS
 ) -> PerceptronRule:
     """The rule for the units marked `learn` or, if none is, for all. Raises a SpecError that says why it cannot run."""
     if rate <= 0:
         raise ValueError(f"the rate is {format_number(rate)}, but it must be above 0")
-    network = definition.network if definition.has_units else definition.runnable()
+    if not definition.has_units:
+        definition.runnable()  # Raises the error for a file of claims alone.
     learners = LearnedEntries(definition).learns_bias
     learns_bias = {signal: learns and not keeps_bias for signal, learns in learners.items()}
-    rule = None
-    if learns_bias:
-        goal = Goal(network, definition.claims)
-        constraints = Constraints(goal, affected_by(network, learns_bias), rows_as_written(goal))
-        rule = PerceptronRule.if_applicable(constraints, learns_bias, rate, most_epochs)
+    rule = rule_over(definition, learns_bias, rate, most_epochs)
     if rule is None:
         problem = "the perceptron rule trains one layer of threshold units, each an output with a target"
         remedy = "write 'weights: learn' in the units to train, and leave out --rule"
