@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from perceptron_spec.base.diagnostics import error
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.definition import Definition
+from perceptron_spec.training.infeasibility import hopeless_rows
 from perceptron_spec.training.learned_entries import LearnedEntries
 from perceptron_spec.training.perceptron_rule import Step, rule_over
 
@@ -33,7 +34,10 @@ class RuleStepper:
         self.rule, self.start = rule, rule.units()
         self.taken: list[Step] = []
         self._steps = rule.steps()
-        self._ahead = [next(self._steps)]
+        if (first := next(self._steps, None)) is None:
+            # The only wrong rows are those that no weights can get right.
+            raise error("impossible-claim", hopeless_rows(rule.constraints).text, "", definition.claims.location)
+        self._ahead = [first]
         """Steps that are worked out but not taken, the next one last. Only a run that is over has none."""
 
     @property

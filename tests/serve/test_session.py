@@ -135,3 +135,15 @@ def test_every_spec_of_the_library_is_drawn(name):
     parts = spec_parts(session, session.current())
     assert "<svg" in parts["network"]
     assert not [part for part in parts.values() if "pspec failed" in part]
+
+
+def test_the_rule_says_why_it_cannot_run_where_only_unreachable_targets_are_wrong(tmp_path):
+    text = """
+inputs: [a, b]
+units:
+  y: {weights: {a: 1, b: 1}, threshold: 1.5}
+outputs: [y]
+truth_table: [[0, 0, -1], [0, 1, -1], [1, 0, -1], [1, 1, 1]]
+"""
+    assert "step gives only 0 and 1; write 'activation: sign'" in opened(tmp_path, text).why_no_rule
+    assert opened(tmp_path, text.replace("1.5}", "1.5, activation: sign}")).why_no_rule == ""
