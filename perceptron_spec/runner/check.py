@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import Diagnostic, Location, Problem, SpecError, listing
+from perceptron_spec.base.extras import MissingExtra
 from perceptron_spec.base.file_kinds import FileKind, require_kind
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.interop.opening import open_spec
@@ -125,6 +126,8 @@ def guarded(path: str, timeout: float | None, work: Callable[[], _T]) -> _T | Re
         return undecided(path, *TIMED_OUT)
     except Undecided as doubt:
         return undecided(path, *doubt.obstacle)
+    except MissingExtra as missing:
+        return undecided(path, "missing-extra", str(missing), "")
     except MemoryError:
         return undecided(path, *OUT_OF_MEMORY)
     except Exception as bug:
