@@ -65,7 +65,7 @@ _OPTIONS = (
         type=click.Choice(get_args(Method)),
         default="auto",
         show_default=True,
-        help="Try every row, or prove by SAT; auto takes the cheaper way.",
+        help="Allow only enumeration, or only SAT; auto lets every method take turns.",
     ),
     click.option(
         "--timeout",

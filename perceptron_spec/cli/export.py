@@ -12,7 +12,7 @@ from perceptron_spec.loader.load import LoadOptions
 @click.argument("spec")
 @spec_options
 @encoding_option
-@click.option("-o", "--output", metavar="FILE", help="Write to this .onnx, .v, .blif, .dot or .py file.")
+@click.option("-o", "--output", metavar="FILE", help="Write to this .onnx, .v, .blif, .dot, .py or .smt2 file.")
 @force_option
 @click.option("--format", "style", type=click.Choice(FORMATS), help="[default: by the output's suffix]")
 @click.option("--inexact", is_flag=True, help="For ONNX and .py: round to floats where none is exact.")
