@@ -1,3 +1,7 @@
+import json
+import os
+import subprocess
+import sys
 from math import comb
 
 import pytest
@@ -76,3 +80,17 @@ def test_it_gives_up_at_its_limit_on_nodes(monkeypatch):
     monkeypatch.setattr(solve, "_NODE_LIMITS", (2**10, 2**13))
     assert solved(built.sorter(12))
     assert solved(built.sorter(90)) is None
+
+
+def test_it_works_where_address_space_is_limited(tmp_path):
+    resource = pytest.importorskip("resource")
+    (tmp_path / "sorter.yaml").write_text(json.dumps(built.sorter(70)))
+    run = subprocess.run(
+        [sys.executable, "-m", "perceptron_spec", "verify", tmp_path / "sorter.yaml"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)),
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0
+    assert "by decision diagrams" in run.stdout
