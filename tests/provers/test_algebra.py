@@ -5,7 +5,7 @@ import pytest
 
 import perceptron_spec as ps
 from perceptron_spec.circuit.patterns import random_patterns
-from perceptron_spec.provers.algebra import rewriting
+from perceptron_spec.provers.algebra import expansion, rewriting
 from perceptron_spec.provers.algebra.signatures import ONES
 from perceptron_spec.provers.miter import Miter, MiterProver
 from tests.needs import shared
@@ -135,6 +135,25 @@ def test_a_polynomial_that_explodes_stays_small(monkeypatch):
     monkeypatch.setattr(rewriting.FastAdders, "add_sums", lambda *_: ())
     assert not outcome_of(built.multiplier(16, adder="kogge_stone")).is_decided
     assert 500 < max(sizes) < 20_000
+
+
+def test_many_large_products_are_not_all_multiplied_out(monkeypatch):
+    sizes, multiply = [], expansion._product
+
+    def measured(*arguments):
+        product = multiply(*arguments)
+        sizes.append(len(product))
+        return product
+
+    monkeypatch.setattr(expansion, "_product", measured)
+    monkeypatch.setattr(expansion, "_MOST_HELD", 2000)
+    circuit = Circuit(a=20, b=20)
+    spec = circuit.spec(None, y=circuit.any(*circuit.words[0]))
+    del spec["expect"]
+    outcome_of(
+        spec | {"properties": ["sum((sum(a) + i) * sum(b) for i in range(60)) == (60 * sum(a) + 1770) * sum(b)"]}
+    )
+    assert 0 < sum(sizes) < 5000
 
 
 SMALL = [

@@ -9,6 +9,8 @@ from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.provers.algebra.polynomial import MOST_TERMS, ONE, Monomial, Polynomial, TooManyTerms
 
 _Terms = dict[Monomial, int]
+_MOST_HELD = 4 * MOST_TERMS
+"""By all the parts together."""
 
 
 def expanded(
@@ -21,6 +23,7 @@ def expanded(
             needed[formula] = _operands(formula, bits)
             needed |= {operand: () for operand in needed[formula] if operand not in needed}
     terms: dict[Formula, _Terms] = {}
+    held = 0
     for formula in filter(needed.__contains__, ordered):
         check_deadline()
         operands = [terms[operand] for operand in needed[formula]]
@@ -32,6 +35,8 @@ def expanded(
             terms[formula] = _sum(formula.detail[0], operands, formula.detail[1])
         else:
             terms[formula] = _product(operands[0], operands[1], bits) if formula.op is Op.MUL else operands[0]
+        if (held := held + len(terms[formula])) > _MOST_HELD:
+            raise TooManyTerms
     polynomial = Polynomial(bits)
     for monomial, coefficient in terms[root].items():
         polynomial.add_product(monomial, coefficient)
