@@ -77,7 +77,7 @@ def test_each_dtype_is_exact_up_to_its_mantissa_and_no_further(weight, in_float3
         f"{{inputs: [a, b], units: {{y: {{weights: {{a: {weight}, b: 1}}, bias: -{weight}}}}}, outputs: y}}"
     )
     layered = Layered(spec.definition.network, spec.definition.network.output_signals)
-    assert (layered._single.rounds, layered._double.rounds) == (in_float32, in_float64)
+    assert (layered._single.rounds, layered.double.rounds) == (in_float32, in_float64)
     assert spec.compile()([[0, 0], [0, 1], [1, 0], [1, 1]]).ravel().tolist() == [0, 0, 0, 1]
 
 

@@ -1,19 +1,23 @@
 """The layered evaluator: float32 where that is exact, then float64, and Python integers for the rows left in doubt."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
-from perceptron_spec.engines.layered.floats import RELATIVE_ERROR, FloatLayers
-from perceptron_spec.engines.layered.integers import run_in_integers
+from perceptron_spec.engines.layered.error_bounds import RELATIVE_ERROR
+from perceptron_spec.engines.layered.floats import FloatLayers
+from perceptron_spec.engines.layered.integers import IntegerLayers
 from perceptron_spec.engines.layered.stages import Schedule
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import INT64_SAFE, Array, Scaled, multiplied
 from perceptron_spec.model.network import Network
 
 __all__ = ["RELATIVE_ERROR", "Layered", "exact_values"]
+
+_Attempt = Callable[[Rows, Array], Array]
+"""Fills in the outputs, and gives the indices of the rows on which they may be wrong."""
 
 
 class Layered:
@@ -27,15 +31,19 @@ class Layered:
         self._single = FloatLayers(self.schedule, self.signals, np.float32)
 
     @cached_property
-    def _double(self) -> FloatLayers:
+    def double(self) -> FloatLayers:
         return FloatLayers(self.schedule, self.signals, np.float64)
+
+    @cached_property
+    def _integers(self) -> IntegerLayers:
+        return IntegerLayers(self.schedule, self.signals)
 
     @property
     def cost(self) -> float:
         """Roughly the nanoseconds that `carried` takes for one row."""
         if not self._single.rounds:
             return self.schedule.cost
-        if self._double.gives_exact:
+        if self.double.gives_exact:
             return 2.5 * self.schedule.cost
         return 60.0 * sum(len(stage.weights) + 2 * len(stage.units) for stage in self.schedule.stages)
 
@@ -63,22 +71,23 @@ class Layered:
 
     def values(self, rows: Rows, out: Array) -> None:
         """Fill `out`, of shape (signals, rows). Floats get the signals' values, and integers what `carried` gives."""
-        self._settle(rows, out, self._precisions(may_round=out.dtype.kind == "f"))
+        self._settle(rows, out, self._attempts(may_round=out.dtype.kind == "f"))
 
-    def _precisions(self, may_round: bool) -> Iterator[FloatLayers]:
+    def _attempts(self, may_round: bool) -> Iterator[_Attempt]:
         if self._single.gives_exact:
-            yield self._single
-        if may_round or self._double.gives_exact:
-            yield self._double
+            yield self._single.run
+        if may_round or self.double.gives_exact:
+            yield self.double.run
+            yield partial(self.double.run, running_bound=True)
 
-    def _settle(self, rows: Rows, out: Array, precisions: Iterator[FloatLayers]) -> None:
-        """Each precision leaves the rows on which it may be wrong to the next."""
-        floats = next(precisions, None)
-        if floats is None:
-            run_in_integers(self.schedule, self.signals, rows, out)
-        elif len(in_doubt := floats.run(rows, out)):
+    def _settle(self, rows: Rows, out: Array, attempts: Iterator[_Attempt]) -> None:
+        """Each attempt leaves the rows on which it may be wrong to the next."""
+        attempt = next(attempts, None)
+        if attempt is None:
+            self._integers.run(rows, out)
+        elif len(in_doubt := attempt(rows, out)):
             redone = np.empty((len(out), len(in_doubt)), dtype=out.dtype)
-            self._settle(rows.take(in_doubt), redone, precisions)
+            self._settle(rows.take(in_doubt), redone, attempts)
             out[:, in_doubt] = redone
 
 

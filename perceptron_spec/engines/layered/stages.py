@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 
@@ -92,15 +93,19 @@ class Schedule:
         tile_bytes = max(_TILE_BYTES // self._widest // _VECTOR_BYTES, 1) * _VECTOR_BYTES
         return tile_bytes // np.dtype(dtype).itemsize
 
-    def chunks(self, total: int, dtype: type) -> Iterator[tuple[slice, Array]]:
-        """Runs of rows, each with the one buffer of shape (tiles, slots, rows) cut to its size."""
+    def buffer(self, tiles: int, rows: int, dtype: type) -> Array:
+        """With shape (tiles, slots, rows), and only the zeros and ones filled in."""
+        buffer: Array = np.empty((tiles, self.slot_count, rows), dtype=dtype)
+        buffer[:, 0], buffer[:, self.one_slots] = 0, 1
+        return buffer
+
+    def chunks(self, total: int, dtype: type, tiled_for: type | None = None) -> Iterator[tuple[slice, Array]]:
+        """Runs of rows, each with the one buffer cut to its size."""
         row_bytes = self.slot_count * np.dtype(dtype).itemsize
-        tile_rows = max(min(self.tile_rows(dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
+        tile_rows = max(min(self.tile_rows(tiled_for or dtype), total, _MOST_CHUNK_BYTES // row_bytes), 1)
         chunk_bytes = min(max(_CHUNK_BYTES, 2**17 * len(self.stages)), _MOST_CHUNK_BYTES)
         tiles = max(min(chunk_bytes // (row_bytes * tile_rows), total // tile_rows), 1)
-        buffer: Array = np.empty((tiles, self.slot_count, tile_rows), dtype=dtype)
-        buffer[:, 0], buffer[:, self.one_slots] = 0, 1
-        start = 0
+        buffer, start = self.buffer(tiles, tile_rows, dtype), 0
         while start < total:
             check_deadline()
             slots = buffer[: max((total - start) // tile_rows, 1), :, : total - start]
@@ -162,3 +167,29 @@ def groups(network: Network, signals: Sequence[int]) -> Iterator[tuple[Array, Ac
     bounds = [*np.flatnonzero(np.diff(keys[order], prepend=-1)).tolist(), len(order)]
     for start, stop in pairwise(bounds):
         yield needed[order[start:stop]] - network.first_unit, Activation(keys[order[start]] % len(Activation))
+
+
+def activate(activation: Activation, sums: Array, are_whole: bool) -> None:
+    """In place. A threshold fires above 0: the integer form sees to an exact tie, and a rounded one is in doubt."""
+    zero, one = sums.dtype.type(0), sums.dtype.type(1)
+    match activation:
+        case Activation.IDENTITY:
+            pass
+        case Activation.RELU:
+            # numpy is twice as quick against a tile of zeros as against one.
+            np.maximum(sums, _zeros(sums.shape[1:], sums.dtype), out=sums)
+        case Activation.STEP | Activation.STEP_GE | Activation.SIGN:
+            if are_whole:
+                sums.clip(zero, one, out=sums)
+            else:
+                np.greater(sums, zero, out=sums)
+            if activation is Activation.SIGN:
+                sums += sums
+                sums -= one
+        case _:
+            assert_never(activation)
+
+
+@lru_cache(maxsize=16)
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    return np.zeros(shape, dtype)
