@@ -27,7 +27,8 @@ class CompiledNetwork:
     def __init__(self, network: Network, name: str) -> None:
         self.network, self.name = network, name
         self.batches = Batches(network)
-        self._single_row: Callable[[Sequence[Any]], Array | None] = self._first_row
+        self._single_row: Callable[[Any], Array | None] = self._first_row
+        self._takes_arrays = False
         self._known_rows: dict[tuple[Any, ...], Array] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Network, str]]:
@@ -70,21 +71,30 @@ class CompiledNetwork:
         kind = type(inputs)
         if kind is list or kind is tuple:
             outputs = self._single_row(inputs)
+        elif kind is np.ndarray and inputs.ndim == 1:
+            outputs = self._single_row(inputs if self._takes_arrays else inputs.tolist())
+        elif kind is np.ndarray and inputs.shape[:-1] == (1,) and inputs.dtype.kind in "biuf":
+            outputs = self._single_row(inputs[0] if self._takes_arrays else inputs[0].tolist())
+            outputs = None if outputs is None else outputs[None].astype(self.batches.dtype, copy=False)
         else:
-            outputs = self._single_row(inputs.tolist()) if kind is np.ndarray and inputs.ndim == 1 else None
+            outputs = None
         return self._batch(inputs) if outputs is None else outputs
 
     def _first_row(self, row: Sequence[Any]) -> Array | None:
         """Chooses how single rows are run, once one is asked for."""
         if len(row) != len(self.network.input_names) or not isinstance(row[0], int | float | np.number):
             return None
+        from perceptron_spec.engines.accelerators.float_row import FloatRow
         from perceptron_spec.engines.accelerators.single_row import row_function
 
         rows = count_rows(self.network.inputs)
         if rows and rows <= _MOST_KNOWN_ROWS:
             self._single_row = self._known_row
+        elif in_integers := row_function(self.batches.layered.schedule):
+            self._single_row = in_integers
         else:
-            self._single_row = row_function(self.batches.layered.schedule) or (lambda _: None)
+            self._single_row = FloatRow.of(self.batches.layered.double, self.batches.dtype) or (lambda _: None)
+            self._takes_arrays = True
         return self._single_row(row)
 
     def _known_row(self, row: Sequence[Any]) -> Array | None:

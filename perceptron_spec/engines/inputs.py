@@ -169,7 +169,10 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
     for port in network.inputs:
         named = [name for name in port.elements if name in given]
         if port.shape and port.name in given and not named:
-            columns += _elements(port, given[port.name])
+            flat = _elements(port, given[port.name])
+            if len(network.inputs) == 1 and flat.dtype not in (np.float16, np.float32):
+                return flat.reshape(-1, port.width), flat.shape[:-1]
+            columns += [flat[..., index] for index in range(port.width)]
         elif len(named) == port.width and (not port.shape or port.name not in given):
             columns += [_lossless_array(given[name]) for name in named]
         elif port.shape and port.name in given:
@@ -184,8 +187,8 @@ def from_ports(network: Network, given: Mapping[str, Any]) -> tuple[Array, tuple
     return matrix.reshape(len(columns), -1).T, shape
 
 
-def _elements(port: Port, value: Any) -> list[Array]:
-    """A bus's value as a column for each element."""
+def _elements(port: Port, value: Any) -> Array:
+    """A bus's value, with its elements along the last axis."""
     array = _lossless_array(value)
     if port.is_word and (isinstance(value, str) or not _is_bits(port, value, array)):
         flat = _word_bits(port, array)
@@ -197,7 +200,7 @@ def _elements(port: Port, value: Any) -> list[Array]:
         flat = array
     else:
         raise InputError(f"{port.name} has shape {port.shape}, but its value has shape {array.shape}")
-    return [flat[..., index] for index in range(port.width)]
+    return flat
 
 
 def _read_texts(port: Port, texts: Sequence[str]) -> Scaled:
@@ -337,12 +340,12 @@ def _first_doubtful(carried: Array, domain: Domain) -> int:
     return len(carried) if within.all() else int(within.all(axis=1).argmin())
 
 
-def _within_real(values: Array, domain: Domain) -> Array:
+def _within_real(values: Array, domain: Domain) -> Any:
     """A real domain is an interval, so the least and the greatest value usually answer for all."""
-    finite: Array = np.isfinite(values)
+    if all(math.isfinite(end) and domain.holds(Fraction(end.item())) for end in (values.min(), values.max())):
+        return np.True_
+    finite = np.isfinite(values)
     if domain == REAL:
-        return finite
-    if finite.all() and all(domain.holds(Fraction(end.item())) for end in (values.min(), values.max())):
         return finite
     from perceptron_spec.tables.arrays import scaled_from_floats
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
-from perceptron_spec.engines.layered.stages import Schedule
+from perceptron_spec.engines.layered.stages import Schedule, tiled
 from perceptron_spec.engines.rounding import rounding_share
 from perceptron_spec.model.exact import Array, to_float
 
@@ -101,11 +101,12 @@ class ErrorBounds:
             matrices.append(magnitudes * (_SLACK * (1 + self._share)))
         return matrices
 
-    def input_spreads(self, slots: Array) -> Array:
+    def input_spreads(self, inputs: Array, slots: Array) -> Array:
         """A buffer like `slots`, filled in as far as the inputs."""
-        inputs, spreads = self._schedule.input_slots, np.empty_like(slots)
-        spreads[:, 0], spreads[:, self._schedule.one_slots] = 0, self._share
-        spreads[:, inputs] = abs(slots[:, inputs]) * (self._share + _INPUT_ROUNDINGS * self._rounding) + 2 * self._tiny
+        schedule, spreads = self._schedule, np.empty_like(slots)
+        spreads[:, 0], spreads[:, schedule.one_slots] = 0, self._share
+        sizes, share = abs(inputs.astype(self._dtype)), self._share + _INPUT_ROUNDINGS * self._rounding
+        spreads[:, schedule.input_slots] = tiled(sizes * share + 2 * self._tiny, slots)
         return spreads
 
     @np.errstate(over="ignore")

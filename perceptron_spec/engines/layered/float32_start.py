@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_spec.engines.layered.stages import Schedule, Stage, activate, tiled
+from perceptron_spec.engines.layered.stages import Schedule, Stage, activate
 from perceptron_spec.model.exact import Array
 
 _MANTISSA = 2**24
@@ -22,7 +22,7 @@ class _Step(NamedTuple):
 
 
 class Float32Start:
-    def __init__(self, schedule: Schedule, matrices: Sequence[Array], output_slots: Array) -> None:
+    def __init__(self, schedule: Schedule, matrices: Sequence[Array]) -> None:
         """`matrices` are those of the leading stages that are exact in float64."""
         self._schedule, network, form = schedule, schedule.network, schedule.network.integers
         self.steps: list[_Step] = []
@@ -40,23 +40,23 @@ class Float32Start:
             if limit < 1:
                 break
             self.steps.append(_Step(stage, matrix.astype(np.float32), limit, is_signed))
-        firsts = [each.reads.start if isinstance(each.reads, slice) else each.reads.min() for each in schedule.stages]
-        self._first_needed = np.minimum.accumulate([output_slots.min(initial=schedule.slot_count), *firsts[::-1]])[::-1]
-        """The lowest slot that is still read, once this many stages are done."""
 
     def run(self, inputs: Array, slots: Array) -> int:
         """Leaves in `slots` what the remaining stages and the outputs read. Gives the number of stages done."""
         schedule, narrow = self._schedule, self._schedule.buffer(slots.shape[0], slots.shape[2], np.float32)
-        narrow[:, schedule.input_slots] = tiled(inputs, narrow)
-        done, stop = 0, schedule.input_slots.stop
+        done = 0
         for stage, matrix, limit, is_signed in self.steps:
             if limit < math.inf:
-                sources = narrow[:, stage.reads]
-                if sources.max() > limit or (is_signed and sources.min() < -limit):
+                sources = narrow[:, stage.reads] if done else inputs
+                if float(sources.max()) > limit or (is_signed and float(sources.min()) < -limit):
                     break
-            stage.multiply(matrix, narrow, narrow[:, stage.writes])
+            if done:
+                stage.multiply(matrix, narrow, narrow[:, stage.writes])
+            else:
+                schedule.first_sums(matrix, inputs, narrow)
             activate(stage.activation, narrow[:, stage.writes], are_whole=True)
-            done, stop = done + 1, stage.writes.stop
-        needed = slice(self._first_needed[done], stop)
-        slots[:, needed] = narrow[:, needed]
+            done += 1
+        if done:
+            needed = slice(schedule.first_needed[done], schedule.stages[done - 1].writes.stop)
+            slots[:, needed] = narrow[:, needed]
         return done

@@ -38,11 +38,14 @@ class FloatLayers:
             rounded_sums.append(rounded)
             if not stage.activation.is_threshold:
                 self.is_exact[stage.units + network.first_unit] = ~rounded
+        if schedule.reads_row_major:
+            self.matrices[0] = np.asfortranarray(self.matrices[0])
         self._stage_rounds = [bool(rounded.any()) for rounded in rounded_sums]
         self._inexact_inputs = np.flatnonzero(~self.is_exact[network.input_signals])
-        self.slots = schedule.slot_of[signals]
-        is_run = len(signals) and (np.diff(self.slots) == 1).all()
-        self._found = slice(self.slots[0], self.slots[-1] + 1) if is_run else self.slots
+        slots = schedule.slot_of[signals]
+        is_run = len(slots) and (np.diff(slots) == 1).all()
+        self.found = slice(int(slots[0]), int(slots[-1]) + 1) if is_run else slots
+        """The slots of the chosen signals."""
         scales = (form.scales[signal] if self.is_exact[signal] else 1 for signal in signals)
         self.scaled = [(index, scale) for index, scale in enumerate(scales) if scale != 1]
         """Each chosen signal whose slot holds a multiple of its value, and that multiple."""
@@ -61,7 +64,7 @@ class FloatLayers:
         if self.dtype is np.float32 or len(self._inexact_inputs):
             return None
         exact_stages = [*self._stage_rounds, True].index(True)
-        start = Float32Start(self.schedule, self.matrices[:exact_stages], self.slots)
+        start = Float32Start(self.schedule, self.matrices[:exact_stages])
         return start if start.steps else None
 
     def _matrix(self, stage: Stage, rounded: Array) -> Array:
@@ -100,16 +103,17 @@ class FloatLayers:
         (inputs, largest), bounds = self._float_inputs(rows), self.bounds
         if bounds and not largest < bounds.input_limit:
             return [np.ones(len(inputs), dtype=bool)]
-        done, flags = 0, []
-        if self._start and not running_bound:
-            done = self._start.run(inputs, slots)
-        else:
+        done, flags = self._start.run(inputs, slots) if self._start and not running_bound else 0, []
+        if not self.matrices:
             slots[:, self.schedule.input_slots] = tiled(inputs, slots)
         fixed = bounds.margins(largest) if bounds else None
-        spreads = bounds.input_spreads(slots) if bounds and running_bound else None
+        spreads = bounds.input_spreads(inputs, slots) if bounds and running_bound else None
         for index, stage in enumerate(self.schedule.stages[done:], done):
             sums, is_checked = slots[:, stage.writes], self.is_checked[index]
-            stage.multiply(self.matrices[index], slots, sums)
+            if index:
+                stage.multiply(self.matrices[index], slots, sums)
+            else:
+                self.schedule.first_sums(self.matrices[0], inputs, slots)
             if bounds and spreads is not None:
                 margins = bounds.running_margins(index, sums, spreads, is_checked)
             else:
@@ -117,7 +121,7 @@ class FloatLayers:
             if margins is not None:
                 flags.append((abs(sums) < margins).any(axis=1))
             activate(stage.activation, sums, are_whole=not self._stage_rounds[index])
-        found = slots[:, self._found]
+        found = slots[:, self.found]
         tiled(out.T, slots)[:] = found.astype(np.int64) if out.dtype == object else found
         if out.dtype.kind == "f":
             self.divide_by_scales(out)

@@ -1,5 +1,6 @@
 """The layers in Python integers: slow, and never wrong."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,11 +9,11 @@ from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.engines.layered.stages import Schedule, Stage
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.activations import activated
-from perceptron_spec.model.exact import Array, quotients
+from perceptron_spec.model.exact import Array, integer_array, magnitude, quotients
 
 _PRODUCTS_AT_ONCE = 2**18
 _LIMB_BITS = 16
-_MOST_LIMBS = 64
+_MOST_LIMBS, _MOST_WEIGHT_LIMBS = 64, 2**24
 _FAN_INS_FOR_LIMBS = range(16, 2 ** (53 - 2 * _LIMB_BITS))
 """With fewer sources, multiplying Python integers is as quick. With more, a sum of limbs' products could round."""
 
@@ -64,14 +65,15 @@ class _Product:
         self.size = len(stage.weights)
         """About how many numbers it holds at once for each row."""
         is_dense = not stage.is_sparse and len(stage.weights) >= _FAN_INS_FOR_LIMBS.start * len(stage.units)
-        if is_dense and stage.shape[1] in _FAN_INS_FOR_LIMBS and (limbs := _limbs(self._weights)) is not None:
+        most = min(_MOST_LIMBS, _MOST_WEIGHT_LIMBS // math.prod(stage.shape))
+        if is_dense and stage.shape[1] in _FAN_INS_FOR_LIMBS and (limbs := _limbs(self._weights, most)) is not None:
             self._limbs = np.array([stage.matrix(limb, np.zeros(1), np.float64) for limb in limbs])
             self.size = 8 * sum(stage.shape)
 
     def sums(self, slots: Array) -> Array:
         stage, schedule = self._stage, self._schedule
         sums = np.repeat(self._biases * slots[schedule.one_slots[0], 0], slots.shape[1], axis=1)
-        if self._limbs is not None and (sources := _limbs(slots[stage.reads])) is not None:
+        if self._limbs is not None and (sources := _limbs(slots[stage.reads], _MOST_LIMBS)) is not None:
             totals = np.zeros((len(self._limbs) + len(sources) - 1, *sums.shape), dtype=np.int64)
             products = np.empty((len(sources), *sums.shape))
             for place, matrix in enumerate(self._limbs):
@@ -86,14 +88,17 @@ class _Product:
         return sums
 
 
-def _limbs(integers: Array) -> Array | None:
-    """Along a new first axis, lowest first, in two's complement. None if there would be too many."""
-    values = integers.ravel().tolist()
-    count = max(map(int.bit_length, values)) // _LIMB_BITS + 1
-    if count > _MOST_LIMBS:
+def _limbs(integers: Array, most: int) -> Array | None:
+    """Along a new first axis, lowest first, in two's complement. None if there would be more than `most`."""
+    flat = integer_array(integers.ravel())
+    count = magnitude(flat).bit_length() // _LIMB_BITS + 1
+    if count > most:
         return None
-    packed = b"".join([value.to_bytes(count * _LIMB_BITS // 8, "little", signed=True) for value in values])
-    unsigned = np.frombuffer(packed, "<u2").reshape(-1, count).T
+    if flat.dtype == object:
+        packed = b"".join([value.to_bytes(count * _LIMB_BITS // 8, "little", signed=True) for value in flat.tolist()])
+    else:
+        packed = flat.astype("<i8").tobytes()
+    unsigned = np.frombuffer(packed, "<u2").reshape(len(flat), -1).T[:count]
     limbs = unsigned.astype(np.float64, order="C")
     limbs[-1] = unsigned[-1].view("<i2")
     return limbs.reshape(count, *integers.shape)

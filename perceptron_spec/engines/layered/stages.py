@@ -1,9 +1,10 @@
 """The order of work for the layered evaluator: which units are computed together, and where each value is kept."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, assert_never
 
 import numpy as np
@@ -23,6 +24,9 @@ _ALWAYS_DENSE = 512
 _TILE_BYTES, _VECTOR_BYTES = 36 * 1024, 256
 _CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**23, 2**25
 """Past the second-level cache on purpose: with smaller chunks, threads lose more than that to the interpreter lock."""
+_ROW_MAJOR_INPUTS = range(48, 2000)
+"""For this many inputs, BLAS reads rows as they lie sooner than numpy transposes them."""
+_ROW_MAJOR_UNITS, _ROW_MAJOR_ROWS = 32, 32
 
 
 class Stage(NamedTuple):
@@ -74,7 +78,7 @@ class Schedule:
     """
 
     def __init__(self, network: Network, signals: Sequence[int]) -> None:
-        self.network = network
+        self.network, self._signals = network, signals
         inputs = len(network.input_names)
         self.input_slots = slice(1, 1 + inputs)
         self.slot_of = np.zeros(network.signal_count, dtype=np.intp)
@@ -87,6 +91,39 @@ class Schedule:
             self._add(units, activation)
         self.slot_count = self.one_slots[-1] + 1
         self._widest = max((stage.shape[1] for stage in self.stages if not stage.is_sparse), default=1)
+
+    @cached_property
+    def first_needed(self) -> list[int]:
+        """For each number of stages done, the lowest slot that a later stage reads or that is given out."""
+        firsts = [each.reads.start if isinstance(each.reads, slice) else int(each.reads.min()) for each in self.stages]
+        firsts.append(int(self.slot_of[list(self._signals)].min(initial=self.slot_count)))
+        return list(accumulate(reversed(firsts), min))[::-1]
+
+    @cached_property
+    def reads_row_major(self) -> bool:
+        """Whether the first stage can read the inputs where nothing else does. Its matrix should be column-major."""
+        stop = self.input_slots.stop
+        if stop - 1 not in _ROW_MAJOR_INPUTS or not self.stages or self.first_needed[1] < stop:
+            return False
+        return isinstance(reads := self.stages[0].reads, slice) and reads == slice(1, stop + 1)
+
+    def first_sums(self, matrix: Array, inputs: Array, slots: Array) -> None:
+        """From inputs of shape (rows, inputs), fill in the first stage's sums and any input that is needed again."""
+        (tiles, _, rows), (units, columns) = slots.shape, matrix.shape
+        out = slots[:, self.stages[0].writes]
+        if not (self.reads_row_major and inputs.flags.c_contiguous and rows % _ROW_MAJOR_ROWS == 0):
+            slots[:, self.input_slots] = tiled(inputs, slots)
+            self.stages[0].multiply(matrix, slots, out)
+            return
+        sources = np.empty((len(inputs), columns), dtype=slots.dtype)
+        sources[:, :-1], sources[:, -1] = inputs, 1
+        most_rows = _ONE_THREAD_PRODUCT // (columns * min(units, _ROW_MAJOR_UNITS))
+        block = math.gcd(rows, 1 << most_rows.bit_length() - 1)
+        sources = sources.reshape(tiles, -1, block, columns).swapaxes(2, 3)
+        blocks = out.reshape(tiles, units, -1, block).swapaxes(1, 2)
+        for start in range(0, units, _ROW_MAJOR_UNITS):
+            some = slice(start, start + _ROW_MAJOR_UNITS)
+            np.matmul(matrix[some], sources, out=blocks[:, :, some])
 
     def tile_rows(self, dtype: type) -> int:
         """BLAS goes over a tile's sources again for every few units, so they should fit the first-level cache."""
@@ -170,22 +207,26 @@ def groups(network: Network, signals: Sequence[int]) -> Iterator[tuple[Array, Ac
 
 
 def activate(activation: Activation, sums: Array, are_whole: bool) -> None:
-    """In place. A threshold fires above 0: the integer form sees to an exact tie, and a rounded one is in doubt."""
-    zero, one = sums.dtype.type(0), sums.dtype.type(1)
+    """In place, on sums of shape (tiles, units, rows)."""
+    for call in activation_calls(activation, sums, sums.shape[1:], are_whole):
+        call()
+
+
+def activation_calls(
+    activation: Activation, sums: Array, tile: tuple[int, ...], are_whole: bool
+) -> list[Callable[[], Any]]:
+    """A threshold fires above 0: the integer form sees to an exact tie, and a rounded one is in doubt."""
+    zero, one = np.array(0, sums.dtype), np.array(1, sums.dtype)
     match activation:
         case Activation.IDENTITY:
-            pass
+            return []
         case Activation.RELU:
             # numpy is twice as quick against a tile of zeros as against one.
-            np.maximum(sums, _zeros(sums.shape[1:], sums.dtype), out=sums)
+            return [partial(np.maximum, sums, _zeros(tile, sums.dtype), out=sums)]
         case Activation.STEP | Activation.STEP_GE | Activation.SIGN:
-            if are_whole:
-                sums.clip(zero, one, out=sums)
-            else:
-                np.greater(sums, zero, out=sums)
-            if activation is Activation.SIGN:
-                sums += sums
-                sums -= one
+            step = partial(sums.clip, zero, one, sums) if are_whole else partial(np.greater, sums, zero, sums)
+            to_sign = [partial(np.add, sums, sums, sums), partial(np.subtract, sums, one, sums)]
+            return [step, *to_sign] if activation is Activation.SIGN else [step]
         case _:
             assert_never(activation)
 
