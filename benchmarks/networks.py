@@ -24,6 +24,15 @@ def dense(sizes, hidden="step", last="step", weights="integers", seed=0):
     return {"inputs": f"x[{sizes[0]}]", "units": units, "outputs": {"y": source}}, layers
 
 
+def dense_on(domain, sizes, last, weights, rows):
+    """A network with ReLU hidden layers, and random rows for it: float32 for `real` and `binary`, uint8 for `bytes`."""
+    spec = dense(sizes, "relu", last, weights)[0] | {"domain": "range(256)" if domain == "bytes" else domain}
+    chance, shape = np.random.default_rng(2), (rows, sizes[0])
+    if domain == "bytes":
+        return ps.from_dict(spec), chance.integers(0, 256, shape, dtype=np.uint8)
+    return ps.from_dict(spec), chance.random(shape, dtype=np.float32) if domain == "real" else bits(*shape)
+
+
 def plain_numpy(layers, inputs):
     """The textbook's float64 evaluation."""
     values = inputs.astype(np.float64)

@@ -1,4 +1,4 @@
-"""One row, batches and enumeration, beside onnxruntime."""
+"""One row, batches and enumeration, beside onnxruntime and compiled C. Both sides of a batch get the same array."""
 
 import tempfile
 from functools import partial
@@ -7,13 +7,32 @@ from pathlib import Path
 import numpy as np
 
 import perceptron_spec as ps
-from benchmarks import runtime
+from benchmarks import bit_parallel_c, runtime
 from benchmarks.measure import Comparison, measured
-from benchmarks.networks import bits, dense, library, plain_numpy
+from benchmarks.networks import bits, dense, dense_on, library, plain_numpy
+from perceptron_spec.api.compiled import CompiledNetwork
 
 ROWS = 1_000_000
+DEEP = (5, 50, 50, 50, 50, 50, 50, 5)
+"""The shape of the ACAS Xu networks."""
 SAME_IN_FLOAT32 = 0.999
 """The peer rounds, so on decimal weights it gets a few ties wrong."""
+BATCH_CIRCUITS = [
+    ("ripple_adder", 32),
+    ("multiplier", 8),
+    ("alu", 16),
+    ("nand_adder", 12),
+    ("barrel_shifter", 20),
+    ("subtractor", 48),
+    ("constant_depth_adder", 24),
+]
+ENUMERATED_CIRCUITS = [
+    ("ripple_adder", 12),
+    ("multiplier", 13),
+    ("alu", 11),
+    ("nand_adder", 14),
+    ("barrel_shifter", 20),
+]
 
 
 def one_row():
@@ -27,56 +46,92 @@ def one_row():
         "20-bit shifter": library("barrel_shifter", 20),
         "16-24-8-2 step": ps.from_dict(dense((16, 24, 8, 2))[0]),
     }
-    return _rows_one_by_one(cases)
-
-
-def one_relu_row():
-    """Too many rows to remember, and sums that cannot be packed: the general path, at its least efficient."""
-    return _rows_one_by_one({"24-64-32-1 ReLU": ps.from_dict(dense((24, 64, 32, 1), "relu")[0])})
-
-
-def _rows_one_by_one(cases):
     for case, spec in cases.items():
         net = spec.compile()
         matrix = bits(2000, len(net.inputs))
-        lists, arrays = matrix.astype(int).tolist(), [{"x": row[None]} for row in matrix]
-        ours = measured(lambda net=net, lists=lists: [net(row) for row in lists])
-        peers = []
-        for clipped in (False, True):
-            session, order = runtime.session_of(net, 1, clipped)
-            peers.append(measured(lambda run=session.run, arrays=arrays: [run(None, row) for row in arrays]))
-        peer = min(peers, key=lambda run: run.seconds)
-        assert np.array_equal(ours.result, np.array(peer.result)[:, 0, 0, order])
-        yield Comparison(case, *(side._replace(seconds=side.seconds / len(lists)) for side in (ours, peer)))
+        yield _one_by_one(case, net, matrix.astype(int).tolist(), _peer_one_by_one(net, matrix))
+
+
+def one_relu_row():
+    """The peer always gets an array, ready made."""
+    for domain, sizes, last, weights in [
+        ("binary", (24, 64, 32, 1), "step", "integers"),
+        ("binary", (30, 50, 50, 4), "step", "trained"),
+        ("real", (20, 64, 32, 3), "identity", "trained"),
+        ("real", (8, 16, 16, 2), "relu", "trained"),
+        ("real", (64, 128, 64, 10), "step", "trained"),
+        ("real", (784, 128, 10), "identity", "trained"),
+        ("real", DEEP, "identity", "trained"),
+    ]:
+        spec, matrix = dense_on(domain, sizes, last, weights, 1000)
+        net, case = spec.compile(), f"{_shape(sizes)}, {weights}, {domain} to {last}"
+        peer = _peer_one_by_one(net, matrix)
+        yield _one_by_one(f"{case}, arrays", net, list(matrix), peer)
+        yield _one_by_one(f"{case}, lists", net, (matrix if domain == "real" else matrix.astype(int)).tolist(), peer)
+
+
+def one_exact_row():
+    """`evaluate` reads inputs by name and gives Fractions, which the peer does not."""
+    for sizes, last in [((20, 64, 32, 1), "step"), ((20, 64, 32, 3), "identity"), ((784, 128, 10), "identity")]:
+        spec, matrix = dense_on("real", sizes, last, "trained", 200)
+        net = spec.compile()
+
+        def exact(row, net=net, width=sizes[-1]):
+            outputs = net.evaluate(x=row)["y"]
+            return outputs if isinstance(outputs, list) else [outputs >> bit & 1 for bit in range(width)]
+
+        yield _one_by_one(f"{_shape(sizes)}, real to {last}", exact, matrix.tolist(), _peer_one_by_one(net, matrix))
+
+
+def _peer_one_by_one(net, matrix):
+    feeds, runs = [{"x": row[None]} for row in matrix], []
+    for clipped in (False, True):
+        session, order = runtime.session_of(net, 1, clipped, matrix.dtype)
+        run = measured(lambda run=session.run: [run(None, feed) for feed in feeds])
+        runs.append(run._replace(result=np.array(run.result)[:, 0, 0, order]))
+    return min(runs, key=lambda run: run.seconds)
+
+
+def _one_by_one(case, run, rows, peer):
+    ours = measured(lambda: [run(row) for row in rows], within=1)
+    assert _agreement(np.array(ours.result, dtype=float), peer.result) == 1
+    return Comparison(case, *(side._replace(seconds=side.seconds / len(rows)) for side in (ours, peer)))
+
+
+def _agreement(ours, peers):
+    """The share of rows that are the same, but for the rounding of float32."""
+    return np.isclose(ours, peers, rtol=1e-3, atol=1e-4 * max(float(peers.max()), 1)).all(axis=1).mean()
 
 
 def _batch(case, spec, inputs, least_agreement=1.0):
-    """Both sides are given the same float32 array."""
-    net = spec.compile()
-    ours = measured(lambda: net(inputs))
-    peer = runtime.best_run(net, inputs)
-    assert np.isclose(ours.result, peer.result, rtol=1e-3, atol=1e-4).all(axis=1).mean() >= least_agreement
+    ours = measured(partial(spec.compile(), inputs), within=1)
+    peer = runtime.best_run(spec.compile(), inputs)
+    assert _agreement(ours.result, peer.result) >= least_agreement
     return Comparison(case, ours, peer, f"{len(inputs) / ours.seconds / 1e6:.1f} M rows/s")
 
 
-def gate_batches():
-    for name, size in [
-        ("ripple_adder", 32),
-        ("multiplier", 8),
-        ("alu", 16),
-        ("nand_adder", 12),
-        ("barrel_shifter", 20),
-        ("subtractor", 48),
-        ("constant_depth_adder", 24),
-    ]:
-        # Each side gets the bits in its own type. From float32, reading the input is most of pspec's time.
+def _gate_cases():
+    for name, size in BATCH_CIRCUITS:
         spec = library(name, size)
-        net, inputs = spec.compile(), bits(ROWS, len(spec.compile().inputs), np.int8)
-        ours = measured(partial(net, inputs))
-        from_floats = _batch(f"{name}, n={size}", spec, inputs.astype(np.float32))
-        assert np.array_equal(ours.result, from_floats.peer.result)
-        note = f"{ROWS / ours.seconds / 1e6:.0f} M rows/s; ratio {from_floats.ratio:.1f} from float32"
-        yield from_floats._replace(ours=ours, note=note)
+        for dtype in ("int8", "float32"):
+            yield f"{name}, n={size}, {dtype}", spec, bits(ROWS, len(spec.compile().inputs), dtype)
+
+
+def gate_batches():
+    for case, spec, inputs in _gate_cases():
+        yield _batch(case, spec, inputs)
+
+
+def gate_batches_in_c():
+    """With compiling, pspec's time is that of `compile` and a first call, and the peer's includes the C compiler."""
+    for case, spec, inputs in _gate_cases():
+        first = measured(lambda spec=spec, inputs=inputs: CompiledNetwork(spec.definition.network, "")(inputs), runs=3)
+        ours = measured(partial(spec.compile(), inputs), within=0.5)
+        compiling, run = bit_parallel_c.batch(spec.definition.network, inputs.dtype)
+        peer = measured(partial(run, inputs), within=0.5)
+        assert np.array_equal(ours.result, peer.result)
+        yield Comparison(case, ours, peer)
+        yield Comparison(f"{case}, with compiling", first, peer._replace(seconds=peer.seconds + compiling))
 
 
 def _shape(sizes):
@@ -95,25 +150,43 @@ def step_batches():
         yield _batch(_shape(sizes), ps.from_dict(dense(sizes)[0]), bits(ROWS // (1 + sizes[0] // 100), sizes[0]))
 
 
+def _dense_batches(domain, cases):
+    for sizes, last, weights in cases:
+        spec, inputs = dense_on(domain, sizes, last, weights, ROWS // (1 + sizes[0] // 100))
+        yield _batch(f"{_shape(sizes)}, {weights}, {last} outputs", spec, inputs, SAME_IN_FLOAT32)
+
+
 def relu_batches():
-    for sizes, weights in [
-        ((24, 64, 32, 1), "integers"),
-        ((64, 128, 64, 10), "integers"),
-        ((24, 64, 32, 1), "decimals"),
-        ((30, 50, 50, 4), "trained"),
-        ((48, 96, 48, 2), "decimals"),
-        ((16, 32, 32, 32, 1), "integers"),
-    ]:
-        spec = ps.from_dict(dense(sizes, "relu", weights=weights)[0])
-        yield _batch(f"{_shape(sizes)}, {weights}", spec, bits(ROWS, sizes[0]), SAME_IN_FLOAT32)
+    cases = [
+        ((24, 64, 32, 1), "step", "integers"),
+        ((64, 128, 64, 10), "step", "integers"),
+        ((24, 64, 32, 1), "step", "decimals"),
+        ((30, 50, 50, 4), "step", "trained"),
+        ((48, 96, 48, 2), "step", "decimals"),
+        ((16, 32, 32, 32, 1), "step", "integers"),
+        ((64, 128, 64, 10), "identity", "integers"),
+        ((24, 64, 32, 4), "relu", "integers"),
+    ]
+    return _dense_batches("binary", cases)
+
+
+def uint8_batches():
+    shapes = [(64, 32, 10), (64, 128, 64, 10), (784, 128, 10)]
+    return _dense_batches("bytes", [(sizes, last, "integers") for sizes in shapes for last in ("step", "identity")])
 
 
 def real_batches():
     """Trained weights on real inputs, where an exact answer needs an error bound."""
-    for sizes, last in [((20, 64, 32, 1), "step"), ((784, 128, 10), "step"), ((20, 64, 32, 3), "identity")]:
-        spec = ps.from_dict(dense(sizes, "relu", last, "trained")[0] | {"domain": "real"})
-        inputs = np.random.default_rng(2).random((ROWS // (1 + sizes[0] // 100), sizes[0]), dtype=np.float32)
-        yield _batch(f"{_shape(sizes)}, {last} outputs", spec, inputs, SAME_IN_FLOAT32)
+    cases = [
+        ((20, 64, 32, 1), "step"),
+        ((784, 128, 10), "step"),
+        ((20, 64, 32, 3), "identity"),
+        ((20, 64, 32, 3), "relu"),
+        ((64, 128, 64, 10), "relu"),
+        ((784, 128, 10), "identity"),
+        (DEEP, "identity"),
+    ]
+    return _dense_batches("real", [(sizes, last, "trained") for sizes, last in cases])
 
 
 def against_numpy():
@@ -129,10 +202,16 @@ def against_numpy():
         yield Comparison(f"24-64-32-1 step, {rows:,} rows", ours, peer)
 
 
-def _enumeration(case, load):
-    """pspec loads, and checks the claim on every row. The peer's time on a million rows is scaled up to as many."""
+def _enumerated(load):
+    """pspec loads, and checks the claim on every row."""
     ours = measured(lambda: load().verify(method="enumerate"), runs=3)
     assert ours.result.ok and ours.result.method == "enumerate"
+    return ours
+
+
+def _enumeration(case, load):
+    """The peer's time on a million rows is scaled up to as many."""
+    ours = _enumerated(load)
     net, total = load().compile(), ours.result.rows_total
     inputs = bits(ROWS, len(net.inputs))
     peer = runtime.best_run(net, inputs)
@@ -142,20 +221,30 @@ def _enumeration(case, load):
     )
 
 
-def gate_enumeration():
-    for name, size in [
-        ("ripple_adder", 12),
-        ("multiplier", 13),
-        ("alu", 11),
-        ("nand_adder", 14),
-        ("barrel_shifter", 20),
-    ]:
-        yield _enumeration(f"{name}, n={size}", lambda name=name, size=size: library(name, size))
+def _enumeration_cases():
+    for name, size in ENUMERATED_CIRCUITS:
+        yield f"{name}, n={size}", partial(library, name, size)
     # The library's multiplier has the very gates of `a * b`, so they are computed once. This one shares none.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "swapped.yaml")
         path.write_text(library("multiplier", 13).to_yaml().replace("product: a * b", "product: b * a"))
-        yield _enumeration("multiplier, n=13, claimed as b * a", lambda: ps.load(path))
+        yield "multiplier, n=13, claimed as b * a", partial(ps.load, path)
+
+
+def gate_enumeration():
+    for case, load in _enumeration_cases():
+        yield _enumeration(case, load)
+
+
+def gate_enumeration_in_c():
+    """The peer checks the claim too. It is handed the gates, while pspec's time includes loading and lowering."""
+    for case, load in _enumeration_cases():
+        ours = _enumerated(load)
+        compiling, run = bit_parallel_c.enumeration(load().definition)
+        peer = measured(run, within=0.5)
+        assert peer.result == (ours.result.rows_total, False)
+        yield Comparison(case, ours, peer)
+        yield Comparison(f"{case}, with compiling", ours, peer._replace(seconds=peer.seconds + compiling))
 
 
 def dense_enumeration():

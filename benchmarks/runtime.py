@@ -14,17 +14,16 @@ from benchmarks.measure import cores, measured
 BATCH_SIZES = (256, 1024, 4096, 16384)
 
 
-def model_of(net, clipped):
+def model_of(net, clipped, dtype):
     """Built here from `net.layers`, so that the peer's answer owes nothing to pspec's engines or its export.
 
     With `clipped`, a step over 0/1 signals is scaled to integers and clipped, which is one node and often quicker.
+    Inputs of another `dtype` than float32 are cast by the model's first node.
     """
     nodes, constants = (
         [],
         [numpy_helper.from_array(np.float32(value), name) for value, name in enumerate(["zero", "one"])],
     )
-    homes = {name: ("x", place) for place, name in enumerate(net.inputs)}
-    widths = {"x": len(net.inputs)}
 
     def constant(array):
         constants.append(numpy_helper.from_array(array, f"c{len(constants)}"))
@@ -49,6 +48,9 @@ def model_of(net, clipped):
             n for held in by_home.values() for n in held
         ]
 
+    floats = "x" if dtype == np.float32 else node("Cast", ["x"], to=TensorProto.FLOAT)
+    homes = {name: (floats, place) for place, name in enumerate(net.inputs)}
+    widths = {floats: len(net.inputs)}
     clipped &= all(layer.activation == "step" for layer in net.layers) and not net.network.integers.real.any()
     for layer in net.layers:
         tensor, order = columns(layer.sources)
@@ -67,7 +69,9 @@ def model_of(net, clipped):
         homes |= {name: (tensor, place) for place, name in enumerate(layer.names)}
     wanted = [net.network.name(signal) for signal in net.network.output_signals]
     tensor, order = columns(set(wanted))
-    inputs = [helper.make_tensor_value_info("x", TensorProto.FLOAT, [None, len(net.inputs)])]
+    inputs = [
+        helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), [None, len(net.inputs)])
+    ]
     graph = helper.make_graph(
         nodes, "peer", inputs, [helper.make_tensor_value_info(tensor, TensorProto.FLOAT, None)], constants
     )
@@ -76,9 +80,9 @@ def model_of(net, clipped):
     ]
 
 
-def session_of(net, threads, clipped):
+def session_of(net, threads, clipped, dtype):
     """A session, and the order that puts its columns right. The peer is spared that reordering."""
-    model, order = model_of(net, clipped)
+    model, order = model_of(net, clipped, dtype)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     return onnxruntime.InferenceSession(model.SerializeToString(), options), order
@@ -94,12 +98,12 @@ def best_run(net, inputs):
     trials = []
     with ThreadPoolExecutor(cores()) as threads:
         for pooled, clipped in product((False, True), repeat=2):
-            session, _ = session_of(net, 1 if pooled else cores(), clipped)
+            session, _ = session_of(net, 1 if pooled else cores(), clipped, inputs.dtype)
             for size in BATCH_SIZES:
                 trial = partial(run, session, threads if pooled else None, size, inputs[: 4 * BATCH_SIZES[-1]])
                 trials.append((measured(trial, runs=3, within=0.1).seconds, size, pooled, clipped))
             del session, trial
         _, size, pooled, clipped = min(trials)
-        session, order = session_of(net, 1 if pooled else cores(), clipped)
-        best = measured(partial(run, session, threads if pooled else None, size, inputs))
+        session, order = session_of(net, 1 if pooled else cores(), clipped, inputs.dtype)
+        best = measured(partial(run, session, threads if pooled else None, size, inputs), within=1)
     return best._replace(result=np.concatenate(best.result)[:, order])

@@ -336,16 +336,20 @@ def _first_doubtful(carried: Array, domain: Domain) -> int:
     """The first row that is not plainly within the domain, or else the number of rows."""
     if not carried.size or (domain == REAL and carried.dtype.kind != "f"):
         return len(carried)
+    if carried.dtype.kind in "iu" and carried.itemsize < 8:
+        limits = np.iinfo(carried.dtype)
+        if domain.covers(Domain(range(limits.min, limits.max + 1))):
+            return len(carried)
     within = _within_real(carried, domain) if domain.is_real else _within_finite(carried, domain)
     return len(carried) if within.all() else int(within.all(axis=1).argmin())
 
 
-def _within_real(values: Array, domain: Domain) -> Any:
+def _within_real(values: Array, domain: Domain) -> Array:
     """A real domain is an interval, so the least and the greatest value usually answer for all."""
-    if all(math.isfinite(end) and domain.holds(Fraction(end.item())) for end in (values.min(), values.max())):
-        return np.True_
-    finite = np.isfinite(values)
+    finite: Array = np.isfinite(values)
     if domain == REAL:
+        return finite
+    if finite.all() and all(domain.holds(Fraction(end.item())) for end in (values.min(), values.max())):
         return finite
     from perceptron_spec.tables.arrays import scaled_from_floats
 

@@ -37,7 +37,7 @@ class BitEnumeration:
     def __init__(self, graph: Graph, counted: Sequence[int], also_computed: Sequence[int], examples: int) -> None:
         self._counted, self._examples = counted, examples
         roots = [*counted, *also_computed]
-        by_reach = _by_reach(graph, roots)
+        by_reach = inputs_by_reach(graph, roots)
         for inner_bits in range(min(_CHUNK_BITS, graph.input_count), -1, -3):
             self._inner, self._outer = by_reach[:inner_bits], by_reach[inner_bits:][::-1]
             tiers = {index: len(self._outer) - rank for rank, index in enumerate(self._outer)}
@@ -113,7 +113,7 @@ class _Machine:
         bit_program.run(self._calls[first:])
 
 
-def _by_reach(graph: Graph, roots: Sequence[int]) -> list[int]:
+def inputs_by_reach(graph: Graph, roots: Sequence[int]) -> list[int]:
     """The inputs, those that reach the most gates first."""
     supports = {0: 0} | {index + 1: 1 << index for index in range(graph.input_count)}
     for node in graph.cone(roots):

@@ -96,7 +96,7 @@ class FloatRow:
             self._floats.divide_by_scales(outputs[:, None])
         return outputs
 
-    def _load(self, row: Any, inputs: Array) -> float | None:
+    def _load(self, row: Any, inputs: Any) -> float | None:
         """Fill in `inputs`, and give the largest magnitude among them."""
         is_array = type(row) is np.ndarray
         kinds = {row.dtype.type} if is_array else set(map(type, row))

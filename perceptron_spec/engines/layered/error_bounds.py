@@ -105,8 +105,8 @@ class ErrorBounds:
         """A buffer like `slots`, filled in as far as the inputs."""
         schedule, spreads = self._schedule, np.empty_like(slots)
         spreads[:, 0], spreads[:, schedule.one_slots] = 0, self._share
-        sizes, share = abs(inputs.astype(self._dtype)), self._share + _INPUT_ROUNDINGS * self._rounding
-        spreads[:, schedule.input_slots] = tiled(sizes * share + 2 * self._tiny, slots)
+        share = self._share + _INPUT_ROUNDINGS * self._rounding
+        spreads[:, schedule.input_slots] = tiled(abs(inputs.astype(np.float64)) * share + 2 * self._tiny, slots)
         return spreads
 
     @np.errstate(over="ignore")

@@ -16,6 +16,8 @@ from perceptron_spec.model.network import Network
 
 __all__ = ["RELATIVE_ERROR", "Layered", "exact_values"]
 
+_LEAST_ROWS_TO_SAMPLE = 4096
+
 _Attempt = Callable[[Rows, Array], Array]
 """Fills in the outputs, and gives the indices of the rows on which they may be wrong."""
 
@@ -71,10 +73,12 @@ class Layered:
 
     def values(self, rows: Rows, out: Array) -> None:
         """Fill `out`, of shape (signals, rows). Floats get the signals' values, and integers what `carried` gives."""
-        self._settle(rows, out, self._attempts(may_round=out.dtype.kind == "f"))
+        self._settle(rows, out, self._attempts(rows, may_round=out.dtype.kind == "f"))
 
-    def _attempts(self, may_round: bool) -> Iterator[_Attempt]:
-        if self._single.gives_exact:
+    def _attempts(self, rows: Rows, may_round: bool) -> Iterator[_Attempt]:
+        # Float64 for the last few sums costs less than running the rows that float32 leaves in doubt again.
+        may_skip = self._single.rounds and len(rows.values) >= _LEAST_ROWS_TO_SAMPLE
+        if self._single.gives_exact and not (may_skip and self.double.is_mostly_float32(rows)):
             yield self._single.run
         if may_round or self.double.gives_exact:
             yield self.double.run

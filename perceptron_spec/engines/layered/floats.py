@@ -7,6 +7,7 @@ sum lies further from 0 than the bound on its error.
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from perceptron_spec.model.exact import Array, Scaled, quotients
 
 _MOST_IN_DOUBT = 0.5
 """Once a larger share of a chunk is in doubt, the rest of the rows go straight to the next attempt in floats."""
+_UFUNC_BUFFER = 1024
+"""numpy copies tiles that are smaller than its buffer, which doubles the time of a ReLU."""
+_SAMPLE_ROWS = 128
 
 
 class FloatLayers:
@@ -67,6 +71,15 @@ class FloatLayers:
         start = Float32Start(self.schedule, self.matrices[:exact_stages])
         return start if start.steps else None
 
+    def is_mostly_float32(self, rows: Rows) -> bool:
+        """Whether float32 is exact for nearly all the products, to judge by the first few rows."""
+        if self._start is None:
+            return False
+        inputs = rows.values[:_SAMPLE_ROWS]
+        done = self._start.run(inputs, self.schedule.buffer(1, len(inputs), self.dtype))
+        sizes = [matrix.size for matrix in self.matrices]
+        return sum(sizes[done:]) < 0.1 * sum(sizes)
+
     def _matrix(self, stage: Stage, rounded: Array) -> Array:
         network = self.schedule.network
         form = network.integers
@@ -86,8 +99,10 @@ class FloatLayers:
         with np.errstate(over="ignore"):
             return stage.matrix(weights, biases, self.dtype)
 
+    @np.errstate()  # On leaving, this also restores the buffer size.
     def run(self, rows: Rows, out: Array, running_bound: bool = False) -> Array:
         """Fill `out` as `Layered.values` does. Gives the indices of the rows that are in doubt."""
+        np.setbufsize(_UFUNC_BUFFER)
         total, in_doubt = len(rows.values), [np.zeros(0, dtype=np.intp)]
         for chunk, slots in self.schedule.chunks(total, self.dtype, np.float32 if self._start else None):
             flags = self._run_chunk(rows.take(chunk), slots, out[:, chunk], running_bound)
@@ -103,7 +118,8 @@ class FloatLayers:
         (inputs, largest), bounds = self._float_inputs(rows), self.bounds
         if bounds and not largest < bounds.input_limit:
             return [np.ones(len(inputs), dtype=bool)]
-        done, flags = self._start.run(inputs, slots) if self._start and not running_bound else 0, []
+        flags: list[Any] = []
+        done = self._start.run(inputs, slots) if self._start and not running_bound else 0
         if not self.matrices:
             slots[:, self.schedule.input_slots] = tiled(inputs, slots)
         fixed = bounds.margins(largest) if bounds else None

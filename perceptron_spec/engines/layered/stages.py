@@ -21,7 +21,7 @@ on a busy machine they wait for each other thirty times as long as they work, so
 _DENSE_ADVANTAGE = 24
 """How many times more weights BLAS multiplies than a gather does, in the same time."""
 _ALWAYS_DENSE = 512
-_TILE_BYTES, _VECTOR_BYTES = 36 * 1024, 256
+_TILE_BYTES, _VECTOR_BYTES, _CACHE_LINE_BYTES = 36 * 1024, 256, 64
 _CHUNK_BYTES, _MOST_CHUNK_BYTES = 2**23, 2**25
 """Past the second-level cache on purpose: with smaller chunks, threads lose more than that to the interpreter lock."""
 _ROW_MAJOR_INPUTS = range(48, 2000)
@@ -115,7 +115,7 @@ class Schedule:
             slots[:, self.input_slots] = tiled(inputs, slots)
             self.stages[0].multiply(matrix, slots, out)
             return
-        sources = np.empty((len(inputs), columns), dtype=slots.dtype)
+        sources: Array = np.empty((len(inputs), columns), dtype=slots.dtype)
         sources[:, :-1], sources[:, -1] = inputs, 1
         most_rows = _ONE_THREAD_PRODUCT // (columns * min(units, _ROW_MAJOR_UNITS))
         block = math.gcd(rows, 1 << most_rows.bit_length() - 1)
@@ -132,7 +132,10 @@ class Schedule:
 
     def buffer(self, tiles: int, rows: int, dtype: type) -> Array:
         """With shape (tiles, slots, rows), and only the zeros and ones filled in."""
-        buffer: Array = np.empty((tiles, self.slot_count, rows), dtype=dtype)
+        size = tiles * self.slot_count * rows * np.dtype(dtype).itemsize
+        memory = np.empty(size + _CACHE_LINE_BYTES, dtype=np.uint8)
+        aligned = memory[-memory.ctypes.data % _CACHE_LINE_BYTES :][:size]
+        buffer: Array = aligned.view(dtype).reshape(tiles, self.slot_count, rows)
         buffer[:, 0], buffer[:, self.one_slots] = 0, 1
         return buffer
 
