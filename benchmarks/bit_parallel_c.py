@@ -34,13 +34,13 @@ _BATCH = Template("""
 enum { N = $inputs, M = $outputs };
 
 static void block(const $type *restrict rows, uint8_t *restrict out) {
-    uint32_t folded[16 * N], unfolded[16 * M];
+    uint32_t folded[16 * N] = {0}, unfolded[16 * M];
     union { plane all; uint32_t lane[16]; } x[N], y[M];
-    for (int i = 0; i < 16 * N; i++) {
-        uint32_t word = 0;
-        #pragma GCC unroll 32
-        for (int bit = 0; bit < 32; bit++) word |= (uint32_t)(int32_t)rows[bit * 16 * N + i] << bit;
-        folded[i] = word;
+    for (int byte = 0; byte < 4; byte++) {
+        uint8_t bytes[16 * N] = {0};
+        for (int bit = 7; bit >= 0; bit--, rows += 16 * N)
+            for (int i = 0; i < 16 * N; i++) bytes[i] = bytes[i] + bytes[i] + (rows[i] != 0);
+        for (int i = 0; i < 16 * N; i++) folded[i] |= (uint32_t)bytes[i] << 8 * byte;
     }
     for (int i = 0; i < N; i++)
         for (int lane = 0; lane < 16; lane++) x[i].lane[lane] = folded[lane * N + i];
@@ -50,8 +50,8 @@ static void block(const $type *restrict rows, uint8_t *restrict out) {
     for (int byte = 0; byte < 4; byte++) {
         uint8_t bytes[16 * M];
         for (int i = 0; i < 16 * M; i++) bytes[i] = unfolded[i] >> 8 * byte;
-        for (int bit = 0; bit < 8; bit++)
-            for (int i = 0; i < 16 * M; i++) out[(8 * byte + bit) * 16 * M + i] = (bytes[i] & 1 << bit) != 0;
+        for (int bit = 7; bit >= 0; bit--, out += 16 * M)
+            for (int i = 0; i < 16 * M; i++) out[i] = (int8_t)bytes[i] < 0, bytes[i] += bytes[i];
     }
 }
 
