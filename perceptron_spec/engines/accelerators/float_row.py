@@ -10,6 +10,7 @@ import numpy as np
 
 from perceptron_spec.engines.layered.floats import FloatLayers
 from perceptron_spec.engines.layered.stages import activation_calls
+from perceptron_spec.engines.rows import Rows
 from perceptron_spec.model.exact import Array, rounded_to
 from perceptron_spec.model.ports import Domain
 
@@ -88,13 +89,18 @@ class FloatRow:
                 for call in calls:
                     call()
                 if sums is not None and not min(map(abs, sums.tolist())) >= multiple * largest + constant:
-                    return None
+                    return self._with_running_bound(inputs, slots)
             outputs: Array = slots[self._floats.found].astype(self._dtype)
         finally:
             self._idle.append(prepared)
         if self._floats.scaled:
             self._floats.divide_by_scales(outputs[:, None])
         return outputs
+
+    def _with_running_bound(self, inputs: Array, slots: Array) -> Array | None:
+        out = np.empty((len(self._floats.signals), 1), self._dtype)
+        flags = self._floats.run_chunk(Rows(inputs[None].copy()), slots[None, :, None], out, running_bound=True)
+        return None if any(flags) else out[:, 0]
 
     def _load(self, row: Any, inputs: Any) -> float | None:
         """Fill in `inputs`, and give the largest magnitude among them."""

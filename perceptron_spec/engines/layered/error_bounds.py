@@ -109,19 +109,21 @@ class ErrorBounds:
         spreads[:, schedule.input_slots] = tiled(abs(inputs.astype(np.float64)) * share + 2 * self._tiny, slots)
         return spreads
 
-    @np.errstate(over="ignore")
     def running_margins(self, index: int, sums: Array, spreads: Array, is_checked: bool) -> Array | None:
         """The margins of one stage's sums on each row, if it is checked. Fills in the stage's spreads."""
         stage = self._schedule.stages[index]
         errors = spreads[:, stage.writes]
         stage.multiply(self._spread_matrices[index], spreads, errors)
-        margins = errors * self._margin_factors[stage.writes] if is_checked else None
+        margins = None
+        if is_checked:
+            with np.errstate(over="ignore"):
+                margins = errors * self._margin_factors[stage.writes]
         if stage.activation.is_threshold:
             errors[:] = self._share
         elif stage.activation.least is None:
             errors += abs(sums) * self._share + self._tiny
         else:
-            # The true sum is at most this, so a ReLU is off by no more, and not at all where this is negative.
+            # The true sum is at most this, so where it is not positive the ReLU is exactly 0.
             highest = sums + errors
             errors += highest * self._share
             errors *= highest > 0

@@ -105,7 +105,7 @@ class FloatLayers:
         np.setbufsize(_UFUNC_BUFFER)
         total, in_doubt = len(rows.values), [np.zeros(0, dtype=np.intp)]
         for chunk, slots in self.schedule.chunks(total, self.dtype, np.float32 if self._start else None):
-            flags = self._run_chunk(rows.take(chunk), slots, out[:, chunk], running_bound)
+            flags = self.run_chunk(rows.take(chunk), slots, out[:, chunk], running_bound)
             if flags:
                 in_doubt.append(chunk.start + np.flatnonzero(np.logical_or.reduce(flags)))
                 if not running_bound and len(in_doubt[-1]) > _MOST_IN_DOUBT * (chunk.stop - chunk.start):
@@ -113,7 +113,7 @@ class FloatLayers:
                     break
         return np.concatenate(in_doubt)
 
-    def _run_chunk(self, rows: Rows, slots: Array, out: Array, running_bound: bool) -> list[Array]:
+    def run_chunk(self, rows: Rows, slots: Array, out: Array, running_bound: bool) -> list[Array]:
         """Gives a flag on each row for each cause of doubt."""
         (inputs, largest), bounds = self._float_inputs(rows), self.bounds
         if bounds and not largest < bounds.input_limit:
@@ -122,7 +122,7 @@ class FloatLayers:
         done = self._start.run(inputs, slots) if self._start and not running_bound else 0
         if not self.matrices:
             slots[:, self.schedule.input_slots] = tiled(inputs, slots)
-        fixed = bounds.margins(largest) if bounds else None
+        fixed = bounds.margins(largest) if bounds and not running_bound else None
         spreads = bounds.input_spreads(inputs, slots) if bounds and running_bound else None
         for index, stage in enumerate(self.schedule.stages[done:], done):
             sums, is_checked = slots[:, stage.writes], self.is_checked[index]
