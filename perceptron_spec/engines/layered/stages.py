@@ -219,21 +219,22 @@ def activation_calls(
     activation: Activation, sums: Array, tile: tuple[int, ...], are_whole: bool
 ) -> list[Callable[[], Any]]:
     """A threshold fires above 0: the integer form sees to an exact tie, and a rounded one is in doubt."""
-    zero, one = np.array(0, sums.dtype), np.array(1, sums.dtype)
+    zero, one = _filled(0, (), sums.dtype), _filled(1, (), sums.dtype)
     match activation:
         case Activation.IDENTITY:
             return []
         case Activation.RELU:
             # numpy is twice as quick against a tile of zeros as against one.
-            return [partial(np.maximum, sums, _zeros(tile, sums.dtype), out=sums)]
+            return [partial(np.maximum, sums, _filled(0, tile, sums.dtype), out=sums)]
         case Activation.STEP | Activation.STEP_GE | Activation.SIGN:
             step = partial(sums.clip, zero, one, sums) if are_whole else partial(np.greater, sums, zero, sums)
-            to_sign = [partial(np.add, sums, sums, sums), partial(np.subtract, sums, one, sums)]
-            return [step, *to_sign] if activation is Activation.SIGN else [step]
+            if activation is not Activation.SIGN:
+                return [step]
+            return [step, partial(np.add, sums, sums, sums), partial(np.subtract, sums, one, sums)]
         case _:
             assert_never(activation)
 
 
-@lru_cache(maxsize=16)
-def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    return np.zeros(shape, dtype)
+@lru_cache(maxsize=32)
+def _filled(value: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    return np.full(shape, value, dtype)
