@@ -71,7 +71,11 @@ def run_group(name):
         if row.has_missed:
             missed.append(row.case)
         memory = f"{max(row.ours.megabytes, 0):.0f} / {max(row.peer.megabytes, 0):.0f}"
-        ratio = "none" if row.ours.gave_up else f"{'> ' * row.peer.gave_up}{row.ratio:.{0 if row.ratio > 20 else 2}f}"
+        ratio = (
+            "none"
+            if row.ours.gave_up
+            else f"{'> ' * row.peer.gave_up}{row.ratio:.{0 if row.ratio > 20 else 2 if row.ratio > 0.05 else 3}f}"
+        )
         print(f"| {row.case} | {_time(row.ours)} | {_time(row.peer)} | {ratio} | {memory} | {row.note} |", flush=True)
     if missed:
         print(f"\nMISSED: {'; '.join(missed)}.", flush=True)

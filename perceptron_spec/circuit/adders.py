@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import product
 from typing import NamedTuple
 
+from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.cuts import cut_table, gates_by_cut
 from perceptron_spec.circuit.graph import FALSE, Graph
 from perceptron_spec.circuit.patterns import majority, variable_tables
@@ -23,6 +24,7 @@ def find_adders(graph: Graph, gates: Iterable[int]) -> list[Adder]:
     for cut, over in gates_by_cut(graph, gates, 3).items():
         if len(over) < 2 or len(cut) < 2:
             continue
+        check_deadline()
         known = dict(zip(cut, variable_tables(3), strict=False))
         parity, carries = _PARITY[len(cut)], _CARRIES[len(cut)]
         tables = [(2 * node, cut_table(graph, node, known) & 0xFF) for node in over]

@@ -84,6 +84,7 @@ class Lowering:
         digits = counter_digits(network, new)
         tables = {} if self._keeps_cubes else lookup_tables(network, (each for each in new if each not in digits))
         if tables:
+            # Only cubes are left out. A digit's count is read by the digit itself, or by the units that it reads.
             needed = set(wanted)
             for signal in filter(needed.__contains__, reversed(new)):
                 read = (

@@ -31,7 +31,7 @@ class MiterSolver(MiterProver):
         return Cost(self.miter.seconds_to_build)
 
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
-        """With no formula to decide, the call is only for counting."""
+        """With no formula to decide, the call is only for counting the rows of the query's one formula."""
         if not self.miter.build():
             return
         is_counting, formulas = not formulas, formulas or [0]
@@ -43,7 +43,8 @@ class MiterSolver(MiterProver):
             self.method = f"algebra and {self.solver}" if is_simplified else self.solver
             self._process = self.started(self._targets)
         # One that runs all the while leaves the waiting to another, which stops early when this has an answer.
-        end = time.monotonic() + (0 if self.runs_between_turns and self._others() and not is_counting else seconds)
+        leaves_waiting = self.runs_between_turns and self._others() and not is_counting
+        end = time.monotonic() + (0 if leaves_waiting else seconds)
         while True:
             wait = min(end - time.monotonic(), _LOOK_SECONDS)
             for position, message in self._process.answers(wait, pauses=not self.runs_between_turns):

@@ -66,14 +66,16 @@ class Conjectures:
         turns: Counter[int] = Counter()
         for literal in dict.fromkeys(word):
             signature = self._signatures[literal]
+            alike, read = self._alike.get(signature), self._read.get(signature, [])[turns[signature] :]
             if literal >> 1 in self._nodes:
                 found[literal] = literal
-            elif alike := self._alike.get(signature):
-                read = self._read.get(signature, [])[turns[signature] :]
-                found[literal] = alike[0] if is_earliest else read[0] if read else alike[-1 if alike[0] > TRUE else 0]
+            elif not alike:
+                return None
+            elif read and not is_earliest:
+                found[literal] = read[0]
                 turns[signature] += 1
             else:
-                return None
+                found[literal] = alike[0] if is_earliest or alike[0] <= TRUE else alike[-1]
         return [found[literal] for literal in word]
 
     def _equations_hold(self, formula: Formula) -> Iterator[Conjecture]:

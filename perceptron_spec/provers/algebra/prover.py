@@ -20,6 +20,8 @@ from perceptron_spec.provers.prover import Answer, Cost
 
 _MOST_FAILURES = 4
 _WITNESSES = 32
+_MOST_NODES = 1_000_000
+"""Each takes some 800 bytes here. A 256-bit multiplier and its claim have 800,000."""
 _TURNS_AT_ONCE = 4
 """It soon gives up where it will fail, so while it goes on it is the likeliest to succeed."""
 
@@ -39,6 +41,9 @@ class Algebra(MiterProver):
         if not self.miter.build():
             return
         if self._steps is None:
+            if len(self.miter.lowering.graph.lefts) > _MOST_NODES:
+                self._has_ended = True
+                return
             roots = {index: self.query.formulas[index] for index in formulas}
             self._steps = _Simplification(self.miter, roots).steps()
         yield from self._answers(self._steps, time.monotonic() + _TURNS_AT_ONCE * seconds)

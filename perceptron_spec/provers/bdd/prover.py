@@ -1,6 +1,7 @@
 """Decision diagrams, which suit symmetric and counting functions, and count the rows on which a formula is true."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -41,6 +42,11 @@ class DecisionDiagrams(MiterSolver):
     def _multiplies(self) -> bool:
         products = (formula.arguments for formula in in_order(self.query.formulas) if formula.op is Op.MUL)
         return any(all((each.high - each.low) >> _WIDEST_FACTOR for each in factors) for factors in products)
+
+    def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
+        """Running out of memory only ends this method, as running out of nodes does."""
+        with suppress(MemoryError):
+            yield from super().run(formulas, seconds)
 
     def started(self, targets: Sequence[int]) -> SolverProcess:
         return SolverProcess("perceptron_spec.provers.bdd.solve:solve", self.job(targets))
