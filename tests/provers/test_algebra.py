@@ -88,9 +88,12 @@ def test_the_high_half_of_a_product_is_proved_from_the_units_that_nothing_reads(
     assert is_proved(spec | {"outputs": {"p": spec["outputs"]["p"][20:]}, "expect": {"p": "(a * b) >> 20"}})
 
 
-def test_two_multipliers_are_proved_equal(tmp_path):
+@pytest.mark.parametrize(
+    "other", [built.multiplier(20, tree="counters", cell="nand"), built.multiplier(20, tree="array")]
+)
+def test_two_multipliers_are_proved_equal(other, tmp_path):
     (tmp_path / "reference.yaml").write_text(json.dumps(multiplier_claiming(20)))
-    (tmp_path / "other.yaml").write_text(json.dumps(built.multiplier(20, tree="counters", cell="nand")))
+    (tmp_path / "other.yaml").write_text(json.dumps(other))
     result = ps.load(tmp_path / "other.yaml").verify(against=tmp_path / "reference.yaml")
     assert (result.status, result.method) == ("verified", "algebra")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.words import Linear
 from perceptron_spec.model.formula import Formula, Op, in_order
-from perceptron_spec.provers.algebra.polynomial import MOST_TERMS, ONE, Monomial, Polynomial, TooManyTerms
+from perceptron_spec.provers.algebra.polynomial import MOST_TERMS, ONE, Monomial, Polynomial, TooManyTerms, place_of
 
 _Terms = dict[Monomial, int]
 _MOST_HELD = 4 * MOST_TERMS
@@ -40,6 +40,10 @@ def expanded(
     polynomial = Polynomial(bits)
     for monomial, coefficient in terms[root].items():
         polynomial.add_product(monomial, coefficient)
+    for factor, operand in zip(root.detail[0], needed[root], strict=False) if root.op is Op.SUM else ():
+        for monomial, coefficient in terms[operand].items():
+            if len(monomial) == 1 and (node := min(monomial) >> 1) not in polynomial.linear:
+                polynomial.cancelled[node] = place_of(factor * coefficient)
     return polynomial
 
 

@@ -46,6 +46,8 @@ class FastAdders:
         by_place: dict[int, list[int]] = defaultdict(list)
         for node in filter(self._graph.is_gate, polynomial.linear):
             by_place[polynomial.place(node)].append(node)
+        for node, place in polynomial.cancelled.items():
+            by_place[place] += [node] if self._graph.is_gate(node) and node not in polynomial.linear else []
         taken: set[int] = set()
         for place in sorted(by_place):
             for first in (each for node in by_place[place] for each in self._sums.with_total(node)):

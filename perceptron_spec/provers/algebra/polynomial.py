@@ -17,6 +17,11 @@ class TooManyTerms(Exception):
     pass
 
 
+def place_of(coefficient: int) -> int:
+    """Which bit of a word would have it, counting from 1."""
+    return (coefficient & -coefficient).bit_length()
+
+
 class Polynomial:
     """A node stands in all its products as the same literal, its *phase*. So the form is canonical: a polynomial that
     is 0 for all values of its nodes has no terms. The phase is the literal that came first, which keeps a wide AND of
@@ -31,6 +36,8 @@ class Polynomial:
         self.products: dict[Monomial, int] = {}
         self.containing: dict[int, set[Monomial]] = defaultdict(set)
         """For each literal that is in any product, those products."""
+        self.cancelled: dict[int, int] = {}
+        """The place of each bit that two equated words share. An adder in either may start there."""
         self.changed: list[int] = []
         """Nodes whose terms have changed. Whoever watches empties it."""
 
@@ -47,9 +54,7 @@ class Polynomial:
         return -coefficient & self.mask if literal & 1 else coefficient
 
     def place(self, node: int) -> int:
-        """Of a node that stands alone: which bit of a word it would be, counting from 1."""
-        coefficient = self.linear[node]
-        return (coefficient & -coefficient).bit_length()
+        return place_of(self.linear[node])
 
     def is_multiplied(self, node: int) -> bool:
         return 2 * node in self.containing or 2 * node + 1 in self.containing
