@@ -27,6 +27,13 @@ _TRUSTED = 2**17
 """Past this size of a weight or an input, the solver's tolerances could hide a smaller answer."""
 
 
+def new_solver() -> highspy.Highs:
+    highs = highspy.Highs()  # type: ignore[no-untyped-call]
+    for option, value in _OPTIONS.items():
+        highs.setOptionValue(option, value)
+    return highs
+
+
 class _Program:
     """The least sum of magnitudes that puts each required row 1 or more to its own side of 0.
 
@@ -44,9 +51,7 @@ class _Program:
         self.margins = np.zeros(len(points))
         self._solver_rows: dict[int, int] = {}
         self._unsent = np.ones(len(points), dtype=bool)
-        self.highs = highspy.Highs()  # type: ignore[no-untyped-call]
-        for option, value in _OPTIONS.items():
-            self.highs.setOptionValue(option, value)
+        self.highs = new_solver()
         # A weight is one column less another. The last column is the bias.
         self.highs.addVars(2 * width + 1, np.append(np.zeros(2 * width), -np.inf), np.full(2 * width + 1, np.inf))
         self.weight_columns = np.arange(2 * width, dtype=np.int32)

@@ -1,0 +1,87 @@
+"""Making a circuit shallower: a gate on a longest path takes in its latest sources, and hands early ones to helpers."""
+
+import math
+
+from perceptron_spec.synth.mapping.gate import Gate
+from perceptron_spec.synth.mapping.shrinking import Shrinker, P
+
+
+class Flattener:
+    def __init__(self, shrinker: Shrinker) -> None:
+        self._shrinker, self._circuit = shrinker, shrinker.circuit
+        self._added: list[int] = []
+
+    def lower(self, depth: int, helpers: int) -> None:
+        """One pass over the gates that are on paths longer than `depth`. A sum may be cut into so many `helpers`."""
+        circuit, self._helpers = self._circuit, helpers
+        circuit.rank(depth)
+        levels, heights = circuit.ranks, dict(circuit.heights)
+        # Ranks only rise by themselves, and here each is set in its turn.
+        for signal in sorted(circuit.gates, key=levels.__getitem__):
+            if signal in circuit.gates:
+                levels[signal] = self._level(circuit.gates[signal])
+                while levels[signal] + heights[signal] > depth and self._lowered(signal):
+                    levels[signal] = self._level(circuit.gates[signal])
+
+    def _level(self, gate: Gate) -> int:
+        return 1 + max(map(self._circuit.ranks.__getitem__, gate.weights), default=0)
+
+    def _lowered(self, signal: int) -> bool:
+        circuit, shrinker = self._circuit, self._shrinker
+        old, latest = circuit.gates[signal], circuit.ranks[signal] - 2
+        late = [source for source in old.weights if circuit.ranks[source] > latest]
+        shrinker.work_budget.spend(50 + 50 * len(late))
+        if not late or not all(source in circuit.gates for source in late):
+            return False
+        try:
+            gate = self._joined(old, late, latest, 0)
+            gate = gate or self._fitting(shrinker.refitted(signal, late, latest))
+            gate = gate or (self._joined(old, late, latest, self._helpers) if self._helpers else None)
+            if gate:
+                circuit.replace(signal, gate)
+                circuit.drop_unread(old.weights)
+        finally:
+            circuit.drop_unread(self._added)
+            self._added.clear()
+        return gate is not None
+
+    def _fitting(self, gate: Gate | None) -> Gate | None:
+        return gate if gate and self._shrinker.limits.allow(gate.needs) else None
+
+    def _joined(self, gate: Gate, late: list[int], latest: int, helpers: int) -> Gate | None:
+        shrinker = self._shrinker
+        for source in sorted(late, key=lambda source: -abs(gate.weights[source])):
+            if source in gate.weights:
+                total = shrinker.as_sum(source)
+                joined = shrinker.joined(gate, source, total)
+                if joined is None and helpers and (grouped := self._grouped(gate, latest, helpers)):
+                    joined = shrinker.joined(grouped, source, total) if source in grouped.weights else grouped
+                if joined is None or joined.needs.weight > 2**20:
+                    return None
+                gate = joined
+        while helpers and not self._fitting(gate):
+            grouped = self._grouped(gate, latest, helpers)
+            if grouped is None or grouped.needs >= gate.needs:
+                return None
+            gate = grouped
+        return self._fitting(gate)
+
+    def _grouped(self, gate: Gate, latest: int, helpers: int) -> Gate | None:
+        """The gate with a group of its early sources read through helpers, so as to save the most wires."""
+        circuit, limits = self._circuit, self._shrinker.limits
+        early = [source for source in gate.weights if circuit.ranks[source] < latest]
+        options = []
+        for key in (circuit.ranks.__getitem__, lambda s: abs(gate.weights[s]), lambda s: -abs(gate.weights[s])):
+            ordered = sorted(early, key=key)
+            for count in range(int(min(len(ordered), limits.fan_in)), 1, -1):
+                self._shrinker.work_budget.spend(40)
+                found = gate.steps(ordered[:count], min(helpers, count - 1))
+                if found and all(self._fitting(step) for step, _ in found[0]):
+                    options.append((2 * len(found[0]) - count, len(options), found))
+                    break
+        if not options:
+            return None
+        steps, rest = min(options)[2]
+        signals = [circuit.add(step) for step, _ in steps]
+        self._added += signals
+        return Gate.of([*rest.weights.items(), *zip(signals, (weight for _, weight in steps), strict=True)], rest.bias)

@@ -1,0 +1,202 @@
+"""Removing gates: each reader of a gate takes it in, or is fitted again to other signals nearby."""
+
+import math
+import random
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from perceptron_spec.synth.limits import Limits
+from perceptron_spec.synth.mapping.circuit import Circuit
+from perceptron_spec.synth.mapping.fitting import GateFitter, _shuffled
+from perceptron_spec.synth.mapping.gate import HEAVIEST, Gate
+from perceptron_spec.synth.mapping.window import Window
+from perceptron_spec.synth.work_budget import WorkBudget
+import os
+P=lambda k,d: float(os.environ.get(k,d))
+
+_NEVER = Limits()
+_MOST_READERS = 40
+_MOST_REFITS = 6
+
+
+class Shrinker:
+    def __init__(self, circuit: Circuit, work_budget: WorkBudget, seed: int = 0) -> None:
+        self.circuit, self.work_budget, self.limits = circuit, work_budget, Limits()
+        self._fitter, self._chance = GateFitter(work_budget), random.Random(seed)
+        self._blocked: dict[int, Limits] = {}
+        """What removing a gate was found to need, until something near it changes."""
+        self._is_random = False
+
+    def hold_to(self, limits: Limits) -> None:
+        if limits.depth != self.limits.depth:
+            self._blocked.clear()
+        self.limits = limits._replace(weight=min(limits.weight, HEAVIEST))
+        self.circuit.rank(limits.depth)
+
+    def shrink(self, refits: bool = True) -> None:
+        """Remove gates until none can go."""
+        circuit, size = self.circuit, math.inf
+        while circuit.size < size:
+            size = circuit.size
+            circuit.rank(self.limits.depth)
+            self.work_budget.spend(5 * size)
+            for signal in sorted(circuit.in_order(), key=lambda signal: len(circuit.readers[signal]) > 1):
+                if signal not in self._blocked or self.limits.allow(self._blocked[signal]):
+                    self._remove(signal, refits)
+
+    def wander(self, rounds: int) -> None:
+        """Give each gate other sources, at random. That adds no gate, and may let some be removed."""
+        circuit, self._is_random = self.circuit, True
+        try:
+            for _ in range(rounds):
+                circuit.rank(self.limits.depth)
+                for signal in sorted(circuit.gates, key=lambda _: self._chance.random()):
+                    if signal in circuit.gates:
+                        old = circuit.gates[signal]
+                        gate = self.refitted(signal, [], circuit.latest_source(signal))
+                        if gate and gate != old and self.limits.allow(gate.needs) and len(gate.weights) <= len(old.weights) + P("GROW",1):
+                            circuit.replace(signal, gate)
+                            self._changed([signal], old.weights)
+                        if self._chance.random() < P("REM",0.5):
+                            self._remove(signal, True)
+                        if signal in circuit.gates and self._chance.random() < P("KICK",1):
+                            circuit.attempt(lambda: self._kick(signal))
+        finally:
+            self._is_random = False
+
+    def _kick(self, signal):
+        circuit, chance = self.circuit, self._chance
+        size, gate = circuit.size, circuit.gates[signal]
+        if len(gate.weights) < 3:
+            return False
+        near = [s for s in gate.weights if s in circuit.gates and s not in circuit.kept and len(circuit.readers[s]) <= P("RD",2)]
+        kind = chance.random()
+        if kind < P("SH",0.3):
+            source = chance.choice(list(gate.weights))
+            group = [s for s in gate.weights if s != source]
+        else:
+            order = sorted(gate.weights, key=lambda s: chance.random() - P("NB",0.5) * (s in near))
+            group = order[: 2 + int((len(order) - 2) * chance.random() ** 2)]
+        found = gate.steps(group, 2)
+        if not found or not found[0]:
+            return False
+        steps, rest = found
+        new = [circuit.add(step) for step, _ in steps]
+        circuit.replace(signal, Gate.of([*rest.weights.items(), *zip(new, (w for _, w in steps))], rest.bias))
+        if not all(self.limits.allow(circuit.gates[s].needs) for s in [signal, *new]) or circuit.ranks[signal] > circuit.latest_source(signal) + 1:
+            return False
+        circuit.drop_unread(new)
+        chance.shuffle(near)
+        progress = False
+        for s in near[:4]:
+            progress |= self._remove(s, True)
+        if P("UP",1):
+          progress |= self._remove(signal, True)
+        if P("RF",0):
+          for s in new:
+            if s in circuit.gates:
+                old = circuit.gates[s]
+                g = self.refitted(s, [], circuit.latest_source(s))
+                if g and self.limits.allow(g.needs):
+                    circuit.replace(s, g); self._changed([s], old.weights); progress = True
+        if progress:
+            for s in new:
+                self._remove(s, True)
+        return circuit.size <= size or (circuit.size == size + 1 and progress and chance.random() < P("T",0))
+
+    def _changed(self, signals: Iterable[int], former_sources: Iterable[int]) -> None:
+        circuit = self.circuit
+        near = circuit.drop_unread(former_sources)
+        for signal in signals:
+            near.update([signal], circuit.gates[signal].weights if signal in circuit.gates else ())
+        for signal in near:
+            self._blocked.pop(signal, None)
+
+    def _remove(self, signal: int, refits: bool) -> bool:
+        circuit = self.circuit
+        if signal not in circuit.gates or signal in circuit.kept:
+            return False
+        readers = sorted(circuit.readers[signal], key=lambda reader: (circuit.ranks[reader], reader))
+        total = self.as_sum(signal)
+        joined = {reader: self.joined(circuit.gates[reader], signal, total) for reader in readers}
+        self.work_budget.spend(20 + 25 * len(readers))
+        hard = [reader for reader, gate in joined.items() if not (gate and self.limits.allow(gate.needs))]
+        if hard and (not refits or len(hard) > _MOST_REFITS):
+            return False
+        former = {reader: circuit.gates[reader] for reader in readers}
+        is_removed, done = False, [reader for reader in readers if reader not in hard]
+        try:
+            for reader in done:
+                circuit.replace(reader, joined[reader])
+            # The first reader to fail gets another turn, when it can read the others.
+            for turn, reader in enumerate(hard):
+                gate = self.refitted(reader, [signal], circuit.latest_source(reader), done) or joined[reader]
+                if gate and self.limits.allow(gate.needs):
+                    circuit.replace(reader, gate)
+                    done.append(reader)
+                elif turn == 0 and 1 < len(hard) <= 3:
+                    hard.append(reader)
+                else:
+                    self._blocked[signal] = gate.needs if gate else _NEVER._replace(weight=math.inf)
+                    return False
+            is_removed = True
+        finally:
+            for reader in () if is_removed else reversed(done):
+                circuit.replace(reader, former[reader])
+        self._changed(readers, [source for gate in former.values() for source in gate.weights])
+        return True
+
+    def as_sum(self, signal: int) -> tuple[Gate, int] | None:
+        """If a gate's sum takes only two values, the gate is that sum less the lower, over their difference."""
+        gate = self.circuit.gates[signal]
+        if len(gate.weights) <= 1:
+            return None
+        window = Window(self.circuit, [signal], (), 0, None)
+        self.work_budget.spend(60)
+        if not window.fits or window.leaves.keys() >= gate.weights.keys():
+            window = Window(self.circuit, [signal], (), 8, None)
+            if not window.fits or window.leaves.keys() >= gate.weights.keys():
+                return None
+        self.work_budget.spend(window.work)
+        sums = window.sums(gate, window.values)
+        low, high = int(sums.min()), int(sums.max())
+        if not low <= -gate.bias < high or ((sums != low) & (sums != high)).any():
+            return None
+        return Gate(gate.weights, -low), high - low
+
+    def joined(self, reader: Gate, signal: int, total: tuple[Gate, int] | None) -> Gate | None:
+        """A reader's gate that has taken in one of its sources."""
+        if total:
+            return reader.substituted(signal, *total)
+        return reader.collapsed(signal, self.circuit.gates[signal])
+
+    def refitted(self, signal: int, without: Sequence[int], latest: float, beside: Sequence[int] = ()) -> Gate | None:
+        """Another gate for a signal, which reads none of `without` and nothing of a rank above `latest`."""
+        circuit, chance = self.circuit, self._chance if self._is_random else None
+        room = int(P("R0",7) + P("R1",6) * chance.random()) if chance else int(P("ROOM",8))
+        window = Window(circuit, [signal, *without], beside, room, chance)
+        self.work_budget.spend(100 + 8 * len(window.index))
+        if not window.fits:
+            return None
+        window.add_divisors()
+        self.work_budget.spend(2 * window.work)
+        barred = window.dependants(signal).union(without)
+        sources = [each for each in window.index if each not in barred and circuit.ranks[each] <= latest]
+        old, values = circuit.gates[signal], window.values
+        margins = window.sums(old, values) + (old.bias - 0.5)
+        rows, cares = _shuffled(len(margins)), window.cares(signal) if P("ODC",1) else None
+        rows = rows if cares is None else rows[cares[rows]]
+        sample = rows[:512]
+        first = sample[np.argsort(abs(margins[sample]), kind="stable")[: 8 + 2 * len(sources)]]
+        costs = [self._cost(source, signal) for source in sources]
+        found = self._fitter.fit(values[[window.index[s] for s in sources]], margins > 0, rows, first, costs)
+        return found and Gate({sources[index]: weight for index, weight in found.weights.items()}, found.bias)
+
+    def _cost(self, source: int, reader: int) -> float:
+        """Of each unit of weight. A gate that few others read may yet be removed, so it costs more."""
+        circuit, cost = self.circuit, 1.0
+        if source in circuit.gates and source not in circuit.kept:
+            others = len(circuit.readers[source]) - (reader in circuit.readers[source])
+            cost += P("C",2) / (0.25 + others)
+        return cost * (1 + P("N",3) * self._chance.random() ** 2) if self._is_random else cost
