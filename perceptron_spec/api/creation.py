@@ -14,6 +14,9 @@ def synthesize(
     source: PathLike | Spec,
     single: bool = False,
     *,
+    fan_in: int | None = None,
+    max_weight: float | Fraction | str | None = None,
+    depth: int | None = None,
     outputs: Sequence[str] | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     params: Mapping[str, object] | None = None,
@@ -22,14 +25,17 @@ def synthesize(
     unlisted_rows: object = None,
     ignore: Sequence[str] = (),
 ) -> Spec:
-    """A small verified network for a table file or a spec's claims. With `single`, it may raise NotSeparable."""
+    """A small verified network for a table, a circuit or a spec. With `single`, it may raise NotSeparable."""
     from perceptron_spec.synth import synthesis
+    from perceptron_spec.synth.limits import given_limits
     from perceptron_spec.synth.source import ReadOptions
 
     headers = [ignore] if isinstance(ignore, str) else ignore
     reading = ReadOptions(LoadOptions(params or {}, root), encoding, unlisted_rows_of(unlisted_rows), headers)
     claims = source.definition if isinstance(source, Spec) else source
-    return Spec(synthesis.synthesize(claims, single=single, outputs=outputs, timeout=timeout, reading=reading))
+    limits = given_limits(fan_in=fan_in, weight=max_weight, depth=depth)
+    found = synthesis.synthesize(claims, single=single, limits=limits, outputs=outputs, timeout=timeout, reading=reading)
+    return Spec(found)
 
 
 def train(

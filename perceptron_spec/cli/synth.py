@@ -1,12 +1,15 @@
 import click
 
-from perceptron_spec.base.diagnostics import printable, printable_path
+from perceptron_spec.base.diagnostics import counted, printable, printable_path
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
+from perceptron_spec.base.numbers import Number, short_number
+from perceptron_spec.model.budget import measure
+from perceptron_spec.synth.limits import given_limits, limit_of
 from perceptron_spec.model.result import EXIT_CODES
 from perceptron_spec.runner.options import unlisted_rows_of
 from perceptron_spec.separability.certificate import NotSeparable
@@ -15,10 +18,13 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 
 
 @click.command("synth")
-@click.argument("table")
+@click.argument("source")
 @click.option("-o", "--output", metavar="FILE", help="Write the spec here, not to standard output.")
 @click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 @click.option("--single", is_flag=True, help="One unit for each output, or the proof that there is none.")
+@click.option("--fan-in", type=lambda text: limit_of("fan_in", text), metavar="N", help="The most weights in one unit.")
+@click.option("--max-weight", type=lambda text: limit_of("weight", text), metavar="W", help="The greatest magnitude of a weight.")
+@click.option("--depth", type=lambda text: limit_of("depth", text), metavar="N", help="The most units on a path to an output.")
 @click.option(
     "--outputs",
     type=names_of,
@@ -38,10 +44,13 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 @click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of a table file.")
 @spec_options
 def command(
-    table: str,
+    source: str,
     output: str | None,
     force: bool,
     single: bool,
+    fan_in: int | None,
+    max_weight: Number | None,
+    depth: int | None,
     outputs: list[str] | None,
     timeout: float,
     unlisted_rows: Unlisted,
@@ -50,19 +59,23 @@ def command(
     params: dict[str, str],
     root: str | None,
 ) -> None:
-    """Find a small verified network for a table file, or for a spec's claims."""
-    target = OutputFile(output, None, force, [table])
+    """Find a small verified network for a table file, a BLIF circuit or a spec."""
+    target = OutputFile(output, None, force, [source])
     reading = ReadOptions(LoadOptions(params, root), encoding, unlisted_rows, ignore)
+    limits = given_limits(fan_in, max_weight, depth)
     try:
         with progress_bar():
-            found = synthesize(table, single=single, outputs=outputs, timeout=timeout, reading=reading)
+            found = synthesize(source, single=single, limits=limits, outputs=outputs, timeout=timeout, reading=reading)
     except NotSeparable as proof:
-        click.echo(f"{printable_path(table)}: {proof}")
+        click.echo(f"{printable_path(source)}: {proof}")
         raise SystemExit(EXIT_CODES["refuted"]) from None
     except NotSynthesized as failure:
-        click.echo(printable(f"{printable_path(table)}: undecided: {failure}"), err=True)
+        click.echo(printable(f"{printable_path(source)}: undecided: {failure}"), err=True)
         raise SystemExit(EXIT_CODES["undecided"]) from None
     target.protect(found.files)
     target.write(to_yaml(to_data(found)).encode())
     if target.is_saved:
         click.echo(printable(f"{output}: verified. {found.description}"))
+    size = measure(found.network)
+    widest = f"greatest fan-in {size.fan_in}, greatest weight {short_number(size.weight)}"
+    click.echo(f"{counted(size.units, 'unit')}, depth {size.depth}, {widest}", err=not target.is_saved)

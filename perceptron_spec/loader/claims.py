@@ -18,7 +18,7 @@ from perceptron_spec.model.table import Table
 from perceptron_spec.tables import read as tables
 
 CLAIM_KEYS = (
-    *("truth_table", "unlisted_rows", "let", "expect", "properties", "assume"),
+    *("truth_table", "unlisted_rows", "let", "expect", "equals", "properties", "assume"),
     *("budget", "min_accuracy", "tolerance", "robust"),
 )
 

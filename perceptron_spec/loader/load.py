@@ -16,6 +16,7 @@ from perceptron_spec.expr.loops import Steps
 from perceptron_spec.loader import interface, schema
 from perceptron_spec.loader.claims import CLAIM_KEYS, read_claims
 from perceptron_spec.loader.elaborate import elaborate
+from perceptron_spec.loader.equals import lined_up
 from perceptron_spec.loader.fields import Fields
 from perceptron_spec.loader.paths import Source
 from perceptron_spec.loader.python_tree import python_tree
@@ -207,6 +208,11 @@ class _Load:
         if checked.has_readable_claims:
             claims = read_claims(document, fields, network, claims, self._data_file, self.options.encoding)
         fields.stop_if_errors()
+        if other := document.values.get("equals"):
+            self.open_used(other)
+            equal_to = self.used(other, {})
+            with placed(other.location):
+                claims = claims._replace(equal_to=lined_up(equal_to, network))
         name = document.text("name", os.path.splitext(os.path.basename(source.shown))[0].strip("<>"))
         description, read = document.text("description").strip(), tuple(self.files_read)
         found = source.shown, name, description, network, claims, labels or {}, document, self.attachments, read

@@ -94,7 +94,7 @@ class _Shapes:
                 self._of_node[node] = self._number(("list", *sorted({*inner, *[_SCALAR_SHAPE] * has_scalar})))
             return self._of_node[node]
         assert isinstance(node, Entries)
-        if key == "use":
+        if key in ("use", "equals"):
             return _SCALAR_SHAPE  # A spec written in place is validated when it is loaded.
         if depth > _DEEPEST_MAPPING:
             return self._number(("keys",))

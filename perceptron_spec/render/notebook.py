@@ -117,6 +117,8 @@ def _claims(claims: Claims) -> Iterator[tuple[str, str]]:
     if claims.assume:
         yield "assume", claims.assume.text
     yield from (("expect", f"{name} = {expression.text}") for name, expression in claims.expect.items())
+    if claims.equal_to:
+        yield "equals", f"a network of {counted(claims.equal_to.units.size, 'unit')}"
     yield from (("property", expression.text) for expression in claims.properties)
     yield from (("budget", str(budget)) for budget in claims.budgets)
 

@@ -22,7 +22,10 @@ def network_files(definition: Definition) -> tuple[str, ...]:
 
 
 def used_specs(definition: Definition) -> set[str]:
-    return {content.path for content in definition.attachments.values() if isinstance(content, Entries)}
+    """The one under `equals` is an answer, not a part."""
+    used = {content.path for content in definition.attachments.values() if isinstance(content, Entries)}
+    answers = (definition.attachments[node] for key, node in definition.document.pairs() if key.text == "equals")
+    return used - {answer.path for answer in answers if isinstance(answer, Entries)}
 
 
 def require_own_work(submission: Definition, answer_files: Sequence[str]) -> None:

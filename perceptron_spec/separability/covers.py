@@ -39,7 +39,7 @@ def simplified(cubes: Sequence[Cube], width: int) -> LinearForm | list[Cube]:
     if _negated_variables(cubes) is None and width <= _MOST_TABLE_INPUTS:
         # Rows such as 01, 10 and 11 hide an OR. In prime cubes a variable takes both signs only if it must.
         table = _table(cubes, width)
-        primes = _irredundant(table, table, width)[0]
+        primes = irredundant(table, table, width)[0]
         if len(primes) < len(cubes) or _negated_variables(primes) is not None:
             cubes = primes
     negated = _negated_variables(cubes)
@@ -77,7 +77,7 @@ def _table(cubes: Sequence[Cube], width: int) -> int:
     return table
 
 
-def _irredundant(least: int, most: int, width: int) -> tuple[list[Cube], int]:
+def irredundant(least: int, most: int, width: int) -> tuple[list[Cube], int]:
     """Prime cubes that cover the table `least` and stay within `most` (Minato and Morreale), and their table."""
     if not least:
         return [], 0
@@ -87,8 +87,8 @@ def _irredundant(least: int, most: int, width: int) -> tuple[list[Cube], int]:
     half = variable = 1 << width
     lower = (1 << half) - 1
     least_off, least_on, most_off, most_on = least & lower, least >> half, most & lower, most >> half
-    if_off, off = _irredundant(least_off & ~most_on, most_off, width)
-    if_on, on = _irredundant(least_on & ~most_off, most_on, width)
-    either, both = _irredundant(least_off & ~off | least_on & ~on, most_off & most_on, width)
+    if_off, off = irredundant(least_off & ~most_on, most_off, width)
+    if_on, on = irredundant(least_on & ~most_off, most_on, width)
+    either, both = irredundant(least_off & ~off | least_on & ~on, most_off & most_on, width)
     cubes = [(ones, zeros | variable) for ones, zeros in if_off] + [(ones | variable, zeros) for ones, zeros in if_on]
     return cubes + either, off | both | (on | both) << half

@@ -9,7 +9,7 @@ from perceptron_spec.synth.netlist import Netlist
 class BestNetwork:
     def __init__(self, netlist: Netlist, outputs: list[int], deepest: float = math.inf) -> None:
         """`outputs` holds a gate for each target. A network within `deepest` beats any that is not."""
-        self._netlist, self._deepest = netlist, deepest
+        self._netlist, self.deepest = netlist, deepest
         self.outputs = outputs
         self.is_too_deep, self.size = self._rank(outputs)
         self.least = len(outputs)
@@ -18,7 +18,7 @@ class BestNetwork:
         """Gates over the inputs whose weights have the least sum of magnitudes."""
 
     def _rank(self, outputs: list[int]) -> tuple[bool, int]:
-        is_too_deep = self._deepest < math.inf and self._netlist.depth(outputs) > self._deepest
+        is_too_deep = self.deepest < math.inf and self._netlist.depth(outputs) > self.deepest
         return is_too_deep, self._netlist.size(outputs)
 
     @property

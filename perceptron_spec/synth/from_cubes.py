@@ -7,7 +7,9 @@ import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.numbers import ratio
-from perceptron_spec.model.exact import Array
+from perceptron_spec.model.exact import Array, Scaled
+from perceptron_spec.separability.covers import irredundant
+from perceptron_spec.synth.gate_values import Target
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.table import Table
 from perceptron_spec.synth.arithmetic import ONE, ZERO, StepArithmetic
@@ -16,30 +18,51 @@ Literal = tuple[int, int]
 """An input's column, and the numerator of its value."""
 Cube = frozenset[Literal]
 
+_MOST_PRIME_INPUTS = 16
 _DEEPEST_FACTORING = 30
 """Weights can double with each level."""
 
 
-class CubeBuilder:
-    """Each method gives the bit that says whether the input matches any of the chosen rows."""
+def table_cubes(table: Table, rows: Array) -> list[Cube]:
+    cells = table.inputs.numerators[rows]
+    fixed = np.ones(cells.shape, dtype=bool) if table.wild is None else ~table.wild[rows]
+    cubes = (
+        frozenset(zip(np.flatnonzero(mask).tolist(), row[mask].tolist(), strict=True))
+        for row, mask in zip(cells, fixed, strict=True)
+    )
+    return list(dict.fromkeys(cubes))
 
-    def __init__(self, arithmetic: StepArithmetic, table: Table) -> None:
-        self.arithmetic, self.table = arithmetic, table
+
+def prime_cubes(inputs: Scaled, target: Target, arithmetic: StepArithmetic) -> list[Cube] | None:
+    """An irredundant cover of a target; None unless there are few inputs, each of two values."""
+    domains = arithmetic.domains
+    if len(domains) > _MOST_PRIME_INPUTS or any(domain.is_real or domain.size != 2 for domain in domains):
+        return None
+    ends = [[int(domain.value(end) * inputs.denominator) for end in (0, 1)] for domain in domains]
+    keys = (inputs.numerators == np.array([high for _, high in ends])) @ (1 << np.arange(len(domains)))
+
+    def table(rows: Array) -> int:
+        return int.from_bytes(np.packbits(np.bincount(keys[rows], minlength=1) > 0, bitorder="little"), "little")
+
+    every = (1 << (1 << len(domains))) - 1
+    cubes, _ = irredundant(table(target.cares & target.fires), every ^ table(target.cares & ~target.fires), len(domains))
+    return [
+        frozenset((column, end[ones >> column & 1]) for column, end in enumerate(ends) if (ones | zeros) >> column & 1)
+        for ones, zeros in cubes
+    ]
+
+
+class CubeBuilder:
+    """Each method gives the bit that says whether the input matches any of the cubes."""
+
+    def __init__(self, arithmetic: StepArithmetic, denominator: int) -> None:
+        self.arithmetic, self._denominator = arithmetic, denominator
         self._literals: dict[Literal, LinearForm] = {}
         self._products: dict[Cube, LinearForm] = {}
 
-    def _cubes(self, rows: Array) -> list[Cube]:
-        cells, wild = self.table.inputs.numerators[rows], self.table.wild
-        fixed = np.ones(cells.shape, dtype=bool) if wild is None else ~wild[rows]
-        cubes = (
-            frozenset(zip(np.flatnonzero(mask).tolist(), row[mask].tolist(), strict=True))
-            for row, mask in zip(cells, fixed, strict=True)
-        )
-        return list(dict.fromkeys(cubes))
-
     def _bits(self, cube: Cube) -> list[LinearForm]:
         for column, cell in sorted(cube - self._literals.keys()):
-            self._literals[column, cell] = self.arithmetic.input_is(column, ratio(cell, self.table.inputs.denominator))
+            self._literals[column, cell] = self.arithmetic.input_is(column, ratio(cell, self._denominator))
         return [self._literals[literal] for literal in cube]
 
     def _product(self, cube: Cube) -> LinearForm:
@@ -47,14 +70,14 @@ class CubeBuilder:
             self._products[cube] = self.arithmetic.all_of(ONE, self._bits(cube))
         return self._products[cube]
 
-    def two_level(self, rows: Array) -> LinearForm:
-        """A unit for each row, which other outputs can share."""
-        products = [self._product(cube) for cube in self._cubes(rows)]
+    def two_level(self, cubes: list[Cube]) -> LinearForm:
+        """A unit for each cube, which other outputs can share."""
+        products = [self._product(cube) for cube in cubes]
         return products[0] if len(products) == 1 else self.arithmetic.any_of(ZERO, products)
 
-    def factored(self, rows: Array) -> LinearForm:
+    def factored(self, cubes: list[Cube]) -> LinearForm:
         """With common literals taken out: `a & (b | c & d)` and the like are each one unit."""
-        return self._factored(self._cubes(rows), _DEEPEST_FACTORING)
+        return self._factored(cubes, _DEEPEST_FACTORING)
 
     def _factored(self, cubes: Sequence[Cube], levels: int) -> LinearForm:
         check_deadline()

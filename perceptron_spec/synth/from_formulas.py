@@ -1,33 +1,58 @@
-"""Units that compute an `expect` expression the way it is written, however many inputs it has."""
+"""Step units that compute an expression or a network the way it is written, however many inputs it has."""
 
 from collections.abc import Callable
 from itertools import zip_longest
 
+from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.model.units import FIRST_INPUT
-from perceptron_spec.synth.arithmetic import ZERO, BoundedForm, StepArithmetic
+from perceptron_spec.model.network import Network
+from perceptron_spec.synth.arithmetic import ONE, ZERO, BoundedForm, StepArithmetic
 
 
 class FormulaBuilder:
-    def __init__(self, arithmetic: StepArithmetic) -> None:
-        self.arithmetic = arithmetic
+    def __init__(self, arithmetic: StepArithmetic, network: Network) -> None:
+        self.arithmetic, self._network = arithmetic, network
+        inputs = enumerate(network.input_domains)
+        self._signals = [ZERO, ONE, *(LinearForm.of_signal(column) * domain.scale for column, domain in inputs)]
         self._words: dict[Formula, BoundedForm] = {}
 
     def word(self, root: Formula) -> BoundedForm:
-        """`root` reads only inputs, and none that is real."""
+        """No input may be real."""
         for formula in in_order([root]):
             if formula not in self._words:
                 form = self._form(formula, [self._words[argument] for argument in formula.arguments])
                 self._words[formula] = BoundedForm(form, formula.low, formula.high)
         return self._words[root]
 
+    def signal(self, wanted: int) -> LinearForm:
+        """The integer that a signal of the network carries."""
+        network, known = self._network, self._signals
+        form, units = network.integers, network.units
+        for signal in range(len(known), wanted + 1):
+            unit = signal - network.first_unit
+            span = slice(*units.starts[unit : unit + 2].tolist())
+            sources = map(known.__getitem__, units.sources[span].tolist())
+            total = LinearForm.total(zip(form.weights[span].tolist(), sources, strict=True), int(form.biases[unit]))
+            known.append(self._activated(total, network.activation(signal), form.highs[signal]))
+        return known[wanted]
+
+    def _activated(self, total: LinearForm, activation: Activation, high: int) -> LinearForm:
+        if activation.least is None:
+            return total
+        if activation.is_threshold:
+            return self.arithmetic.positive(total) * (1 - activation.least) + activation.least
+        if self.arithmetic.bounds(total)[0] >= 0:
+            return total
+        # Below 0 a sum has none of these digits.
+        digits = self.arithmetic.bits(BoundedForm(total, 0, high))
+        return LinearForm.total((1 << bit, digit) for bit, digit in enumerate(digits))
+
     def _form(self, formula: Formula, words: list[BoundedForm]) -> LinearForm:
         arithmetic = self.arithmetic
         match formula.op:
             case Op.SIGNAL:
-                column: int = formula.detail - FIRST_INPUT
-                return LinearForm.of_signal(column) * arithmetic.domains[column].scale
+                return self.signal(formula.detail)
             case Op.SUM:
                 factors, offset = formula.detail
                 return LinearForm.total(zip(factors, (word.form for word in words), strict=True), offset)

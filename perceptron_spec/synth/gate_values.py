@@ -54,12 +54,11 @@ def narrowed(points: Array) -> Array:
 
 
 class GateValues:
-    def __init__(self, netlist: Netlist, inputs: Scaled, work_budget: WorkBudget, signals: Sequence[int] = ()) -> None:
-        """`inputs` has a column for each of the flat inputs in `signals`, or else for all of them."""
+    def __init__(self, netlist: Netlist, inputs: Scaled, work_budget: WorkBudget) -> None:
         self.netlist, self.work_budget = netlist, work_budget
         self.denominator = inputs.denominator
         self.row_count = len(inputs.numerators)
-        self.inputs = signals or range(netlist.input_count)
+        self.inputs = range(netlist.input_count)
         self._inputs = dict(zip(self.inputs, np.ascontiguousarray(narrowed(inputs.numerators).T), strict=True))
         self._columns = dict(self._inputs)
 
@@ -80,11 +79,17 @@ class GateValues:
         self.work_budget.spend(30 + 2 * len(signals) + work_to_read(stacked))
         return stacked
 
-    def _evaluated(self, form: LinearForm) -> Array:
+    def _sums(self, form: LinearForm) -> Array:
         weights = [int(w) * (1 if s in self.inputs else self.denominator) for s, w in form.weights.items()]
-        sums = weighted_sums(self._stacked(list(form.weights)), weights)
-        fires: Array = sums > math.floor(-form.bias * self.denominator)
+        return weighted_sums(self._stacked(list(form.weights)), weights)
+
+    def _evaluated(self, form: LinearForm) -> Array:
+        fires: Array = self._sums(form) > math.floor(-form.bias * self.denominator)
         return fires.astype(np.int8)
+
+    def is_ever_zero(self, form: LinearForm) -> bool:
+        self.columns(list(form.weights))
+        return bool((self._sums(form) == -form.bias * self.denominator).any())
 
     def task(self, target: Target, signals: Sequence[int]) -> Task:
         forms = [

@@ -1,9 +1,11 @@
 """Step units under construction. A network is a choice of output signals, and all that they read."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.linear_form import LinearForm
+from perceptron_spec.synth.limits import Limits
 
 
 class Netlist:
@@ -48,6 +50,11 @@ class Netlist:
         for gate in self.cone(outputs):
             levels[gate] = 1 + max((levels.get(source, 0) for source in self.gates[gate].weights), default=0)
         return max(levels.values(), default=0)
+
+    def needs(self, outputs: Sequence[int]) -> Limits:
+        each = [[abs(int(weight)) for weight in self.gates[gate].weights.values()] or [0] for gate in self.cone(outputs)]
+        weight = max((max(weights) // (math.gcd(*weights) or 1) for weights in each), default=0)
+        return Limits(max((len(weights) for weights in each if any(weights)), default=0), weight, self.depth(outputs))
 
     def rewired(self, outputs: Sequence[int], old: int, new: int) -> dict[int, int]:
         """What each gate that depends on `old` becomes, when a network reads `new` instead."""

@@ -58,6 +58,7 @@ class Readout(NamedTuple):
 class OutputEncoding:
     def __init__(self, goal: Goal, examples: TargetRows | None, arithmetic: StepArithmetic) -> None:
         self.goal, self.examples, self.arithmetic = goal, examples, arithmetic
+        self.builder = FormulaBuilder(arithmetic, goal.network)
         self.indicators: list[Indicator] = []
         self.readouts: list[Readout] = []
         network = goal.network
@@ -78,13 +79,19 @@ class OutputEncoding:
         return all(readout.activation.is_threshold for readout in self.readouts)
 
     @property
+    def summed(self) -> list[int]:
+        """The gates, other than the indicators', that identity units read."""
+        gates = self.arithmetic.netlist.gates
+        return sorted({source for readout in self.readouts for source in readout.form.weights if source in gates})
+
+    @property
     def bipolar(self) -> list[bool]:
         """For each indicator, whether its gate is a sign unit."""
         return [each.activation is Activation.SIGN for each in self.readouts for _ in each.indicators]
 
     def _expected(self) -> dict[int, tuple[BoundedForm, int]]:
         """By flat output, what `expect` makes it: a word, and the number to divide it by."""
-        builder = FormulaBuilder(self.arithmetic)
+        builder = self.builder
         found: dict[int, tuple[BoundedForm, int]] = {}
         for check in self.goal.expectations if count_rows(self.goal.network.inputs) else ():
             outputs = self.goal.fixed_by(check)

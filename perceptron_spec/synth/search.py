@@ -65,23 +65,26 @@ class NetworkSearch:
         self.allowance = min(_LEAST_WORK + _WORK_PER_CELL * cells, _MOST_WORK)
 
     def run(self, has_good_start: bool) -> None:
-        self._first_pass(_MOST_WORK / 2 if has_good_start else _MOST_FIRST_WORK)
+        self._find_single_units()
+        self.work_budget.within(_MOST_WORK / 2 if has_good_start else _MOST_FIRST_WORK, partial(self._build, 0))
+        self.work_budget.within(self.allowance / 2, self._prune)
         if not self.best.is_least and not self.single_units and self.best.least > len(self.targets):
             self.work_budget.within(_MOST_WORK, self._look_for_one_hidden)
         self.work_budget.within(self.allowance / (4 if has_good_start else 1), self._more_passes)
         self.work_budget.within(self.allowance / 2, self._prune)
         self._minimise_weights()
 
-    def run_one_pass(self) -> None:
-        self._first_pass(math.inf)
+    def run_flat(self) -> None:
+        """For a `best` that is held to depth 2."""
+        self._find_single_units()
+        self.work_budget.within(_MOST_FIRST_WORK / 2, partial(self._build, 1))
+        self.work_budget.within(self.allowance / 2, self._more_passes)
         self._minimise_weights()
 
-    def _first_pass(self, work: float) -> None:
+    def _find_single_units(self) -> None:
         for index in range(len(self.targets)):
             self.one_unit(index, must_prove=False)
         self.minimise_single_units()
-        self.work_budget.within(work, partial(self._build, 0))
-        self.work_budget.within(self.allowance / 2, self._prune)
 
     def _more_passes(self) -> None:
         number = fruitless = 0
@@ -142,7 +145,7 @@ class NetworkSearch:
 
     def _build(self, number: int) -> None:
         """One pass: the outputs one after another, each free to read all that the earlier ones use."""
-        done, is_flat = dict(self.single_units), number > 0 and self.best.is_too_deep
+        done, is_flat = dict(self.single_units), self.best.deepest == 2
         waiting = [index for index in range(len(self.targets)) if index not in done]
         waiting.sort(key=lambda index: len(self._needed[index]) + self.random.random() * number)
         while waiting:

@@ -55,7 +55,7 @@ def _one_unit_each(job: Job, examples: TargetRows, best: BestNetwork, indices: l
 
 def _by_counterexamples(job: Job) -> None:
     """With too many rows to list: fit some, ask the verifier for rows that the fit gets wrong, and fit again."""
-    job.improve()
+    job.offer_as_written()
     indices = [index for index, gate in enumerate(job.best.outputs) if not job.reads_only_inputs(gate)]
     domains, random = job.network.input_domains, np.random.default_rng(0)
     neighbours = Neighbours(job.network.inputs, random)
@@ -82,7 +82,7 @@ def _by_counterexamples(job: Job) -> None:
 
 
 def _wrong_rows(job: Job, gates: list[int]) -> list[Row]:
-    data = job.writer.document(gates)
+    data = job.writer.document([*gates, *job.encoding.summed])
     wiring = {key: data[key] for key in ("params", "inputs", "domain", "units", "outputs") if key in data}
     network = load_data(wiring).network
     found = search(network, [Goal(network, job.claims._replace(properties=())).wrong()], examples=_COUNTEREXAMPLES)

@@ -1,7 +1,7 @@
 """What to synthesize: a table file or a spec, as claims and as the data of a spec that has no units yet."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
@@ -14,8 +14,10 @@ from perceptron_spec.claims.goal import Goal
 from perceptron_spec.expr.claims import bind_claims
 from perceptron_spec.interop.opening import open_spec
 from perceptron_spec.loader.dump import to_data
+from perceptron_spec.loader.equals import lined_up
 from perceptron_spec.loader.interface import port_name
 from perceptron_spec.loader.load import LoadOptions, PathLike, load_data, placed
+from perceptron_spec.model.budget import Limit, Measure
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.declarations import declaration, domain_text
 from perceptron_spec.model.definition import Definition
@@ -29,6 +31,7 @@ from perceptron_spec.tables.write import table_to_text
 from perceptron_spec.verify import vacuity
 
 Unlisted = Literal["skip"] | Number | None
+_NETWORK_KEYS = "activation", "units", "outputs"
 
 
 class ReadOptions(NamedTuple):
@@ -42,11 +45,27 @@ class ReadOptions(NamedTuple):
 
 class SynthSource(NamedTuple):
     definition: Definition
-    """Of its network only the ports count."""
+    """Of its network only the ports count, unless it `has_network`."""
     data: dict[str, Any]
     """The keys that the new spec takes over."""
     notes: list[str]
     """Sentences for the description, on whatever was assumed or left out."""
+    has_network: bool = False
+    is_whole: bool = True
+    """Whether it keeps all its outputs."""
+
+    @property
+    def own_units(self) -> dict[str, Any]:
+        """The keys that give the source's own network."""
+        return {key: value for key, value in to_data(self.definition).items() if key in _NETWORK_KEYS}
+
+    def within(self, limits: Mapping[Measure, Number]) -> "SynthSource":
+        """With these limits in the budget, in place of any that it has on the same measures."""
+        claims = self.definition.claims
+        kept = [each for each in claims.budgets if each.key not in limits]
+        budgets = (*kept, *(Limit(key, most, claims.location) for key, most in limits.items()))
+        data = (self.data | {"budget": {**self.data.get("budget", {}), **limits}}) if limits else self.data
+        return self._replace(definition=self.definition._replace(claims=claims._replace(budgets=budgets)), data=data)
 
 
 def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> SynthSource:
@@ -65,14 +84,14 @@ def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, op
 def _kind(path: PathLike) -> FileKind:
     shown = os.fspath(path)
     with placed(Location(shown)):
-        if (kind := kind_of(path)) in (FileKind.BLIF, FileKind.ONNX):
+        if (kind := kind_of(path)) is FileKind.ONNX:
             argument = f'"{shown}"' if " " in shown else shown
             remedy = (
-                f"write its table with `pspec table {argument} -o NAME.txt`, or make a spec of it with"
-                f" `pspec import {argument} -o NAME.yaml` and add claims; then give synth that file"
+                f"make a spec of it with `pspec import {argument} -o NAME.yaml`, with finite domains or a table;"
+                " then give synth that file"
             )
-            raise Problem("unknown-format", f"{shown} is {kind.value}, which has no claims to build for", remedy)
-        return require_kind(path, FileKind.TABLE, FileKind.SPEC)
+            raise Problem("unknown-format", f"{shown} is {kind.value}, which synth does not read", remedy)
+        return kind if kind is FileKind.BLIF else require_kind(path, FileKind.TABLE, FileKind.SPEC)
 
 
 def _from_table(path: str, chosen: Sequence[str] | None, options: ReadOptions) -> SynthSource:
@@ -124,8 +143,8 @@ def _table_keys(table: Table, inputs: Sequence[Port], outputs: Sequence[Port]) -
 
 
 def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> SynthSource:
-    data = {key: value for key, value in to_data(definition).items() if key not in ("units", "outputs", "activation")}
-    data.pop("description", None)
+    whole = to_data(definition)
+    data = {key: value for key, value in whole.items() if key not in (*_NETWORK_KEYS, "description")}
     network, claims = definition.network, definition.claims._replace(ports_only=True)
     if chosen:
         network, claims = _narrowed(network, claims, chosen, data)
@@ -138,8 +157,20 @@ def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> SynthSou
     data["let"] = {name: each.text for name, each in kept.lets.items()}
     data["expect"] = {name: each.text for name, each in kept.expect.items()}
     data["properties"] = [each.text for each in kept.properties]
+    has_network = definition.has_units and not any(part.learns for part in network.names.parts)
+    if has_network and not _gives_every_output(network, kept):
+        kept = kept._replace(equal_to=network)
+        data["equals"] = {key: whole[key] for key in ("params", "inputs", "domain", *_NETWORK_KEYS) if key in whole}
     data = {key: value for key, value in data.items() if value not in ({}, [])}
-    return SynthSource(definition._replace(network=network, claims=kept), data, notes)
+    return SynthSource(definition._replace(network=network, claims=kept), data, notes, has_network, not chosen)
+
+
+def _gives_every_output(network: Network, claims: Claims) -> bool:
+    """Whether the claims alone say what to build."""
+    if claims.equal_to or not claims.about_outputs:
+        return claims.about_outputs
+    goal = Goal(network, claims)
+    return all(network.output_signals[output] in network.input_signals for output in goal.unclaimed(goal.expectations))
 
 
 def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dict[str, Any]) -> tuple[Network, Claims]:
@@ -153,6 +184,7 @@ def _narrowed(network: Network, claims: Claims, chosen: Sequence[str], data: dic
     columns = [column for _, span in kept for column in range(span.start, span.stop)]
     signals = tuple(network.output_signals[column] for column in columns)
     network = replace(network, output_layout=tuple(port for port, _ in kept), output_signals=signals)
+    claims = claims._replace(equal_to=claims.equal_to and lined_up(claims.equal_to, network))
     names = {name for port in (*network.inputs, *network.outputs) for name in (port.name, *port.elements)}
     data["labels"] = {key: text for key, text in data.get("labels", {}).items() if port_name(key) in names}
     if isinstance(data.get("domain"), dict):

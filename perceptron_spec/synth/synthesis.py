@@ -1,8 +1,8 @@
-"""From a table or a spec's claims to a verified spec."""
+"""From a table, a circuit or a spec to a verified spec."""
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
@@ -12,6 +12,8 @@ from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import PathLike, load_text
+from perceptron_spec.base.numbers import Number
+from perceptron_spec.model.budget import Measure, breaches
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
@@ -34,11 +36,12 @@ def synthesize(
     source: PathLike | Definition,
     *,
     single: bool = False,
+    limits: Mapping[Measure, Number] = {},
     outputs: Sequence[str] | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
     reading: ReadOptions = _DEFAULTS,
 ) -> Definition:
-    """A verified spec that carries the claims of a table file or a spec.
+    """A verified spec that carries the claims of a table file or a spec, or that it equals a circuit.
 
     Raises NotSeparable (with `single`), NotSynthesized, SpecError or MissingExtra.
     """
@@ -48,7 +51,7 @@ def synthesize(
     try:
         with time_limit(max(end - time.monotonic(), _LOAD_GRACE)):
             read = read_source(source, [outputs] if isinstance(outputs, str) else outputs, reading)
-        return _synthesized(read, single, end)
+        return _synthesized(read.within(limits), single, end)
     except OutOfTime:
         raise NotSynthesized("the time ran out before any network was verified; raise the timeout") from None
     except Undecided as undecided:
@@ -64,11 +67,11 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
     started = time.monotonic()
     try:
         with time_limit(max(end - started, GRACE)):
-            job = Job(source)
+            job = Job(source, single)
         left = end - time.monotonic()
-        # Writing and verifying the result takes a time like that of setting the job up.
-        kept_back = min(left / 10, GRACE) + 2 * (time.monotonic() - started)
-        with time_limit(left - min(kept_back, left / 2)):
+        # Writing and verifying the result takes a time like that of setting the job up, and a proof takes more.
+        proving = left / 3 if job.examples is None else min(left / 10, GRACE)
+        with time_limit(left - min(proving + 2 * (time.monotonic() - started), left / 2)):
             ended = job.work_budget.until_deadline(partial(find_single, job) if single else job.improve)
     except Problem as problem:
         raise problem.at(source.definition.claims.location) from None
@@ -76,6 +79,9 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
         raise NotSynthesized("the time ran out with neither a unit nor a proof that there is none; raise the timeout")
     with time_limit(max(end - time.monotonic(), GRACE)):
         definition = load_text(to_yaml(job.document(ended)), shown="<synthesized>")
+        if breach := next(breaches(definition.network, definition.claims.budgets), None):
+            remedy = "loosen that limit" if ended else "the time ran out, so raise the timeout, or loosen that limit"
+            raise NotSynthesized(f"nothing within the budget was found: at best {breach.problem}; {remedy}")
         result = verify(definition.network, definition.claims)
     if result.ok:
         return definition._replace(files=source.definition.files)
@@ -91,8 +97,6 @@ def _failure(result: Result, claims: Claims) -> Exception:
     if result.status == "undecided":
         reason = result.diagnostics[0].message
         return NotSynthesized(f"a network of {result.units:,} units was built, but not verified: {reason}")
-    if result.status == "refuted" and not result.counterexamples:
-        return NotSynthesized(f"nothing within the budget was found: {result.summary}; raise the budget, or remove it")
     if result.status == "refuted" and claims.min_accuracy < 1:
         return NotSynthesized(f"rows of the table disagree too often for min_accuracy: at best {result.summary}")
     if result.status == "refuted" and claims.properties and not result.counterexamples[0].expected:

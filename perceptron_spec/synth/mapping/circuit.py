@@ -97,6 +97,11 @@ class Circuit:
         self.replace(signal, gate)
         return signal
 
+    def with_steps(self, steps: Sequence[tuple[Gate, int]], rest: Gate) -> tuple[Gate, list[int]]:
+        """Add what `Gate.steps` found. Gives the gate that reads the new signals, and those."""
+        terms = [(self.add(step), weight) for step, weight in steps]
+        return Gate.of([*rest.weights.items(), *terms], rest.bias), [signal for signal, _ in terms]
+
     def replace(self, signal: int, gate: Gate) -> None:
         """Sources that lose their last reader stay, until `drop_unread`."""
         self._wire(signal, gate)

@@ -53,6 +53,7 @@ class Cover:
     def __init__(self, graph: Graph, outputs: Sequence[int], arrivals: Sequence[int]) -> None:
         self._graph, self._outputs, self._arrivals = graph, outputs, arrivals
         self._nodes = graph.cone(outputs)
+        self.size = len(self._nodes)
         self._matches: defaultdict[int, list[_Match]] = defaultdict(list)
         self._helpers: dict[object, int] = {}
         functions, every_row = _threshold_functions(), (1 << (1 << LEAVES)) - 1

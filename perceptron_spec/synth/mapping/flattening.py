@@ -5,13 +5,28 @@ import math
 from perceptron_spec.synth.mapping.gate import Gate
 from perceptron_spec.synth.mapping.shrinking import Shrinker, P
 
+_MOST_HELPERS = 3
+
 
 class Flattener:
     def __init__(self, shrinker: Shrinker) -> None:
         self._shrinker, self._circuit = shrinker, shrinker.circuit
         self._added: list[int] = []
+        self._helpers = 0
 
-    def lower(self, depth: int, helpers: int) -> None:
+    def flatten(self, depth: float) -> float:
+        """Down to this depth, or as near as it gets, with as few helpers as will do. Gives the depth reached."""
+        reached = self._circuit.needs.depth
+        for helpers in range(_MOST_HELPERS + 1):
+            stalls = 0
+            while reached > depth and stalls < 2:
+                self._shrinker.work_budget.spend(10 * self._circuit.size)
+                self._lower(depth, helpers)
+                before, reached = reached, self._circuit.needs.depth
+                stalls += reached >= before
+        return reached
+
+    def _lower(self, depth: float, helpers: int) -> None:
         """One pass over the gates that are on paths longer than `depth`. A sum may be cut into so many `helpers`."""
         circuit, self._helpers = self._circuit, helpers
         circuit.rank(depth)
@@ -81,7 +96,6 @@ class Flattener:
                     break
         if not options:
             return None
-        steps, rest = min(options)[2]
-        signals = [circuit.add(step) for step, _ in steps]
+        grouped, signals = circuit.with_steps(*min(options)[2])
         self._added += signals
-        return Gate.of([*rest.weights.items(), *zip(signals, (weight for _, weight in steps), strict=True)], rest.bias)
+        return grouped

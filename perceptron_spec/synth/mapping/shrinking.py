@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Iterable, Sequence
 
+from functools import partial
 import numpy as np
 
 from perceptron_spec.synth.limits import Limits
@@ -46,64 +47,54 @@ class Shrinker:
                     self._remove(signal, refits)
 
     def wander(self, rounds: int) -> None:
-        """Give each gate other sources, at random. That adds no gate, and may let some be removed."""
+        """Random changes that add no gate, and may let some be removed."""
         circuit, self._is_random = self.circuit, True
         try:
             for _ in range(rounds):
                 circuit.rank(self.limits.depth)
                 for signal in sorted(circuit.gates, key=lambda _: self._chance.random()):
                     if signal in circuit.gates:
-                        old = circuit.gates[signal]
-                        gate = self.refitted(signal, [], circuit.latest_source(signal))
-                        if gate and gate != old and self.limits.allow(gate.needs) and len(gate.weights) <= len(old.weights) + P("GROW",1):
-                            circuit.replace(signal, gate)
-                            self._changed([signal], old.weights)
-                        if self._chance.random() < P("REM",0.5):
-                            self._remove(signal, True)
-                        if signal in circuit.gates and self._chance.random() < P("KICK",1):
-                            circuit.attempt(lambda: self._kick(signal))
+                        self._rewire(signal)
+                    if self._chance.random() < P("REM",0.5):
+                        self._remove(signal, refits=True)
+                    if signal in circuit.gates:
+                        circuit.attempt(partial(self._regroup, signal))
         finally:
             self._is_random = False
 
-    def _kick(self, signal):
+    def _rewire(self, signal: int) -> bool:
+        circuit, old = self.circuit, self.circuit.gates[signal]
+        gate = self.refitted(signal, [], circuit.latest_source(signal))
+        if not gate or gate == old or not self.limits.allow(gate.needs) or len(gate.weights) > len(old.weights) + P("GROW",1):
+            return False
+        circuit.replace(signal, gate)
+        self._changed([signal], old.weights)
+        return True
+
+    def _regroup(self, signal: int) -> bool:
+        """Hand some of a gate's sources to new gates, and say whether as many others could then be removed."""
         circuit, chance = self.circuit, self._chance
         size, gate = circuit.size, circuit.gates[signal]
         if len(gate.weights) < 3:
             return False
-        near = [s for s in gate.weights if s in circuit.gates and s not in circuit.kept and len(circuit.readers[s]) <= P("RD",2)]
-        kind = chance.random()
-        if kind < P("SH",0.3):
-            source = chance.choice(list(gate.weights))
-            group = [s for s in gate.weights if s != source]
-        else:
-            order = sorted(gate.weights, key=lambda s: chance.random() - P("NB",0.5) * (s in near))
-            group = order[: 2 + int((len(order) - 2) * chance.random() ** 2)]
-        found = gate.steps(group, 2)
+        loose = [s for s in gate.weights if s in circuit.gates and s not in circuit.kept and len(circuit.readers[s]) < 3]
+        order = sorted(gate.weights, key=lambda source: chance.random() - 0.5 * (source in loose))
+        found = gate.steps(order[: 2 + int((len(order) - 2) * chance.random() * chance.random())], 2)
+        self.work_budget.spend(100)
         if not found or not found[0]:
             return False
-        steps, rest = found
-        new = [circuit.add(step) for step, _ in steps]
-        circuit.replace(signal, Gate.of([*rest.weights.items(), *zip(new, (w for _, w in steps))], rest.bias))
-        if not all(self.limits.allow(circuit.gates[s].needs) for s in [signal, *new]) or circuit.ranks[signal] > circuit.latest_source(signal) + 1:
+        regrouped, new = circuit.with_steps(*found)
+        circuit.replace(signal, regrouped)
+        is_late = circuit.ranks[signal] > circuit.latest_source(signal) + 1
+        if is_late or not all(self.limits.allow(circuit.gates[each].needs) for each in (signal, *new)):
             return False
         circuit.drop_unread(new)
-        chance.shuffle(near)
-        progress = False
-        for s in near[:4]:
-            progress |= self._remove(s, True)
-        if P("UP",1):
-          progress |= self._remove(signal, True)
-        if P("RF",0):
-          for s in new:
-            if s in circuit.gates:
-                old = circuit.gates[s]
-                g = self.refitted(s, [], circuit.latest_source(s))
-                if g and self.limits.allow(g.needs):
-                    circuit.replace(s, g); self._changed([s], old.weights); progress = True
-        if progress:
-            for s in new:
-                self._remove(s, True)
-        return circuit.size <= size or (circuit.size == size + 1 and progress and chance.random() < P("T",0))
+        loose.sort(key=lambda _: chance.random())
+        changes = [self._remove(each, refits=True) for each in (*loose[:4], signal)]
+        changes += [self._rewire(each) for each in new if each in circuit.gates]
+        for each in new if any(changes) else ():
+            self._remove(each, refits=True)
+        return circuit.size <= size
 
     def _changed(self, signals: Iterable[int], former_sources: Iterable[int]) -> None:
         circuit = self.circuit
@@ -124,27 +115,29 @@ class Shrinker:
         hard = [reader for reader, gate in joined.items() if not (gate and self.limits.allow(gate.needs))]
         if hard and (not refits or len(hard) > _MOST_REFITS):
             return False
-        former = {reader: circuit.gates[reader] for reader in readers}
-        is_removed, done = False, [reader for reader in readers if reader not in hard]
-        try:
-            for reader in done:
-                circuit.replace(reader, joined[reader])
-            # The first reader to fail gets another turn, when it can read the others.
+        former = [source for reader in readers for source in circuit.gates[reader].weights]
+
+        def rewrite() -> bool:
+            done = []
+            for reader, gate in joined.items():
+                if gate and reader not in hard:
+                    circuit.replace(reader, gate)
+                    done.append(reader)
             for turn, reader in enumerate(hard):
                 gate = self.refitted(reader, [signal], circuit.latest_source(reader), done) or joined[reader]
                 if gate and self.limits.allow(gate.needs):
                     circuit.replace(reader, gate)
                     done.append(reader)
                 elif turn == 0 and 1 < len(hard) <= 3:
-                    hard.append(reader)
+                    hard.append(reader)  # It may do better when it can read the others.
                 else:
-                    self._blocked[signal] = gate.needs if gate else _NEVER._replace(weight=math.inf)
+                    self._blocked[signal] = gate.needs if gate else _NEVER
                     return False
-            is_removed = True
-        finally:
-            for reader in () if is_removed else reversed(done):
-                circuit.replace(reader, former[reader])
-        self._changed(readers, [source for gate in former.values() for source in gate.weights])
+            return True
+
+        if not circuit.attempt(rewrite):
+            return False
+        self._changed(readers, former)
         return True
 
     def as_sum(self, signal: int) -> tuple[Gate, int] | None:
@@ -174,7 +167,7 @@ class Shrinker:
     def refitted(self, signal: int, without: Sequence[int], latest: float, beside: Sequence[int] = ()) -> Gate | None:
         """Another gate for a signal, which reads none of `without` and nothing of a rank above `latest`."""
         circuit, chance = self.circuit, self._chance if self._is_random else None
-        room = int(P("R0",7) + P("R1",6) * chance.random()) if chance else int(P("ROOM",8))
+        room = int(P("R0",9) + P("R1",5) * chance.random()) if chance else int(P("ROOM",8))
         window = Window(circuit, [signal, *without], beside, room, chance)
         self.work_budget.spend(100 + 8 * len(window.index))
         if not window.fits:

@@ -76,7 +76,8 @@ class Window:
         signals = list(index)
         for signal in signals:
             for reader in sorted(readers[signal]) if len(readers[signal]) <= _MOST_READERS else ():
-                if reader not in index and gates[reader].weights.keys() <= index.keys() and len(index) < _MOST_SIGNALS:
+                sources = gates[reader].weights.keys()
+                if reader not in index and sources <= index.keys() and len(sources) > 1 and len(index) < _MOST_SIGNALS:
                     index[reader] = len(index)
                     signals.append(reader)
 

@@ -1,0 +1,105 @@
+"""Mapping networks that are right, whatever their shape, onto smaller ones within the limits."""
+
+import random
+from collections.abc import Sequence
+
+from perceptron_spec.base.deadline import seconds_left, time_limit
+from perceptron_spec.base.extras import has_extra
+from perceptron_spec.circuit.graph import GraphTooLarge
+from perceptron_spec.synth.arithmetic import StepArithmetic
+from perceptron_spec.synth.candidates import Candidates
+from perceptron_spec.synth.limits import Limits
+from perceptron_spec.synth.mapping.circuit import Circuit
+from perceptron_spec.synth.mapping.conversion import Bits, Logic, estimated_size, lowered
+from perceptron_spec.synth.mapping.cover import Cover
+from perceptron_spec.synth.mapping.ladders import SMALL, Ladders
+from perceptron_spec.synth.mapping.shrinking import Shrinker
+from perceptron_spec.synth.work_budget import SECOND, WorkBudget
+
+_MOST_ADDERS = 500_000
+_MOST_GRAPHS = 2
+_SWEEP_CONFLICTS = 100
+_TIDYING = 6 * SECOND
+_EXACT_IN_INT64 = 2**40
+
+
+class Mapper:
+    def __init__(self, arithmetic: StepArithmetic, candidates: Candidates, work_budget: WorkBudget) -> None:
+        self._arithmetic, self._candidates, self._work_budget = arithmetic, candidates, work_budget
+        self._limits = candidates.limits
+
+    def run(
+        self, starts: Sequence[list[int]], flat: Sequence[list[int]], claimed: Logic | None, least: int, is_searched: bool
+    ) -> None:
+        """`flat` are shallow starts. `is_searched` says that the rows have been searched, and had no more structure."""
+        limits, summed = self._limits, self._candidates.summed
+        networks = [[*gates, *summed] for gates in dict.fromkeys(map(tuple, starts))]
+        shallow = [[*gates, *summed] for gates in flat]
+        if not networks[0] or limits.fan_in < 2 or min(limits) < 1:
+            return
+        bits = Bits(self._arithmetic, [*networks, *shallow], limits)
+        circuits = [circuit for gates in networks if (circuit := bits.circuit(gates))]
+        graphs = _smallest_graphs(circuits, claimed)
+        if is_searched and limits == Limits() and all(len(graph.cone(outputs)) > SMALL for graph, outputs in graphs):
+            graphs, circuits = [], sorted(circuits, key=lambda circuit: circuit.size)[:1]
+        covers = [Cover(*_swept(logic), bits.arrivals) for logic in graphs]
+        # A start that a cover improves on would only be the same work again.
+        most = min((cover.size for cover in covers), default=0)
+        circuits = [circuit for circuit in circuits if not covers or 2 * circuit.size < most or most <= SMALL / 10]
+        ladders = Ladders(covers, circuits, least, self._work_budget, lambda circuit: self._offer(bits, circuit))
+        # A rung that is cut short needs a moment to offer what it has.
+        with time_limit(0.95 * seconds_left()):
+            ladders.run(limits, [circuit for gates in shallow if (circuit := bits.circuit(gates))])
+
+    def _offer(self, bits: Bits, circuit: Circuit) -> None:
+        self._candidates.offer_whole(bits.gates(circuit), circuit.needs)
+
+    def tidy(self) -> None:
+        """Rid the chosen network of what `lint` would find idle."""
+        gates, fits = self._candidates.chosen
+        if not (fits and gates and has_extra("prove")):
+            return
+        from perceptron_spec.synth.mapping.redundancy import Redundancy
+
+        bits = Bits(self._arithmetic, [gates], Limits())
+        circuit = bits.circuit(gates)
+        if not circuit or circuit.needs.weight > _EXACT_IN_INT64 or estimated_size(circuit) > _MOST_ADDERS / 10:
+            return
+        before = dict(circuit.gates)
+
+        def remove() -> None:
+            while True:
+                size = circuit.size
+                Redundancy(circuit, self._limits, self._work_budget).remove()
+                for output in sorted(circuit.kept):
+                    circuit.take_over(output)
+                if circuit.size == size:
+                    return
+
+        self._work_budget.within(_TIDYING, remove)
+        if circuit.gates != before:
+            tidier = bits.gates(circuit)
+            if self._arithmetic.netlist.size(tidier) <= self._arithmetic.netlist.size(gates):
+                self._candidates.amend(tidier)
+
+
+def _smallest_graphs(circuits: Sequence[Circuit], claimed: Logic | None) -> list[Logic]:
+    """Those that are not far larger than the smallest."""
+    graphs = [claimed] if claimed else []
+    for circuit in sorted(circuits, key=estimated_size):
+        least = min((len(graph.cone(outputs)) for graph, outputs in graphs), default=_MOST_ADDERS)
+        if estimated_size(circuit) <= min(4 * least, _MOST_ADDERS):
+            graph, literals = lowered(circuit)
+            graphs.append((graph, [literals[output] for output in circuit.outputs]))
+    by_size = {len(graph.cone(outputs)): (graph, outputs) for graph, outputs in reversed(graphs)}
+    least = min(by_size, default=0)
+    return [by_size[size] for size in sorted(by_size) if size <= 2 * least][: _MOST_GRAPHS if least <= SMALL else 1]
+
+
+def _swept(logic: Logic) -> Logic:
+    if not has_extra("prove"):
+        return logic
+    from perceptron_spec.provers.sat.sweeping import swept
+
+    solver, outputs = swept(*logic, _SWEEP_CONFLICTS, random.Random(0))
+    return solver.graph, outputs
