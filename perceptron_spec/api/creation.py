@@ -34,7 +34,9 @@ def synthesize(
     reading = ReadOptions(LoadOptions(params or {}, root), encoding, unlisted_rows_of(unlisted_rows), headers)
     claims = source.definition if isinstance(source, Spec) else source
     limits = given_limits(fan_in=fan_in, weight=max_weight, depth=depth)
-    found = synthesis.synthesize(claims, single=single, limits=limits, outputs=outputs, timeout=timeout, reading=reading)
+    found = synthesis.synthesize(
+        claims, single=single, limits=limits, outputs=outputs, timeout=timeout, reading=reading
+    )
     return Spec(found)
 
 

@@ -2,17 +2,17 @@ import click
 
 from perceptron_spec.base.diagnostics import counted, printable, printable_path
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
+from perceptron_spec.base.numbers import Number, short_number
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
-from perceptron_spec.base.numbers import Number, short_number
 from perceptron_spec.model.budget import measure
-from perceptron_spec.synth.limits import given_limits, limit_of
 from perceptron_spec.model.result import EXIT_CODES
 from perceptron_spec.runner.options import unlisted_rows_of
 from perceptron_spec.separability.certificate import NotSeparable
+from perceptron_spec.synth.limits import given_limits, limit_of
 from perceptron_spec.synth.source import ReadOptions, Unlisted
 from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 
@@ -23,8 +23,12 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 @click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 @click.option("--single", is_flag=True, help="One unit for each output, or the proof that there is none.")
 @click.option("--fan-in", type=lambda text: limit_of("fan_in", text), metavar="N", help="The most weights in one unit.")
-@click.option("--max-weight", type=lambda text: limit_of("weight", text), metavar="W", help="The greatest magnitude of a weight.")
-@click.option("--depth", type=lambda text: limit_of("depth", text), metavar="N", help="The most units on a path to an output.")
+@click.option(
+    "--max-weight", type=lambda text: limit_of("weight", text), metavar="W", help="The greatest magnitude of a weight."
+)
+@click.option(
+    "--depth", type=lambda text: limit_of("depth", text), metavar="N", help="The most units on a path to an output."
+)
 @click.option(
     "--outputs",
     type=names_of,

@@ -18,7 +18,9 @@ def lined_up(other: Network, network: Network) -> Network:
             raise Problem("port-mismatch", problem, "declare the same inputs, in the same order")
     for name, own_domain, domain in zip(network.input_names, network.input_domains, other.input_domains, strict=True):
         if own_domain != domain:
-            problem = f"'{name}' is {domain_text(domain)} in the spec under 'equals', and {domain_text(own_domain)} here"
+            problem = (
+                f"'{name}' is {domain_text(domain)} in the spec under 'equals', and {domain_text(own_domain)} here"
+            )
             raise Problem("port-mismatch", problem, "give it the same domain in both")
     signals = dict(zip(element_names(other.output_layout), other.output_signals, strict=True))
     names = element_names(network.output_layout)

@@ -6,16 +6,15 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
+from perceptron_spec.base.numbers import Number, size_of
 from perceptron_spec.loader.unit_entries import unit_entry
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.linear_form import LinearForm
-from perceptron_spec.synth.netlist import Netlist
-from perceptron_spec.synth.output_encoding import OutputEncoding, Readout
-from perceptron_spec.synth.gate_values import GateValues
-from perceptron_spec.synth.work_budget import WorkBudget
-from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.ports import BINARY, element_names
+from perceptron_spec.synth.gate_values import GateValues
+from perceptron_spec.synth.output_encoding import OutputEncoding, Readout
 from perceptron_spec.synth.source import SynthSource, base_name, signal_list
+from perceptron_spec.synth.work_budget import WorkBudget
 
 _HEAD = ("version", "name", "description", "params", "inputs", "domain", "labels", "units", "outputs")
 _FALSE, _TRUE = -1, -2
@@ -37,7 +36,9 @@ class SpecWriter:
         outputs: object = signal_list([port.name for port in self.network.output_layout])
         if wires:
             outputs = {
-                port.name: port.name if wires.keys().isdisjoint(port.elements) else ", ".join(names[wires[e]] for e in port.elements)
+                port.name: port.name
+                if wires.keys().isdisjoint(port.elements)
+                else ", ".join(names[wires[e]] for e in port.elements)
                 for port in self.network.output_layout
             }
         data = self.source.data | {"description": "", "units": units, "outputs": outputs}
@@ -93,7 +94,10 @@ class SpecWriter:
                 terms += [(weight, moved.get(source, source)) for source, weight in readout.form.weights.items()]
                 total = LinearForm.total(((weight, LinearForm.of_signal(s)) for weight, s in terms), readout.form.bias)
                 later.append((readout, total))
-            elif readout.name not in wires and owners.setdefault(gate := gates[min(readout.indicators)], readout) is not readout:
+            elif (
+                readout.name not in wires
+                and owners.setdefault(gate := gates[min(readout.indicators)], readout) is not readout
+            ):
                 is_passed_on = len(netlist.gates[gate].weights) > 0 and netlist.depth([gate]) < self._deepest
                 later.append((readout, LinearForm.of_signal(gate) if is_passed_on else netlist.gates[gate]))
         cone = netlist.cone([*owners, *wires.values(), *(source for _, form in later for source in form.weights)])
@@ -110,7 +114,7 @@ class SpecWriter:
             if activation.is_threshold:
                 form = self._without_ties(self._reduced(form, activation), activation, listed)
             form = _over_bipolar(form, activation, bipolar)
-            while heaviest and activation.is_threshold and max(map(abs, form.weights.values()), default=0) > heaviest:
+            while heaviest and activation.is_threshold and any(size_of(w) > heaviest for w in form.weights.values()):
                 form *= Fraction(1, 2)
             weights = {names[source]: weight for source, weight in sorted(form.exact_weights().items())}
             entries[name] = unit_entry(weights, form.bias, activation, buses)

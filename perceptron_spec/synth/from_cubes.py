@@ -8,11 +8,11 @@ import numpy as np
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.base.numbers import ratio
 from perceptron_spec.model.exact import Array, Scaled
-from perceptron_spec.separability.covers import irredundant
-from perceptron_spec.synth.gate_values import Target
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.table import Table
+from perceptron_spec.separability.covers import irredundant
 from perceptron_spec.synth.arithmetic import ONE, ZERO, StepArithmetic
+from perceptron_spec.synth.gate_values import Target
 
 Literal = tuple[int, int]
 """An input's column, and the numerator of its value."""
@@ -45,7 +45,9 @@ def prime_cubes(inputs: Scaled, target: Target, arithmetic: StepArithmetic) -> l
         return int.from_bytes(np.packbits(np.bincount(keys[rows], minlength=1) > 0, bitorder="little"), "little")
 
     every = (1 << (1 << len(domains))) - 1
-    cubes, _ = irredundant(table(target.cares & target.fires), every ^ table(target.cares & ~target.fires), len(domains))
+    cubes, _ = irredundant(
+        table(target.cares & target.fires), every ^ table(target.cares & ~target.fires), len(domains)
+    )
     return [
         frozenset((column, end[ones >> column & 1]) for column, end in enumerate(ends) if (ones | zeros) >> column & 1)
         for ones, zeros in cubes

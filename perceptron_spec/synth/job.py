@@ -8,35 +8,33 @@ from typing import Any
 import numpy as np
 
 from perceptron_spec.base import limits
+from perceptron_spec.base.deadline import seconds_left, time_limit
 from perceptron_spec.base.diagnostics import counted, error
 from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, every_target
-from perceptron_spec.model.exact import Array
+from perceptron_spec.model.budget import breaches
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import count_rows
 from perceptron_spec.model.table import GIVEN
 from perceptron_spec.separability.separation import fingerprints
 from perceptron_spec.synth.arithmetic import StepArithmetic
 from perceptron_spec.synth.best import BestNetwork
+from perceptron_spec.synth.candidates import Candidates
 from perceptron_spec.synth.document import SpecWriter
-from perceptron_spec.synth.from_cubes import CubeBuilder
+from perceptron_spec.synth.from_cubes import Cube, CubeBuilder, prime_cubes, table_cubes
 from perceptron_spec.synth.gate_values import GateValues
 from perceptron_spec.synth.input_reduction import needed_columns
+from perceptron_spec.synth.limits import Limits
+from perceptron_spec.synth.mapping.conversion import claim_graph
+from perceptron_spec.synth.mapping.mapper import Mapper
 from perceptron_spec.synth.netlist import Netlist
 from perceptron_spec.synth.output_encoding import Indicator, OutputEncoding
-from perceptron_spec.base.deadline import seconds_left, time_limit
-from perceptron_spec.model.budget import breaches
-from perceptron_spec.synth.candidates import Candidates
-from perceptron_spec.synth.limits import Limits
-from perceptron_spec.synth.mapping.mapper import Mapper
-from perceptron_spec.synth.mapping.conversion import claim_graph
-from perceptron_spec.synth.from_cubes import Cube, prime_cubes, table_cubes
-from perceptron_spec.verify.verifier import verify
 from perceptron_spec.synth.search import NetworkSearch
 from perceptron_spec.synth.source import SynthSource
 from perceptron_spec.synth.staircase import staircase
 from perceptron_spec.synth.work_budget import WorkBudget
 from perceptron_spec.verify import vacuity
+from perceptron_spec.verify.verifier import verify
 
 MOST_ROWS = 2**18
 _MOST_FACTORED_ROWS = 5000
@@ -73,7 +71,12 @@ class Job:
         self.limits, summed = Limits.of(self.claims), self.encoding.summed
         self.writer = SpecWriter(source, self.encoding, self.denominator, 1 if single else self.limits.depth)
         self.best = BestNetwork(self.netlist, self._first_gates())
-        self.candidates = Candidates(self.netlist, self.limits, summed, bool(summed) or any(r.indicators and not r.activation.is_threshold for r in self.encoding.readouts))
+        self.candidates = Candidates(
+            self.netlist,
+            self.limits,
+            summed,
+            bool(summed) or any(r.indicators and not r.activation.is_threshold for r in self.encoding.readouts),
+        )
         self._is_own_right = False
 
     def _first_gates(self) -> list[int]:
@@ -114,7 +117,9 @@ class Job:
         """A table of single rows has no structure to follow, so it is given some."""
         if self.examples is None or all(each.start is not None for each in self.indicators):
             return []
-        covers = [prime_cubes(self.examples.inputs, each.target(self.examples), self.arithmetic) for each in self.indicators]
+        covers = [
+            prime_cubes(self.examples.inputs, each.target(self.examples), self.arithmetic) for each in self.indicators
+        ]
         if None in covers:
             return []
         builder = CubeBuilder(self.arithmetic, self.examples.inputs.denominator)
@@ -178,11 +183,18 @@ class Job:
         gates, fits = self.candidates.chosen
         data = self.writer.document(gates, self.claims.most("weight") if fits else None)
         size, own = len(data["units"]), self.source.definition.network
-        if self._is_own_right and self.source.is_whole and (own.units.size < size or not fits) and not any(breaches(own, self.claims.budgets)):
+        if (
+            self._is_own_right
+            and self.source.is_whole
+            and (own.units.size < size or not fits)
+            and not any(breaches(own, self.claims.budgets))
+        ):
             description = "No smaller network was found than the source's own, which is kept."
             return data | self.source.own_units | {"description": description}
         is_proved = size == self.best.least and self.encoding.are_gates and self.claims.min_accuracy == 1
-        if size == len(self.encoding.readouts) and data["units"].keys() == {each.name for each in self.encoding.readouts}:
+        if size == len(self.encoding.readouts) and data["units"].keys() == {
+            each.name for each in self.encoding.readouts
+        }:
             verdict = "the least possible" if size == 1 else "one for each output, which is the least possible"
         elif is_proved and not isinstance(data["outputs"], dict):
             verdict = "which is the least possible for threshold units"

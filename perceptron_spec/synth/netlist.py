@@ -52,7 +52,9 @@ class Netlist:
         return max(levels.values(), default=0)
 
     def needs(self, outputs: Sequence[int]) -> Limits:
-        each = [[abs(int(weight)) for weight in self.gates[gate].weights.values()] or [0] for gate in self.cone(outputs)]
+        each = [
+            [abs(int(weight)) for weight in self.gates[gate].weights.values()] or [0] for gate in self.cone(outputs)
+        ]
         weight = max((max(weights) // (math.gcd(*weights) or 1) for weights in each), default=0)
         return Limits(max((len(weights) for weights in each if any(weights)), default=0), weight, self.depth(outputs))
 

@@ -9,10 +9,10 @@ from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import Explained, InternalError, Problem, SpecError
 from perceptron_spec.base.extras import require_extra
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import PathLike, load_text
-from perceptron_spec.base.numbers import Number
 from perceptron_spec.model.budget import Measure, breaches
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition

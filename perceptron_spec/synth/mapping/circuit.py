@@ -166,5 +166,7 @@ class Circuit:
         self.replace(output, self.gates[source].negated() if own.bias else self.gates[source])
         if source not in self.kept:
             for reader in sorted(self.readers[source]):
-                self.replace(reader, self.gates[reader].substituted(source, Gate({output: own.weights[source]}, own.bias)))
+                self.replace(
+                    reader, self.gates[reader].substituted(source, Gate({output: own.weights[source]}, own.bias))
+                )
             self.drop_unread([source])

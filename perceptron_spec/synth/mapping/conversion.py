@@ -89,7 +89,9 @@ class Bits:
         for signal in circuit.in_order():
             weights, bias = circuit.gates[signal]
             form = LinearForm.total(((weight, forms[source]) for source, weight in weights.items()), bias)
-            signals[signal] = form.signal if form.signal is not None and form.signal in netlist.gates else netlist.add(form)
+            signals[signal] = (
+                form.signal if form.signal is not None and form.signal in netlist.gates else netlist.add(form)
+            )
             forms[signal] = LinearForm.of_signal(signals[signal])
         return [signals[signal] for signal in circuit.outputs]
 
@@ -121,7 +123,7 @@ def claim_graph(goal: Goal, encoding: OutputEncoding) -> Logic | None:
     formulas = [term.top for check in goal.expectations for term in check.expected]
     if estimated_gates(goal.network, signals_read(formulas), formulas) > _MOST_ESTIMATED_GATES:
         return None
-    lowering, literals = Lowering(goal.network), {}
+    lowering, literals = Lowering(goal.network), dict[int, int]()
     for check in goal.expectations:
         outputs, values = goal.fixed_by(check), lowering.formulas([term.top for term in check.expected])
         if len(values) == len(outputs):

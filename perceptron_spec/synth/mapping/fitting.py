@@ -1,7 +1,7 @@
 """The weights of one gate over the signals of a window. HiGHS suggests them, and exact sums decide."""
 
 from collections.abc import Sequence
-from functools import cache
+from hashlib import blake2b
 
 import highspy
 import numpy as np
@@ -12,14 +12,7 @@ from perceptron_spec.synth.weight_programs import new_solver
 from perceptron_spec.synth.work_budget import WorkBudget
 
 _MOST_ROUNDS = 25
-_SCALES = np.array([1, 2, 3, 4, 6, 8, 12, 24, 64])[:, None]
-
-
-@cache
-def _shuffled(count: int) -> Array:
-    """A fixed order of a window's rows, in which neighbours are far apart."""
-    order: Array = np.random.default_rng(0).permutation(count)
-    return order
+_SCALES = 1, 2, 3, 4, 6, 8, 12, 24, 64
 
 
 def _spread(rows: Array, most: int) -> Array:
@@ -27,20 +20,31 @@ def _spread(rows: Array, most: int) -> Array:
 
 
 class GateFitter:
-    """Solves the dual program, in which a row of the window is a column, so the basis has only a row for each signal."""
+    """It solves the dual program, whose basis has a row for each signal however many rows the window has."""
 
     def __init__(self, work_budget: WorkBudget) -> None:
         self._highs, self._work_budget = new_solver(), work_budget
+        self._failed: set[bytes] = set()
 
     def fit(self, values: Array, fires: Array, rows: Array, first: Array, costs: Sequence[float]) -> Gate | None:
         """A gate over the rows of `values` that is right on the columns `rows`, with a low cost for its weights.
 
         The columns `first` are the likeliest to matter. None is no proof that there is no gate.
         """
-        highs, width = self._highs, len(values)
         on, off = rows[fires[rows]], rows[~fires[rows]]
         if not len(on) or not len(off):
             return Gate({}, int(len(on) > 0))
+        # A circuit repeats itself, and so do the questions that it fails.
+        key = blake2b(np.packbits(values > 0).tobytes() + on.tobytes() + b"/" + off.tobytes(), digest_size=16).digest()
+        gate = None if key in self._failed else self._solved(values, fires, on, off, first, costs)
+        if gate is None:
+            self._failed.add(key)
+        return gate
+
+    def _solved(
+        self, values: Array, fires: Array, on: Array, off: Array, first: Array, costs: Sequence[float]
+    ) -> Gate | None:
+        highs, width = self._highs, len(values)
         highs.clearModel()
         bounds, nothing = np.array([*costs, 0.0]), np.zeros(0, dtype=np.int32)
         highs.addRows(width + 1, -bounds, bounds, 0, nothing, nothing, np.zeros(0))
@@ -62,10 +66,12 @@ class GateFitter:
             if low > high:
                 return Gate.of(zip(used.tolist(), weights[used].tolist(), strict=True), -int(high))
             line, batch = sums[sent][~fires[sent]].max(), 3 + width // 4
-            new = np.concatenate([
-                _spread(on[firing <= min(line, (low + line) / 2)], batch),
-                _spread(off[resting > max(line, (high + line - 1) / 2)], batch),
-            ])
+            new = np.concatenate(
+                [
+                    _spread(on[firing <= min(line, (low + line) / 2)], batch),
+                    _spread(off[resting > max(line, (high + line - 1) / 2)], batch),
+                ]
+            )
         return None
 
     def _send(self, values: Array, fires: Array, rows: Array) -> None:

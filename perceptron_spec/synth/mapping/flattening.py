@@ -1,11 +1,10 @@
 """Making a circuit shallower: a gate on a longest path takes in its latest sources, and hands early ones to helpers."""
 
-import math
-
 from perceptron_spec.synth.mapping.gate import Gate
-from perceptron_spec.synth.mapping.shrinking import Shrinker, P
+from perceptron_spec.synth.mapping.shrinking import Shrinker
 
-_MOST_HELPERS = 3
+_EFFORTS = (0, 0), (1, 0), (2, 0), (3, 0), (3, 1), (4, 3)
+"""The helpers that a sum may be cut into, and how far below the depth to aim, which makes side paths early."""
 
 
 class Flattener:
@@ -17,11 +16,11 @@ class Flattener:
     def flatten(self, depth: float) -> float:
         """Down to this depth, or as near as it gets, with as few helpers as will do. Gives the depth reached."""
         reached = self._circuit.needs.depth
-        for helpers in range(_MOST_HELPERS + 1):
+        for helpers, margin in _EFFORTS:
             stalls = 0
             while reached > depth and stalls < 2:
                 self._shrinker.work_budget.spend(10 * self._circuit.size)
-                self._lower(depth, helpers)
+                self._lower(depth - margin, helpers)
                 before, reached = reached, self._circuit.needs.depth
                 stalls += reached >= before
         return reached
@@ -85,7 +84,7 @@ class Flattener:
         """The gate with a group of its early sources read through helpers, so as to save the most wires."""
         circuit, limits = self._circuit, self._shrinker.limits
         early = [source for source in gate.weights if circuit.ranks[source] < latest]
-        options = []
+        options: list[tuple[int, int, tuple[list[tuple[Gate, int]], Gate]]] = []
         for key in (circuit.ranks.__getitem__, lambda s: abs(gate.weights[s]), lambda s: -abs(gate.weights[s])):
             ordered = sorted(early, key=key)
             for count in range(int(min(len(ordered), limits.fan_in)), 1, -1):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from perceptron_spec.base.deadline import seconds_left, time_limit
 from perceptron_spec.base.extras import has_extra
-from perceptron_spec.circuit.graph import GraphTooLarge
 from perceptron_spec.synth.arithmetic import StepArithmetic
 from perceptron_spec.synth.candidates import Candidates
 from perceptron_spec.synth.limits import Limits
@@ -13,7 +12,6 @@ from perceptron_spec.synth.mapping.circuit import Circuit
 from perceptron_spec.synth.mapping.conversion import Bits, Logic, estimated_size, lowered
 from perceptron_spec.synth.mapping.cover import Cover
 from perceptron_spec.synth.mapping.ladders import SMALL, Ladders
-from perceptron_spec.synth.mapping.shrinking import Shrinker
 from perceptron_spec.synth.work_budget import SECOND, WorkBudget
 
 _MOST_ADDERS = 500_000
@@ -29,7 +27,12 @@ class Mapper:
         self._limits = candidates.limits
 
     def run(
-        self, starts: Sequence[list[int]], flat: Sequence[list[int]], claimed: Logic | None, least: int, is_searched: bool
+        self,
+        starts: Sequence[list[int]],
+        flat: Sequence[list[int]],
+        claimed: Logic | None,
+        least: int,
+        is_searched: bool,
     ) -> None:
         """`flat` are shallow starts. `is_searched` says that the rows have been searched, and had no more structure."""
         limits, summed = self._limits, self._candidates.summed
@@ -46,7 +49,9 @@ class Mapper:
         # A start that a cover improves on would only be the same work again.
         most = min((cover.size for cover in covers), default=0)
         circuits = [circuit for circuit in circuits if not covers or 2 * circuit.size < most or most <= SMALL / 10]
-        ladders = Ladders(covers, circuits, least, self._work_budget, lambda circuit: self._offer(bits, circuit))
+        ladders = Ladders(
+            covers, circuits, least - len(starts[0]), self._work_budget, lambda circuit: self._offer(bits, circuit)
+        )
         # A rung that is cut short needs a moment to offer what it has.
         with time_limit(0.95 * seconds_left()):
             ladders.run(limits, [circuit for gates in shallow if (circuit := bits.circuit(gates))])

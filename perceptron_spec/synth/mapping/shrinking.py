@@ -3,30 +3,39 @@
 import math
 import random
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
-from functools import partial
 import numpy as np
 
+from perceptron_spec.model.exact import Array
 from perceptron_spec.synth.limits import Limits
 from perceptron_spec.synth.mapping.circuit import Circuit
-from perceptron_spec.synth.mapping.fitting import GateFitter, _shuffled
+from perceptron_spec.synth.mapping.fitting import GateFitter
 from perceptron_spec.synth.mapping.gate import HEAVIEST, Gate
 from perceptron_spec.synth.mapping.window import Window
 from perceptron_spec.synth.work_budget import WorkBudget
-import os
-P=lambda k,d: float(os.environ.get(k,d))
 
 _NEVER = Limits()
-_MOST_READERS = 40
 _MOST_REFITS = 6
+_ROOM = 8
+"""The leaves that a window may grow to. A random one gets up to five more."""
+_SAMPLE = 512
+
+
+@cache
+def _shuffled(count: int) -> Array:
+    """A fixed order of a window's rows, in which neighbours are far apart."""
+    order: Array = np.random.default_rng(0).permutation(count)
+    return order
 
 
 class Shrinker:
-    def __init__(self, circuit: Circuit, work_budget: WorkBudget, seed: int = 0) -> None:
+    def __init__(self, circuit: Circuit, work_budget: WorkBudget) -> None:
         self.circuit, self.work_budget, self.limits = circuit, work_budget, Limits()
-        self._fitter, self._chance = GateFitter(work_budget), random.Random(seed)
+        self._fitter, self._chance = GateFitter(work_budget), random.Random(0)
         self._blocked: dict[int, Limits] = {}
         """What removing a gate was found to need, until something near it changes."""
+        self._no_sums: dict[int, Gate] = {}
         self._is_random = False
 
     def hold_to(self, limits: Limits) -> None:
@@ -55,7 +64,7 @@ class Shrinker:
                 for signal in sorted(circuit.gates, key=lambda _: self._chance.random()):
                     if signal in circuit.gates:
                         self._rewire(signal)
-                    if self._chance.random() < P("REM",0.5):
+                    if self._chance.random() < 0.5:
                         self._remove(signal, refits=True)
                     if signal in circuit.gates:
                         circuit.attempt(partial(self._regroup, signal))
@@ -65,7 +74,7 @@ class Shrinker:
     def _rewire(self, signal: int) -> bool:
         circuit, old = self.circuit, self.circuit.gates[signal]
         gate = self.refitted(signal, [], circuit.latest_source(signal))
-        if not gate or gate == old or not self.limits.allow(gate.needs) or len(gate.weights) > len(old.weights) + P("GROW",1):
+        if not gate or gate == old or not self.limits.allow(gate.needs) or len(gate.weights) > len(old.weights) + 1:
             return False
         circuit.replace(signal, gate)
         self._changed([signal], old.weights)
@@ -77,7 +86,9 @@ class Shrinker:
         size, gate = circuit.size, circuit.gates[signal]
         if len(gate.weights) < 3:
             return False
-        loose = [s for s in gate.weights if s in circuit.gates and s not in circuit.kept and len(circuit.readers[s]) < 3]
+        loose = [
+            s for s in gate.weights if s in circuit.gates and s not in circuit.kept and len(circuit.readers[s]) < 3
+        ]
         order = sorted(gate.weights, key=lambda source: chance.random() - 0.5 * (source in loose))
         found = gate.steps(order[: 2 + int((len(order) - 2) * chance.random() * chance.random())], 2)
         self.work_budget.spend(100)
@@ -143,8 +154,9 @@ class Shrinker:
     def as_sum(self, signal: int) -> tuple[Gate, int] | None:
         """If a gate's sum takes only two values, the gate is that sum less the lower, over their difference."""
         gate = self.circuit.gates[signal]
-        if len(gate.weights) <= 1:
+        if len(gate.weights) <= 1 or self._no_sums.get(signal) is gate:
             return None
+        self._no_sums[signal] = gate
         window = Window(self.circuit, [signal], (), 0, None)
         self.work_budget.spend(60)
         if not window.fits or window.leaves.keys() >= gate.weights.keys():
@@ -156,6 +168,7 @@ class Shrinker:
         low, high = int(sums.min()), int(sums.max())
         if not low <= -gate.bias < high or ((sums != low) & (sums != high)).any():
             return None
+        del self._no_sums[signal]
         return Gate(gate.weights, -low), high - low
 
     def joined(self, reader: Gate, signal: int, total: tuple[Gate, int] | None) -> Gate | None:
@@ -167,7 +180,7 @@ class Shrinker:
     def refitted(self, signal: int, without: Sequence[int], latest: float, beside: Sequence[int] = ()) -> Gate | None:
         """Another gate for a signal, which reads none of `without` and nothing of a rank above `latest`."""
         circuit, chance = self.circuit, self._chance if self._is_random else None
-        room = int(P("R0",9) + P("R1",5) * chance.random()) if chance else int(P("ROOM",8))
+        room = _ROOM + 1 + int(5 * chance.random()) if chance else _ROOM
         window = Window(circuit, [signal, *without], beside, room, chance)
         self.work_budget.spend(100 + 8 * len(window.index))
         if not window.fits:
@@ -178,9 +191,9 @@ class Shrinker:
         sources = [each for each in window.index if each not in barred and circuit.ranks[each] <= latest]
         old, values = circuit.gates[signal], window.values
         margins = window.sums(old, values) + (old.bias - 0.5)
-        rows, cares = _shuffled(len(margins)), window.cares(signal) if P("ODC",1) else None
+        rows, cares = _shuffled(len(margins)), window.cares(signal)
         rows = rows if cares is None else rows[cares[rows]]
-        sample = rows[:512]
+        sample = rows[:_SAMPLE]
         first = sample[np.argsort(abs(margins[sample]), kind="stable")[: 8 + 2 * len(sources)]]
         costs = [self._cost(source, signal) for source in sources]
         found = self._fitter.fit(values[[window.index[s] for s in sources]], margins > 0, rows, first, costs)
@@ -191,5 +204,5 @@ class Shrinker:
         circuit, cost = self.circuit, 1.0
         if source in circuit.gates and source not in circuit.kept:
             others = len(circuit.readers[source]) - (reader in circuit.readers[source])
-            cost += P("C",2) / (0.25 + others)
-        return cost * (1 + P("N",3) * self._chance.random() ** 2) if self._is_random else cost
+            cost += 1 / (0.25 + others)
+        return cost * (1 + 3 * self._chance.random() * self._chance.random()) if self._is_random else cost
