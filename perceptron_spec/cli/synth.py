@@ -1,14 +1,13 @@
 import click
 
-from perceptron_spec.base.diagnostics import counted, printable, printable_path
+from perceptron_spec.base.diagnostics import printable, printable_path
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
-from perceptron_spec.base.numbers import Number, short_number
+from perceptron_spec.base.numbers import Number
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import names_of, seconds_of
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
-from perceptron_spec.model.budget import measure
 from perceptron_spec.model.result import EXIT_CODES
 from perceptron_spec.runner.options import unlisted_rows_of
 from perceptron_spec.separability.certificate import NotSeparable
@@ -80,6 +79,3 @@ def command(
     target.write(to_yaml(to_data(found)).encode())
     if target.is_saved:
         click.echo(printable(f"{output}: verified. {found.description}"))
-    size = measure(found.network)
-    widest = f"greatest fan-in {size.fan_in}, greatest weight {short_number(size.weight)}"
-    click.echo(f"{counted(size.units, 'unit')}, depth {size.depth}, {widest}", err=not target.is_saved)

@@ -7,9 +7,11 @@ from itertools import count
 from typing import Any
 
 from perceptron_spec.base.numbers import Number, size_of
+from perceptron_spec.loader.load import load_data
 from perceptron_spec.loader.unit_entries import unit_entry
 from perceptron_spec.model.activations import Activation
 from perceptron_spec.model.linear_form import LinearForm
+from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, element_names
 from perceptron_spec.synth.gate_values import GateValues
 from perceptron_spec.synth.output_encoding import OutputEncoding, Readout
@@ -155,3 +157,9 @@ def _over_bipolar(form: LinearForm, activation: Activation, bipolar: set[int]) -
     halves = {source: Fraction(form.weights[source], 2) for source in bipolar.intersection(form.weights)}
     form = LinearForm({**form.weights, **halves}, form.bias + sum(halves.values()))
     return form.whole() if activation.is_threshold else form
+
+
+def network_of(data: dict[str, Any]) -> Network:
+    """Of a document, without the cost of reading its claims."""
+    keys = "params", "inputs", "domain", "activation", "units", "outputs"
+    return load_data({key: data[key] for key in keys if key in data}).network

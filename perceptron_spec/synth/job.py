@@ -189,7 +189,7 @@ class Job:
             and (own.units.size < size or not fits)
             and not any(breaches(own, self.claims.budgets))
         ):
-            description = "No smaller network was found than the source's own, which is kept."
+            description = f"Kept the source's own {counted(own.units.size, 'unit')}, since no fewer were found."
             return data | self.source.own_units | {"description": description}
         is_proved = size == self.best.least and self.encoding.are_gates and self.claims.min_accuracy == 1
         if size == len(self.encoding.readouts) and data["units"].keys() == {
@@ -206,7 +206,7 @@ class Job:
             sentences.append(
                 f"The weights {'have' if is_lightest else 'are not known to have'} the least sum of magnitudes."
             )
-        return data | {"description": " ".join([*sentences, *self.source.notes])}
+        return data | {"description": " ".join(sentences)}
 
     def reads_only_inputs(self, gate: int) -> bool:
         return self.netlist.cone([gate]) == [gate]

@@ -8,7 +8,6 @@ from perceptron_spec.claims.goal import Goal
 from perceptron_spec.claims.targets import TargetRows, targets_at
 from perceptron_spec.engines.rows import Rows
 from perceptron_spec.engines.sampling import Neighbours, random_rows
-from perceptron_spec.loader.load import load_data
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.linear_form import LinearForm
 from perceptron_spec.model.ports import Row
@@ -16,6 +15,7 @@ from perceptron_spec.provers.search import TIMED_OUT, search
 from perceptron_spec.separability.certificate import NotSeparable
 from perceptron_spec.separability.separation import distinct_rows
 from perceptron_spec.synth.best import BestNetwork
+from perceptron_spec.synth.document import network_of
 from perceptron_spec.synth.job import Job
 from perceptron_spec.verify.vacuity import Undecided
 
@@ -82,9 +82,7 @@ def _by_counterexamples(job: Job) -> None:
 
 
 def _wrong_rows(job: Job, gates: list[int]) -> list[Row]:
-    data = job.writer.document([*gates, *job.encoding.summed])
-    wiring = {key: data[key] for key in ("params", "inputs", "domain", "units", "outputs") if key in data}
-    network = load_data(wiring).network
+    network = network_of(job.writer.document([*gates, *job.encoding.summed]))
     found = search(network, [Goal(network, job.claims._replace(properties=())).wrong()], examples=_COUNTEREXAMPLES)
     if found.obstacle:
         raise OutOfTime if found.obstacle == TIMED_OUT else Undecided(found.obstacle)

@@ -9,11 +9,11 @@ from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
 from perceptron_spec.base.diagnostics import Explained, InternalError, Problem, SpecError
 from perceptron_spec.base.extras import require_extra
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
-from perceptron_spec.base.numbers import Number
+from perceptron_spec.base.numbers import Number, short_number
 from perceptron_spec.claims.targets import targets_at
 from perceptron_spec.loader.dump import to_yaml
 from perceptron_spec.loader.load import PathLike, load_text
-from perceptron_spec.model.budget import Measure, breaches
+from perceptron_spec.model.budget import Measure, breaches, measure
 from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
@@ -61,6 +61,7 @@ def synthesize(
 
 def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
     # These import HiGHS, which is known by now to be there.
+    from perceptron_spec.synth.document import network_of
     from perceptron_spec.synth.job import Job
     from perceptron_spec.synth.single_unit import find_single
 
@@ -78,10 +79,15 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
     if single and not (ended or all(map(job.reads_only_inputs, job.best.outputs))):
         raise NotSynthesized("the time ran out with neither a unit nor a proof that there is none; raise the timeout")
     with time_limit(max(end - time.monotonic(), GRACE)):
-        definition = load_text(to_yaml(job.document(ended)), shown="<synthesized>")
-        if breach := next(breaches(definition.network, definition.claims.budgets), None):
+        data = job.document(ended)
+        network = network_of(data)
+        if breach := next(breaches(network, job.claims.budgets), None):
             remedy = "loosen that limit" if ended else "the time ran out, so raise the timeout, or loosen that limit"
             raise NotSynthesized(f"nothing within the budget was found: at best {breach.problem}; {remedy}")
+        _, depth, fan_in, weight, *_ = measure(network)
+        measures = f"Depth {depth}, greatest fan-in {fan_in}, greatest weight {short_number(weight)}."
+        data["description"] = " ".join([data["description"], measures, *source.notes])
+        definition = load_text(to_yaml(data), shown="<synthesized>")
         result = verify(definition.network, definition.claims)
     if result.ok:
         return definition._replace(files=source.definition.files)

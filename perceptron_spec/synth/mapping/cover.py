@@ -83,9 +83,12 @@ class Cover:
     def _add_parity(self, literals: Sequence[int], total: int) -> int:
         """Gives the carry."""
         carry = self._helper(literals, 2)
-        ways = [[*((literal, 1) for literal in literals), (carry, -2)]]
-        if len(literals) == 2:
-            ways.append([(self._helper(literals, 1), 1), (carry, -1)])
+        *two, last = literals
+        # The first way takes the fewest gates. The others are for weights of 1, and for a fan-in of 3.
+        ways = [[*((literal, 1) for literal in literals), (carry, -2)], [(self._helper(literals, 1), 1), (carry, -1)]]
+        if len(literals) == 3:
+            ways[1].append((self._helper(literals, 3), 1))
+            ways.append([(last, 1), (self._helper([*two, last ^ 1], 2), 1), (carry, -1)])
         for terms in ways:
             gate = _over_literals(terms, 0)
             self._matches[total >> 1].append(_Match(gate.negated() if total & 1 else gate, _PARITY_AREA, 0))

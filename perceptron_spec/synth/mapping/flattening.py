@@ -1,8 +1,13 @@
 """Making a circuit shallower: a gate on a longest path takes in its latest sources, and hands early ones to helpers."""
 
+import numpy as np
+
+from perceptron_spec.separability.covers import irredundant, product_gate
 from perceptron_spec.synth.mapping.gate import Gate
 from perceptron_spec.synth.mapping.shrinking import Shrinker
+from perceptron_spec.synth.mapping.window import Window
 
+_MOST_OPENED = 40
 _EFFORTS = (0, 0), (1, 0), (2, 0), (3, 0), (3, 1), (4, 3)
 """The helpers that a sum may be cut into, and how far below the depth to aim, which makes side paths early."""
 
@@ -51,6 +56,7 @@ class Flattener:
             gate = self._joined(old, late, latest, 0)
             gate = gate or self._fitting(shrinker.refitted(signal, late, latest))
             gate = gate or (self._joined(old, late, latest, self._helpers) if self._helpers else None)
+            gate = gate or (self._in_two_levels(signal, latest) if self._helpers > 2 else None)
             if gate:
                 circuit.replace(signal, gate)
                 circuit.drop_unread(old.weights)
@@ -79,6 +85,31 @@ class Flattener:
                 return None
             gate = grouped
         return self._fitting(gate)
+
+    def _in_two_levels(self, signal: int, latest: int) -> Gate | None:
+        """The gate as an OR of ANDs, or the negation of one, over signals that are early enough."""
+        circuit, inner = self._circuit, [signal]
+        for each in inner:
+            if each not in circuit.gates or len(inner) > _MOST_OPENED:
+                return None
+            inner += [s for s in circuit.gates[each].weights if circuit.ranks[s] >= latest and s not in inner]
+        window = Window(circuit, inner, (), 0, None)
+        if not window.fits:
+            return None
+        leaves, fires = list(window.leaves), window.values[window.index[signal]] > 0
+        tables = (int.from_bytes(np.packbits(side, bitorder="little"), "little") for side in (fires, ~fires))
+        covers = [irredundant(table, table, len(leaves))[0] for table in tables]
+        self._shrinker.work_budget.spend(window.work + 60 * sum(map(len, covers)))
+        cubes = min(covers, key=len)
+        products = [
+            Gate({leaves[index]: int(weight) for index, weight in form.weights.items()}, int(form.bias))
+            for form in map(product_gate, cubes)
+        ]
+        if len(cubes) > self._shrinker.limits.fan_in or not all(map(self._fitting, products)):
+            return None
+        gate, signals = circuit.with_steps([(product, 1) for product in products], Gate({}, 0))
+        self._added += signals
+        return gate if cubes is covers[0] else gate.negated()
 
     def _grouped(self, gate: Gate, latest: int, helpers: int) -> Gate | None:
         """The gate with a group of its early sources read through helpers, so as to save the most wires."""

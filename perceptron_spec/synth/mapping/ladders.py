@@ -41,12 +41,13 @@ class Ladders:
         covers: Sequence[Cover],
         starts: Sequence[Circuit],
         least_hidden: int,
+        effort: float,
         work_budget: WorkBudget,
         offer: Callable[[Circuit], None],
     ) -> None:
-        """No circuit has fewer hidden gates than `least_hidden`. `offer` must not keep the circuit that it is given."""
+        """No circuit has fewer hidden gates than `least_hidden`. `effort` scales the wandering."""
         self._covers, self._starts, self._least_hidden = covers, starts, least_hidden
-        self._work_budget, self._offer = work_budget, offer
+        self._effort, self._work_budget, self._offer = effort, work_budget, offer
         self._size = min((cover.size for cover in covers), default=math.inf)
 
     def run(self, limits: Limits, flat: Sequence[Circuit]) -> None:
@@ -117,7 +118,7 @@ class Ladders:
                 self._offer(shrinker.circuit)
 
     def _wander(self, shrinker: Shrinker, effort: float) -> None:
-        size = shrinker.circuit.size
+        size, effort = shrinker.circuit.size, effort * self._effort
         try:
             if not self._is_least(shrinker.circuit):
                 rounds = round(_ROUNDS_PER_RUNG * effort)

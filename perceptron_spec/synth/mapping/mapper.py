@@ -50,7 +50,12 @@ class Mapper:
         most = min((cover.size for cover in covers), default=0)
         circuits = [circuit for circuit in circuits if not covers or 2 * circuit.size < most or most <= SMALL / 10]
         ladders = Ladders(
-            covers, circuits, least - len(starts[0]), self._work_budget, lambda circuit: self._offer(bits, circuit)
+            covers,
+            circuits,
+            least - len(starts[0]),
+            1 / 3 if is_searched else 1,
+            self._work_budget,
+            lambda circuit: self._offer(bits, circuit),
         )
         # A rung that is cut short needs a moment to offer what it has.
         with time_limit(0.95 * seconds_left()):
