@@ -52,6 +52,7 @@ GROUPS = {
     "tables": Group("tables", "numpy.loadtxt, only reading", 1 / 3),
     "grading": Group("grading", "`pspec verify --against`, once for each exercise"),
     "live_page": Group("live_page", "the limit", 1, ours="95th percentile"),
+    "mapping": Group("mapping", "ten times the gates", ours="usual size"),
     "growth": Group("growth", "ten times that", ours="usual size"),
 }
 

@@ -71,7 +71,7 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
             job = Job(source, single)
         left = end - time.monotonic()
         # Writing and verifying the result takes a time like that of setting the job up, and a proof takes more.
-        proving = left / 3 if job.examples is None else min(left / 10, GRACE)
+        proving = left / 4 if job.examples is None else min(left / 10, GRACE)
         with time_limit(left - min(proving + 2 * (time.monotonic() - started), left / 2)):
             ended = job.work_budget.until_deadline(partial(find_single, job) if single else job.improve)
     except Problem as problem:

@@ -1,38 +1,58 @@
 """Making a circuit shallower: a gate on a longest path takes in its latest sources, and hands early ones to helpers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from perceptron_spec.separability.covers import irredundant, product_gate
-from perceptron_spec.synth.mapping.gate import Gate
+from perceptron_spec.synth.mapping.gate import HEAVIEST, Gate
 from perceptron_spec.synth.mapping.shrinking import Shrinker
 from perceptron_spec.synth.mapping.window import Window
 
 _MOST_OPENED = 40
-_EFFORTS = (0, 0), (1, 0), (2, 0), (3, 0), (3, 1), (4, 3)
-"""The helpers that a sum may be cut into, and how far below the depth to aim, which makes side paths early."""
+
+
+class _Effort(NamedTuple):
+    refits: bool
+    helpers: int
+    """How many gates the sum of a group of sources may be cut into."""
+    rebuilds: bool = False
+    margin: int = 0
+    """How far below the depth to aim, which makes the side paths early."""
+
+
+_EFFORTS = (
+    _Effort(False, 0),
+    _Effort(True, 0),
+    _Effort(True, 1),
+    _Effort(True, 2),
+    _Effort(True, 3, True),
+    _Effort(True, 3, True, 2),
+)
+"""Those that add the fewest gates come first."""
 
 
 class Flattener:
     def __init__(self, shrinker: Shrinker) -> None:
         self._shrinker, self._circuit = shrinker, shrinker.circuit
         self._added: list[int] = []
-        self._helpers = 0
+        self._effort = _EFFORTS[0]
 
     def flatten(self, depth: float) -> float:
         """Down to this depth, or as near as it gets, with as few helpers as will do. Gives the depth reached."""
         reached = self._circuit.needs.depth
-        for helpers, margin in _EFFORTS:
+        for self._effort in _EFFORTS:
             stalls = 0
             while reached > depth and stalls < 2:
                 self._shrinker.work_budget.spend(10 * self._circuit.size)
-                self._lower(depth - margin, helpers)
+                self._lower(depth - self._effort.margin)
                 before, reached = reached, self._circuit.needs.depth
                 stalls += reached >= before
         return reached
 
-    def _lower(self, depth: float, helpers: int) -> None:
-        """One pass over the gates that are on paths longer than `depth`. A sum may be cut into so many `helpers`."""
-        circuit, self._helpers = self._circuit, helpers
+    def _lower(self, depth: float) -> None:
+        """One pass over the gates that are on paths longer than `depth`."""
+        circuit = self._circuit
         circuit.rank(depth)
         levels, heights = circuit.ranks, dict(circuit.heights)
         # Ranks only rise by themselves, and here each is set in its turn.
@@ -52,11 +72,12 @@ class Flattener:
         shrinker.work_budget.spend(50 + 50 * len(late))
         if not late or not all(source in circuit.gates for source in late):
             return False
+        refits, helpers, rebuilds, _ = self._effort
         try:
             gate = self._joined(old, late, latest, 0)
-            gate = gate or self._fitting(shrinker.refitted(signal, late, latest))
-            gate = gate or (self._joined(old, late, latest, self._helpers) if self._helpers else None)
-            gate = gate or (self._in_two_levels(signal, latest) if self._helpers > 2 else None)
+            gate = gate or (self._fitting(shrinker.refitted(signal, late, latest)) if refits else None)
+            gate = gate or (self._joined(old, late, latest, helpers) if helpers else None)
+            gate = gate or (self._in_two_levels(signal, latest) if rebuilds else None)
             if gate:
                 circuit.replace(signal, gate)
                 circuit.drop_unread(old.weights)
@@ -76,7 +97,7 @@ class Flattener:
                 joined = shrinker.joined(gate, source, total)
                 if joined is None and helpers and (grouped := self._grouped(gate, latest, helpers)):
                     joined = shrinker.joined(grouped, source, total) if source in grouped.weights else grouped
-                if joined is None or joined.needs.weight > 2**20:
+                if joined is None or joined.needs.weight > 64 * HEAVIEST:
                     return None
                 gate = joined
         while helpers and not self._fitting(gate):
