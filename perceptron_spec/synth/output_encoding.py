@@ -85,6 +85,11 @@ class OutputEncoding:
         return sorted({source for readout in self.readouts for source in readout.form.weights if source in gates})
 
     @property
+    def has_sums(self) -> bool:
+        """Whether an identity unit reads a gate."""
+        return bool(self.summed) or any(each.indicators and not each.activation.is_threshold for each in self.readouts)
+
+    @property
     def bipolar(self) -> list[bool]:
         """For each indicator, whether its gate is a sign unit."""
         return [each.activation is Activation.SIGN for each in self.readouts for _ in each.indicators]

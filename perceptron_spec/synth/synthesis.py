@@ -4,9 +4,10 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from perceptron_spec.base.deadline import OutOfTime, checked_timeout, time_limit
-from perceptron_spec.base.diagnostics import Explained, InternalError, Problem, SpecError
+from perceptron_spec.base.diagnostics import Explained, InternalError, Problem, SpecError, counted
 from perceptron_spec.base.extras import require_extra
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import Number, short_number
@@ -18,9 +19,13 @@ from perceptron_spec.model.claims import Claims
 from perceptron_spec.model.definition import Definition
 from perceptron_spec.model.exact import Scaled
 from perceptron_spec.model.result import Result
+from perceptron_spec.synth.document import network_of
 from perceptron_spec.synth.source import ReadOptions, SynthSource, read_source
 from perceptron_spec.verify.vacuity import Undecided
 from perceptron_spec.verify.verifier import verify
+
+if TYPE_CHECKING:
+    from perceptron_spec.synth.job import Job
 
 GRACE = 5.0
 """Setting up and verifying the result cannot be skipped, so each may take this long whatever the timeout."""
@@ -61,7 +66,6 @@ def synthesize(
 
 def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
     # These import HiGHS, which is known by now to be there.
-    from perceptron_spec.synth.document import network_of
     from perceptron_spec.synth.job import Job
     from perceptron_spec.synth.single_unit import find_single
 
@@ -79,15 +83,7 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
     if single and not (ended or all(map(job.reads_only_inputs, job.best.outputs))):
         raise NotSynthesized("the time ran out with neither a unit nor a proof that there is none; raise the timeout")
     with time_limit(max(end - time.monotonic(), GRACE)):
-        data = job.document(ended)
-        network = network_of(data)
-        if breach := next(breaches(network, job.claims.budgets), None):
-            remedy = "loosen that limit" if ended else "the time ran out, so raise the timeout, or loosen that limit"
-            raise NotSynthesized(f"nothing within the budget was found: at best {breach.problem}; {remedy}")
-        _, depth, fan_in, weight, *_ = measure(network)
-        measures = f"Depth {depth}, greatest fan-in {fan_in}, greatest weight {short_number(weight)}."
-        data["description"] = " ".join([data["description"], measures, *source.notes])
-        definition = load_text(to_yaml(data), shown="<synthesized>")
+        definition = load_text(to_yaml(_document(job, ended)), shown="<synthesized>")
         result = verify(definition.network, definition.claims)
     if result.ok:
         return definition._replace(files=source.definition.files)
@@ -95,6 +91,23 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
         # This raises if no network at all could pass on those rows.
         targets_at(job.goal, Scaled.of([counterexample.row for counterexample in result.counterexamples]))
     raise _failure(result, source.definition.claims)
+
+
+def _document(job: "Job", ended: bool) -> dict[str, Any]:
+    """What was found, or the source's own network if that is better. Raises NotSynthesized if it is over budget."""
+    source, data = job.source, job.document(ended)
+    network, own = network_of(data), source.definition.network
+    breach = next(breaches(network, job.claims.budgets), None)
+    is_own_fit = job.is_own_right and source.is_whole and not any(breaches(own, job.claims.budgets))
+    if is_own_fit and (breach or own.units.size < network.units.size):
+        kept = f"Kept the source's own {counted(own.units.size, 'unit')}, since nothing better was found."
+        data, network = data | source.own_units | {"description": kept}, own
+    elif breach:
+        remedy = "loosen that limit" if ended else "the time ran out, so raise the timeout, or loosen that limit"
+        raise NotSynthesized(f"nothing within the budget was found: at best {breach.problem}; {remedy}")
+    _, depth, fan_in, weight, *_ = measure(network)
+    measures = f"Depth {depth}, greatest fan-in {fan_in}, greatest weight {short_number(weight)}."
+    return data | {"description": " ".join([data["description"], measures, *source.notes])}
 
 
 def _failure(result: Result, claims: Claims) -> Exception:

@@ -35,10 +35,10 @@ class Circuit:
     def copy(self) -> "Circuit":
         return Circuit(self.arrivals, self.gates, self.outputs)
 
-    def in_order(self, roots: Iterable[int] | None = None) -> list[int]:
+    def in_order(self) -> list[int]:
         """The gates that the outputs need, each after its sources."""
         order, seen = [], set()
-        stack = [*(self.outputs if roots is None else roots)][::-1]
+        stack = list(reversed(self.outputs))
         while stack:
             signal = stack.pop()
             if signal < 0:

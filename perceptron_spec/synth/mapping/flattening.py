@@ -114,7 +114,7 @@ class Flattener:
             if each not in circuit.gates or len(inner) > _MOST_OPENED:
                 return None
             inner += [s for s in circuit.gates[each].weights if circuit.ranks[s] >= latest and s not in inner]
-        window = Window(circuit, inner, (), 0, None)
+        window = Window(circuit, inner, room=1)
         if not window.fits:
             return None
         leaves, fires = list(window.leaves), window.values[window.index[signal]] > 0

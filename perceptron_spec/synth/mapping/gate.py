@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from perceptron_spec.synth.limits import Limits
@@ -49,11 +50,6 @@ class Gate(NamedTuple):
     def negated(self) -> "Gate":
         return Gate({source: -weight for source, weight in self.weights.items()}, 1 - self.bias)
 
-    def given(self, source: int, value: int) -> "Gate":
-        """The cofactor."""
-        others = ((other, weight) for other, weight in self.weights.items() if other != source)
-        return Gate.of(others, self.bias + value * self.weights[source])
-
     def substituted(self, source: int, total: "Gate", divisor: int = 1) -> "Gate":
         """With a source replaced by what it equals: the sum of `total`, over `divisor`."""
         factor = self.weights[source]
@@ -77,7 +73,7 @@ class Gate(NamedTuple):
         # Any other sum must outweigh all that the inner gate can do.
         scale = max(
             -(-inner.high // (at + 1 - below.bit_length())) if below else 1,
-            -((inner.low - 1) // (end + (above & -above).bit_length() - 1 - at)) if above else 1,
+            -((inner.low - 1) // (end + _lowest_bit(above) - at)) if above else 1,
             1,
         )
         terms = [*((other, each * scale) for other, each in rest.weights.items()), *inner.weights.items()]
@@ -92,15 +88,17 @@ class Gate(NamedTuple):
         rest = Gate({source: weight for source, weight in self.weights.items() if source not in group}, self.bias)
         own, others, low, first = part.sums, rest.sums, part.low, 1 - rest.low - part.low
         # What the group must reach, counted from its least sum, falls as the sum of the others rises.
-        marks: list[int] = []
-        while others and len(marks) <= most:
+        marks = [0]
+        while others := others & (1 << max(first - marks[-1], 0)) - 1:
             needed = first - (others.bit_length() - 1)
-            others ^= 1 << others.bit_length() - 1
-            if needed > 0 and (above := own >> needed):
-                mark = needed + (above & -above).bit_length() - 1
-                marks += [] if mark in marks[-1:] else [mark]
-        if len(marks) > most:
-            return None
-        rises = zip(marks, [0, *marks], strict=False)
-        steps = [(Gate.of(part.weights.items(), 1 - low - mark), mark - last) for mark, last in rises]
+            if not own >> needed:
+                break
+            if len(marks) > most:
+                return None
+            marks.append(needed + _lowest_bit(own >> needed))
+        steps = [(Gate.of(part.weights.items(), 1 - low - mark), mark - last) for last, mark in pairwise(marks)]
         return steps, Gate(rest.weights, rest.bias + low)
+
+
+def _lowest_bit(number: int) -> int:
+    return (number & -number).bit_length() - 1

@@ -24,10 +24,13 @@ _LARGE = 2500
 _FAN_INS = (*range(2, 33), 40, 48, 64)
 _WEIGHTS = (*range(1, 9), 10, 12, 16, 24, 32, 64, 128, 256)
 _LOOSEST = Limits(_FAN_INS[-1], HEAVIEST)
+_FRESH_STARTS = 8, 12
 _WIDEST_WANDER = 16
-_WORK_PER_RUNG = 2 * SECOND
+_WORK_PER_RUNG = 1.6 * SECOND
 _ROUNDS_PER_RUNG = 6
-_MOST_REFITTING = 30 * SECOND
+_MOST_REFITTING = 27 * SECOND
+_BY_WEIGHT = 1 / 5
+"""The effort on each rung of weights, beside that on a rung of fan-ins."""
 _SHALLOW_RUNGS = 4
 _PATIENCE = 4
 """After so many rungs with no gain, wandering waits for one."""
@@ -66,9 +69,9 @@ class Ladders:
             if best and not (self._is_least(best) and best.needs.depth <= limits.depth):
                 self._every_depth(best, wide, flat)
                 if limits.depth == math.inf:
-                    self._climb(by_weight, 1 / 3)
+                    self._climb(by_weight, _BY_WEIGHT)
         else:
-            best = self._climb(by_fan_in, 1) if limits.fan_in < math.inf else self._climb(by_weight, 1 / 3)
+            best = self._climb(by_fan_in, 1) if limits.fan_in < math.inf else self._climb(by_weight, _BY_WEIGHT)
             if best and best.needs.depth > limits.depth:
                 self._every_depth(best, wide, flat)
 
@@ -80,8 +83,9 @@ class Ladders:
             report_progress("mapping", number / len(rungs))
             fresh = [start.copy() for start, needs in waiting if rung.allow(needs)]
             waiting = [(start, needs) for start, needs in waiting if not rung.allow(needs)]
-            # Looser limits than these change no cover.
-            if (cut := (min(rung.fan_in, LEAVES), min(rung.weight, LEAVES - 1))) != covered:
+            # Looser limits change no cover, but a fresh start now and then can overtake the climbers.
+            cut = min(rung.fan_in, LEAVES), min(rung.weight, LEAVES - 1)
+            if cut != covered or (self._size <= SMALL and rung.fan_in in _FRESH_STARTS):
                 fresh, covered = [*fresh, *(cover.circuit(rung) for cover in self._covers)], cut
             size = min((each.circuit.size for each in climbers), default=math.inf)
             climbers += [Shrinker(circuit, self._work_budget) for circuit in fresh]
@@ -121,7 +125,7 @@ class Ladders:
         size, effort = shrinker.circuit.size, effort * self._effort
         try:
             if not self._is_least(shrinker.circuit):
-                rounds = round(_ROUNDS_PER_RUNG * effort)
+                rounds = math.ceil(_ROUNDS_PER_RUNG * effort)
                 self._work_budget.within(_WORK_PER_RUNG * effort, partial(shrinker.wander, rounds))
         finally:
             if shrinker.circuit.size < size:

@@ -9,8 +9,9 @@ from perceptron_spec.synth.arithmetic import StepArithmetic
 from perceptron_spec.synth.candidates import Candidates
 from perceptron_spec.synth.limits import Limits
 from perceptron_spec.synth.mapping.circuit import Circuit
-from perceptron_spec.synth.mapping.conversion import Bits, Logic, estimated_size, lowered
+from perceptron_spec.synth.mapping.conversion import Bits, Logic, estimated_size
 from perceptron_spec.synth.mapping.cover import Cover
+from perceptron_spec.synth.mapping.decomposition import from_tables
 from perceptron_spec.synth.mapping.ladders import SMALL, Ladders
 from perceptron_spec.synth.work_budget import SECOND, WorkBudget
 
@@ -99,8 +100,7 @@ def _smallest_graphs(circuits: Sequence[Circuit], claimed: Logic | None) -> list
     for circuit in sorted(circuits, key=estimated_size):
         least = min((len(graph.cone(outputs)) for graph, outputs in graphs), default=_MOST_ADDERS)
         if estimated_size(circuit) <= min(4 * least, _MOST_ADDERS):
-            graph, literals = lowered(circuit)
-            graphs.append((graph, [literals[output] for output in circuit.outputs]))
+            graphs.append(from_tables(circuit))
     by_size = {len(graph.cone(outputs)): (graph, outputs) for graph, outputs in reversed(graphs)}
     least = min(by_size, default=0)
     return [by_size[size] for size in sorted(by_size) if size <= 2 * least][: _MOST_GRAPHS if least <= SMALL else 1]

@@ -157,10 +157,10 @@ class Shrinker:
         if len(gate.weights) <= 1 or self._no_sums.get(signal) is gate:
             return None
         self._no_sums[signal] = gate
-        window = Window(self.circuit, [signal], (), 0, None)
+        window = Window(self.circuit, [signal], room=1)
         self.work_budget.spend(60)
         if not window.fits or window.leaves.keys() >= gate.weights.keys():
-            window = Window(self.circuit, [signal], (), 8, None)
+            window = Window(self.circuit, [signal], room=_ROOM)
             if not window.fits or window.leaves.keys() >= gate.weights.keys():
                 return None
         self.work_budget.spend(window.work)

@@ -27,18 +27,24 @@ class Window:
     """The leaves are taken to be free, so what holds on all their rows holds in the circuit."""
 
     def __init__(
-        self, circuit: Circuit, inner: Iterable[int], beside: Sequence[int], room: int, chance: random.Random | None
+        self,
+        circuit: Circuit,
+        inner: Iterable[int],
+        beside: Sequence[int] = (),
+        room: int = 0,
+        chance: random.Random | None = None,
     ) -> None:
         """It holds the gates `inner`, and those `beside` that fit. It grows towards the inputs, up to `room` leaves."""
         self._circuit, gates = circuit, circuit.gates
         self._inside = dict.fromkeys(inner)
         self.leaves = dict.fromkeys(s for each in self._inside for s in gates[each].weights if s not in self._inside)
-        self._grow(0, None)
+        if room:
+            self._grow(0, None)
         for signal in beside:
             if signal not in self._inside and len(self.leaves) + len(self._outside(signal)) <= MOST_LEAVES - 2:
                 self._take_in(signal)
         self.fits = len(self.leaves) <= MOST_LEAVES
-        if self.fits:
+        if self.fits and room:
             self._grow(room, chance)
         self.index = {signal: row for row, signal in enumerate(self.leaves)}
         """The row of `values` for each signal. A gate comes after its sources."""
