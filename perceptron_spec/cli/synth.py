@@ -75,6 +75,8 @@ def command(
     except NotSynthesized as failure:
         click.echo(printable(f"{printable_path(source)}: undecided: {failure}"), err=True)
         raise SystemExit(EXIT_CODES["undecided"]) from None
+    for warning in found.notes:
+        click.echo(warning, err=True)
     target.protect(found.files)
     target.write(to_yaml(to_data(found)).encode())
     if target.is_saved:

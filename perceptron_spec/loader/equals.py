@@ -15,17 +15,17 @@ def lined_up(other: Network, network: Network) -> Network:
         if own != theirs:
             has, lacks = (f"the input '{name}'" if name else "no more inputs" for name in (theirs, own))
             problem = f"the spec under 'equals' has {has} where this one has {lacks}"
-            raise Problem("port-mismatch", problem, "declare the same inputs, in the same order")
+            raise Problem("ports-differ", problem, "declare the same inputs, in the same order")
     for name, own_domain, domain in zip(network.input_names, network.input_domains, other.input_domains, strict=True):
         if own_domain != domain:
             problem = (
                 f"'{name}' is {domain_text(domain)} in the spec under 'equals', and {domain_text(own_domain)} here"
             )
-            raise Problem("port-mismatch", problem, "give it the same domain in both")
+            raise Problem("ports-differ", problem, "give it the same domain in both")
     signals = dict(zip(element_names(other.output_layout), other.output_signals, strict=True))
     names = element_names(network.output_layout)
     for name in names:
         if name not in signals:
             remedy = did_you_mean(name, list(signals), "give the outputs the same names in both")
-            raise Problem("port-mismatch", f"the spec under 'equals' has no output '{name}'", remedy)
+            raise Problem("ports-differ", f"the spec under 'equals' has no output '{name}'", remedy)
     return replace(other, output_layout=network.output_layout, output_signals=tuple(map(signals.__getitem__, names)))

@@ -129,9 +129,7 @@ class Job:
         data = self.writer.document(gates, self.claims.most("weight") if fits else None)
         size = len(data["units"])
         is_proved = size == self.best.least and self.encoding.are_gates and self.claims.min_accuracy == 1
-        if size == len(self.encoding.readouts) and data["units"].keys() == {
-            each.name for each in self.encoding.readouts
-        }:
+        if data["units"].keys() == {readout.name for readout in self.encoding.readouts}:
             verdict = "the least possible" if size == 1 else "one for each output, which is the least possible"
         elif is_proved and not isinstance(data["outputs"], dict):
             verdict = "which is the least possible for threshold units"

@@ -87,8 +87,8 @@ def _kind(path: PathLike) -> FileKind:
         if (kind := kind_of(path)) is FileKind.ONNX:
             argument = f'"{shown}"' if " " in shown else shown
             remedy = (
-                f"make a spec of it with `pspec import {argument} -o NAME.yaml`, with finite domains or a table;"
-                " then give synth that file"
+                f"write its table with `pspec table {argument} -o NAME.txt`, or make a spec of it with"
+                f" `pspec import {argument} -o NAME.yaml`; then give synth that file"
             )
             raise Problem("unknown-format", f"{shown} is {kind.value}, which synth does not read", remedy)
         return kind if kind is FileKind.BLIF else require_kind(path, FileKind.TABLE, FileKind.SPEC)

@@ -86,7 +86,7 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
         definition = load_text(to_yaml(_document(job, ended)), shown="<synthesized>")
         result = verify(definition.network, definition.claims)
     if result.ok:
-        return definition._replace(files=source.definition.files)
+        return definition._replace(files=source.definition.files, notes=source.definition.notes)
     if result.counterexamples:
         # This raises if no network at all could pass on those rows.
         targets_at(job.goal, Scaled.of([counterexample.row for counterexample in result.counterexamples]))

@@ -98,7 +98,6 @@ def test_a_foreign_file_gets_one_line_everywhere(name, content, said):
     [
         ("verify", "t.csv", ROWS, "t.csv is a table, not a spec"),
         ("synth", "net.onnx", b"\x08\xff", "`pspec import net.onnx"),
-        ("synth", "c.blif", ".model m\n", "`pspec import c.blif"),
         ("import", "or.yaml", SPEC, "or.yaml is a spec"),
     ],
 )

@@ -81,7 +81,10 @@ def test_train_learns_beside_it(file):
         assert ps.load(output).verify().ok
 
 
-def test_synth_says_how_to_give_it_claims(file):
+def test_synth_maps_a_circuit_and_says_what_to_do_with_a_model(file):
+    if str(file).endswith(".blif"):
+        assert ps.loads(pspec("synth", file).stdout).verify(against="right.csv").ok
+        return
     table, imported = (shlex.split(line)[1:] for line in re.findall("`(.*?)`", pspec("synth", file).stderr))
     assert pspec(*table).exit_code == pspec(*imported).exit_code == 0
     Path("NAME.yaml").write_text(Path("NAME.yaml").read_text() + "truth_table: {file: right.csv}\n")

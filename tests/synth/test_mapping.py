@@ -214,7 +214,7 @@ def test_the_claims_of_a_source_are_kept():
 
 
 def test_a_wide_network_that_breaks_its_claims_is_not_followed():
-    wrong = "inputs: x[20]\nunits: {y: {from: x, weights: 1}}\noutputs: y\nexpect: {y: x[0] and not x[1]}"
+    wrong = "inputs: x[20]\nunits: {y: {from: x, weights: 1}}\noutputs: y\nexpect: {y: 'x[0] and not x[1]'}"
     assert computed(ps.synthesize(ps.loads(wrong)).definition, [1] * 20) == [0]
 
 
