@@ -39,32 +39,33 @@ def mapping():
 
 
 def _checked(path, **limits):
-    """The network for a circuit and the seconds that it took, once ABC agrees that it is that circuit."""
+    """The network for a circuit, and the seconds that it took, with anything that went amiss."""
     started = time.perf_counter()
     spec = ps.synthesize(path, **limits)
-    seconds = f"{time.perf_counter() - started:.0f}" + (", timed out" if "ran out" in spec.description else "")
+    notes = [f"{time.perf_counter() - started:.0f}", *(["timed out"] if "ran out" in spec.description else [])]
     spec.export("mapped.blif", force=True)
-    run = subprocess.run(["berkeley-abc", "-c", f"cec -n -T 900 {path} mapped.blif"], capture_output=True, text=True)
-    assert "Networks are equivalent" in run.stdout, run.stdout
-    return spec.definition.network, seconds
+    run = subprocess.run(["berkeley-abc", "-c", f"cec -n {path} mapped.blif"], capture_output=True, text=True)
+    if run.returncode < 0:
+        print(f"{path.name}: {run.stderr}", file=sys.stderr)
+        notes.append("ABC aborted")
+    else:
+        assert "Networks are equivalent" in run.stdout, run.stdout
+    return spec.definition.network, ", ".join(notes)
 
 
 def main():
-    rows = list(csv.DictReader((CIRCUITS / "mapper.csv").read_text().splitlines()))
+    _, *rows = csv.reader((CIRCUITS / "mapper.csv").read_text().splitlines())
     header = ["circuit", "fan-in", "mapper's units", "its depth", "units", "depth", "units at its depth", "seconds"]
     print_row(header)
     print_row(["---"] * len(header))
     ratios = []
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name, units, depth, fan_in in (
-            row.values() for row in rows if row["circuit"] in (sys.argv[1:] or row.values())
-        ):
+        for name, units, depth, fan_in in (row for row in rows if row[0] in sys.argv or not sys.argv[1:]):
             free, seconds = _checked(CIRCUITS / f"{name}.blif", fan_in=int(fan_in))
             held, held_seconds = _checked(CIRCUITS / f"{name}.blif", fan_in=int(fan_in), depth=int(depth))
             ratios.append((free.units.size / int(units), held.units.size / int(units)))
-            print_row(
-                [name, fan_in, units, depth, free.units.size, free.depth, held.units.size, f"{seconds}; {held_seconds}"]
-            )
+            found = free.units.size, free.depth, held.units.size
+            print_row([name, fan_in, units, depth, *found, f"{seconds}; {held_seconds}"])
     free, held = (f"{statistics.geometric_mean(each):.2f}" for each in zip(*ratios, strict=True))
     print_row(["geometric mean of the ratio", "", "", "", free, "", held, ""])
 

@@ -63,7 +63,7 @@ class Ladders:
         by_fan_in = [wide._replace(fan_in=fan_in) for fan_in in _FAN_INS if foot <= fan_in <= wide.fan_in]
         by_weight = [wide._replace(weight=weight) for weight in _WEIGHTS if weight <= wide.weight]
         if self._size > SMALL:
-            self._climb(by_fan_in, 1 / 2)
+            self._climb(by_fan_in, 1)
         elif limits.fan_in == limits.weight == math.inf:
             best = self._climb(by_fan_in, 1)
             if best and not (self._is_least(best) and best.needs.depth <= limits.depth):
