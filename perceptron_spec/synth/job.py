@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -98,12 +99,18 @@ class Job:
             self.best.offer(gates)
             self.candidates.offer(gates)
         has_good_start = all(indicator.start is not None for indicator in self.indicators)
+        mapper, primes = (
+            Mapper(self.arithmetic, self.candidates, self.work_budget),
+            cache(self._starts.from_prime_cubes),
+        )
         if self.examples and self.indicators:
+            if self.limits.depth == math.inf and not self.candidates.chosen[1]:
+                with suppress(GraphTooLarge):
+                    mapper.sketch([*starts, *primes()], claim_graph(self.goal, self.encoding))
             self.search(self.examples, self.best).run(has_good_start)
         self.candidates.offer(self.best.outputs)
-        mapper = Mapper(self.arithmetic, self.candidates, self.work_budget)
         if not self.candidates.has_fewer_than(self.best.least + 1) or self.encoding.summed:
-            starts += [self.best.outputs, *self._starts.from_prime_cubes()]
+            starts += [self.best.outputs, *primes()]
             is_searched = self.examples is not None and not (has_good_start or self.is_own_right)
             with suppress(GraphTooLarge):
                 mapper.run(starts, self._flat(), claim_graph(self.goal, self.encoding), self.best.least, is_searched)

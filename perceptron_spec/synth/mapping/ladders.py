@@ -106,10 +106,13 @@ class Ladders:
         return circuit.size <= len(circuit.kept) + self._least_hidden
 
     def _shrink(self, shrinker: Shrinker, limits: Limits, refitting: float = _MOST_REFITTING) -> None:
-        """The narrow gates come first, since each leaves more room for the next. Only refitting can run out of work."""
+        """Narrow gates come first and leave room for more, unless a depth is kept: they would use up its slack."""
         is_new = shrinker.limits == Limits()
         last, size = (0, math.inf) if is_new else (shrinker.limits.fan_in, shrinker.circuit.size)
-        fan_ins = [*(k for k in (4, 5, 6, 8, 11, 16, 32) if last < k < limits.fan_in), limits.fan_in]
+        fan_ins = [
+            *(k for k in (4, 5, 6, 8, 11, 16, 32) if last < k < limits.fan_in and limits.depth == math.inf),
+            limits.fan_in,
+        ]
         refitted = {4, 8, 16, limits.fan_in}.intersection(fan_ins)
         try:
             for fan_in in fan_ins:
@@ -154,13 +157,23 @@ class Ladders:
             if (circuit := self._flattened(circuit, lower)).needs.depth >= depth:
                 break
             self._recovered(circuit, lower, 1 / 6)
-        starts = [self._flattened(cover.circuit(wide, by_depth=True), wide._replace(depth=1)) for cover in self._covers]
-        starts += [each.copy() for each in (*self._starts, *flat) if wide.allow(each.needs)]
-        if starts:
-            circuit = min(starts, key=lambda start: (start.needs.depth, start.size))
-            foot = int(circuit.needs.depth)
-            for rung in range(foot, min(foot + _SHALLOW_RUNGS, int(top) + 1)):
-                self._recovered(circuit, wide._replace(depth=rung), 1 / 2)
+        starts = [cover.circuit(wide, by_depth=True) for cover in self._covers[:1]]
+        shallowest = [self._flattened(start, wide._replace(depth=1)) for start in starts]
+        shallowest += [each.copy() for each in (*self._starts, *flat) if wide.allow(each.needs)]
+        if not shallowest:
+            return
+        # A circuit that is shrunk at a narrower fan-in is small, and still has room to flatten.
+        for cover in self._covers[:1]:
+            narrow = wide._replace(fan_in=min(wide.fan_in, max(wide.fan_in // 2, LEAVES), 2 * LEAVES))
+            starts.append(cover.circuit(narrow))
+            self._shrink(Shrinker(starts[-1], self._work_budget), narrow)
+        circuit = min(shallowest, key=lambda start: (start.needs.depth, start.size))
+        foot = int(circuit.needs.depth)
+        for depth in range(foot, min(foot + _SHALLOW_RUNGS, int(top) + 1)):
+            rung = wide._replace(depth=depth)
+            fresh = [each for start in starts if (each := self._flattened(start, rung)).needs.depth <= depth]
+            circuit = min((self._recovered(each, rung, 0) for each in (circuit, *fresh)), key=lambda each: each.size)
+            self._recovered(circuit, rung, 1 / 2)
 
     def _straight_to(self, limits: Limits, flat: Sequence[Circuit]) -> None:
         """From the smallest start that reaches the depth. Failing that, a smaller circuit may flatten further."""

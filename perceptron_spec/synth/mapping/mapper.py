@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import partial
 
 from perceptron_spec.base.deadline import seconds_left, time_limit
 from perceptron_spec.base.extras import has_extra
@@ -17,6 +18,7 @@ from perceptron_spec.synth.work_budget import SECOND, WorkBudget
 
 _MOST_ADDERS = 500_000
 _MOST_GRAPHS = 2
+_TINY = 30
 _SWEEP_CONFLICTS = 100
 _TIDYING = 6 * SECOND
 _EXACT_IN_INT64 = 2**40
@@ -27,6 +29,13 @@ class Mapper:
         self._arithmetic, self._candidates, self._work_budget = arithmetic, candidates, work_budget
         self._limits = candidates.limits
 
+    def sketch(self, starts: Sequence[list[int]], claimed: Logic | None) -> None:
+        """Offer a plain cover, so that a search which takes all the time still leaves a narrow network."""
+        if self._is_possible(starts):
+            bits = Bits(self._arithmetic, self._whole(starts), self._limits)
+            for logic in _smallest_graphs(self._circuits(bits, starts), claimed)[:1]:
+                self._offer(bits, Cover(*logic, bits.arrivals).circuit(self._limits))
+
     def run(
         self,
         starts: Sequence[list[int]],
@@ -36,31 +45,31 @@ class Mapper:
         is_searched: bool,
     ) -> None:
         """`flat` are shallow starts. `is_searched` says that the rows have been searched, and had no more structure."""
-        limits, summed = self._limits, self._candidates.summed
-        networks = [[*gates, *summed] for gates in dict.fromkeys(map(tuple, starts))]
-        shallow = [[*gates, *summed] for gates in flat]
-        if not networks[0] or limits.fan_in < 2 or min(limits) < 1:
+        if not self._is_possible(starts):
             return
-        bits = Bits(self._arithmetic, [*networks, *shallow], limits)
-        circuits = [circuit for gates in networks if (circuit := bits.circuit(gates))]
+        limits, bits = self._limits, Bits(self._arithmetic, self._whole([*starts, *flat]), self._limits)
+        circuits = self._circuits(bits, starts)
         graphs = _smallest_graphs(circuits, claimed)
         if is_searched and limits == Limits() and all(len(graph.cone(outputs)) > SMALL for graph, outputs in graphs):
             graphs, circuits = [], sorted(circuits, key=lambda circuit: circuit.size)[:1]
         covers = [Cover(*_swept(logic), bits.arrivals) for logic in graphs]
-        # A start that a cover improves on would only be the same work again.
+        # A start that is much like the graph would only be the cover's work again.
         most = min((cover.size for cover in covers), default=0)
-        circuits = [circuit for circuit in circuits if not covers or 2 * circuit.size < most or most <= SMALL / 10]
-        ladders = Ladders(
-            covers,
-            circuits,
-            least - len(starts[0]),
-            1 / 3 if is_searched else 1,
-            self._work_budget,
-            lambda circuit: self._offer(bits, circuit),
-        )
+        circuits = [circuit for circuit in circuits if 2 * circuit.size < most or most <= _TINY]
+        effort, offer = 1 / 3 if is_searched else 1, partial(self._offer, bits)
+        ladders = Ladders(covers, circuits, least - len(starts[0]), effort, self._work_budget, offer)
         # A rung that is cut short needs a moment to offer what it has.
         with time_limit(0.95 * seconds_left()):
-            ladders.run(limits, [circuit for gates in shallow if (circuit := bits.circuit(gates))])
+            ladders.run(limits, self._circuits(bits, flat))
+
+    def _is_possible(self, starts: Sequence[list[int]]) -> bool:
+        return bool(self._whole(starts)[0]) and self._limits.allow(Limits(fan_in=2, weight=1, depth=1))
+
+    def _whole(self, networks: Sequence[list[int]]) -> list[list[int]]:
+        return [[*gates, *self._candidates.summed] for gates in dict.fromkeys(map(tuple, networks))]
+
+    def _circuits(self, bits: Bits, networks: Sequence[list[int]]) -> list[Circuit]:
+        return [circuit for gates in self._whole(networks) if (circuit := bits.circuit(gates))]
 
     def _offer(self, bits: Bits, circuit: Circuit) -> None:
         self._candidates.offer_whole(bits.gates(circuit), circuit.needs)
