@@ -59,6 +59,9 @@ class Ladders:
         if self._size > (SMALL if limits.depth < math.inf else _LARGE):
             self._straight_to(wide._replace(depth=limits.depth), flat)
             return
+        for cover in self._covers[:1] if limits.depth < math.inf else ():
+            # The ladder of depths comes last, so this is there if the time runs out.
+            self._offer(self._flattened(cover.circuit(wide, by_depth=True), wide._replace(depth=limits.depth)))
         foot = 2 if self._size <= SMALL else min(wide.fan_in, LEAVES)
         by_fan_in = [wide._replace(fan_in=fan_in) for fan_in in _FAN_INS if foot <= fan_in <= wide.fan_in]
         by_weight = [wide._replace(weight=weight) for weight in _WEIGHTS if weight <= wide.weight]
@@ -71,7 +74,8 @@ class Ladders:
                 if limits.depth == math.inf:
                     self._climb(by_weight, _BY_WEIGHT)
         else:
-            best = self._climb(by_fan_in, 1) if limits.fan_in < math.inf else self._climb(by_weight, _BY_WEIGHT)
+            effort = 1 if limits.depth == math.inf else 1 / 3
+            best = self._climb(by_fan_in, effort) if limits.fan_in < math.inf else self._climb(by_weight, _BY_WEIGHT)
             if best and best.needs.depth > limits.depth:
                 self._every_depth(best, wide, flat)
 
