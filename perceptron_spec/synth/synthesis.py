@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 GRACE = 5.0
 """Setting up and verifying the result cannot be skipped, so each may take this long whatever the timeout."""
 _LOAD_GRACE = 1.0
+_MOST_KEPT_BACK = 0.6
 _DEFAULTS = ReadOptions()
 
 
@@ -75,8 +76,8 @@ def _synthesized(source: SynthSource, single: bool, end: float) -> Definition:
             job = Job(source, single)
         left = end - time.monotonic()
         # Writing and verifying the result takes a time like that of setting the job up, and a proof takes more.
-        proving = left / 4 if job.examples is None else min(left / 10, GRACE)
-        with time_limit(left - min(proving + 2 * (time.monotonic() - started), left / 2)):
+        proving = left / 3 if job.examples is None else min(left / 10, GRACE)
+        with time_limit(left - min(proving + 2 * (time.monotonic() - started), left * _MOST_KEPT_BACK)):
             ended = job.work_budget.until_deadline(partial(find_single, job) if single else job.improve)
     except Problem as problem:
         raise problem.at(source.definition.claims.location) from None
