@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pytest
 
+from perceptron_spec.base import extras
 from perceptron_spec.base.diagnostics import InternalError
 from perceptron_spec.model.exact import Scaled
-from perceptron_spec.provers.sat import prover as sat
 from perceptron_spec.separability.certificate import CountedRow, NotSeparable
 from perceptron_spec.separability.separation import Balance, Halfspace, separate
 from perceptron_spec.synth.exact_search import every_unit
@@ -157,7 +157,7 @@ def test_too_many_rows_to_list_in_a_table_with_wildcards():
 
 
 def test_a_missing_solver_is_not_taken_for_a_timeout(monkeypatch):
-    monkeypatch.setattr(sat, "has_extra", lambda _: False)
+    monkeypatch.setattr(extras, "find_spec", lambda name: name == "highspy" or None)
     with pytest.raises(NotSynthesized, match=r"perceptron-spec\[prove\]"):
         from_text("inputs: x[60]\noutputs: y\nexpect: {y: sum(x) * sum(x) > 900}", single=True, timeout=None)
 
