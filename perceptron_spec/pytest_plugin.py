@@ -10,8 +10,6 @@ from typing import Any
 
 import pytest
 
-from perceptron_spec.base.limits import DEFAULT_TIMEOUT
-
 _NO_DOCSTRING = SimpleNamespace(__doc__=None)
 """pytest-pspec reads `obj.__doc__` of every item and of its parent."""
 
@@ -19,11 +17,7 @@ _NO_DOCSTRING = SimpleNamespace(__doc__=None)
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pspec", "perceptron specs")
     group.addoption(
-        "--pspec-timeout",
-        type=float,
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="The time limit for each spec (default %(default)s).",
+        "--pspec-timeout", type=float, default=60, metavar="SECONDS", help="The time limit for each spec (default 60)."
     )
 
 
