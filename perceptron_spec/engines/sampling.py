@@ -15,8 +15,9 @@ _REAL_SIZES = (1, 4, 4, 100, 10**4, 10**9, 10**15)
 _MOST_CHANGES = 4
 
 
+# The generator's type is quoted, since importing numpy.random would add a twentieth to a small verify.
 def random_rows(
-    domains: Sequence[Domain], count: int, random: np.random.Generator, real_sizes: Sequence[int] = _REAL_SIZES
+    domains: Sequence[Domain], count: int, random: "np.random.Generator", real_sizes: Sequence[int] = _REAL_SIZES
 ) -> Rows:
     """The least row, the greatest, then random ones. Half lean low or high, which wakes wide gates.
 
@@ -49,7 +50,7 @@ def random_rows(
     return Rows(integer_array(values), unit)
 
 
-def _members(domain: Domain, count: int, random: np.random.Generator) -> Array:
+def _members(domain: Domain, count: int, random: "np.random.Generator") -> Array:
     members, size = domain.members, domain.size
     if size >= INT64_SAFE or not isinstance(members, range):
         draws = (int.from_bytes(random.bytes(size.bit_length() // 8 + 4)) for _ in range(count))
@@ -62,7 +63,7 @@ def _members(domain: Domain, count: int, random: np.random.Generator) -> Array:
 class Neighbours:
     """Draws rows near given ones. It works on positions: each input's index in its own finite domain."""
 
-    def __init__(self, ports: Sequence[Port], random: np.random.Generator) -> None:
+    def __init__(self, ports: Sequence[Port], random: "np.random.Generator") -> None:
         domains = element_domains(ports)
         self._words = [span for port, span in spans(ports) if port.is_word and port.width > 1]
         self._domains, self._random = domains, random
