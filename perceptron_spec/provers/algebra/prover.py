@@ -9,7 +9,7 @@ from perceptron_spec.base.collector import collector_paused
 from perceptron_spec.base.deadline import check_deadline
 from perceptron_spec.circuit.graph import FALSE, GraphTooLarge
 from perceptron_spec.circuit.words import Linear
-from perceptron_spec.model.formula import Formula, in_order
+from perceptron_spec.model.formula import Formula, Op, in_order
 from perceptron_spec.provers.algebra.conjectures import Conjecture, Conjectures
 from perceptron_spec.provers.algebra.expansion import expanded
 from perceptron_spec.provers.algebra.polynomial import Polynomial, TooManyTerms
@@ -24,6 +24,8 @@ _MOST_NODES = 1_000_000
 """Each takes some 800 bytes here. A 256-bit multiplier and its claim have 800,000."""
 _TURNS_AT_ONCE = 4
 """It soon gives up where it will fail, so while it goes on it is the likeliest to succeed."""
+_SOLVERS_HEAD_START = 0.5
+"""Seconds, where the claims only compare words, as an equivalence does. SAT mostly ends within that."""
 
 
 class Algebra(MiterProver):
@@ -35,7 +37,11 @@ class Algebra(MiterProver):
         return not self._has_ended and self.miter.is_possible
 
     def cost(self) -> Cost:
-        return Cost(self.miter.seconds_to_build)
+        return Cost(self.miter.seconds_to_build + (0 if self._has_arithmetic else _SOLVERS_HEAD_START))
+
+    @cached_property
+    def _has_arithmetic(self) -> bool:
+        return any(map(_is_arithmetic, in_order(self.query.formulas)))
 
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
         if not self.miter.build():
@@ -59,6 +65,14 @@ class Algebra(MiterProver):
                     return found
         self._has_ended = True
         return found + [Answer(index, None) for index, target in self.miter.simplified.items() if target == FALSE]
+
+
+def _is_arithmetic(formula: Formula) -> bool:
+    """A sum of distinct powers of two only puts bits together into a word."""
+    if formula.op is not Op.SUM:
+        return formula.op is Op.MUL
+    sizes = [abs(coefficient) for coefficient in formula.detail[0]]
+    return len(set(sizes)) < len(sizes) or any(size.bit_count() > 1 for size in sizes)
 
 
 class _Simplification:
