@@ -10,13 +10,14 @@ import click
 from perceptron_spec.base.deadline import checked_timeout
 from perceptron_spec.base.diagnostics import Problem, listing
 from perceptron_spec.base.limits import DEFAULT_TIMEOUT
-from perceptron_spec.cli.options import Command, spec_options
+from perceptron_spec.cli.options import Command, option_type, spec_options
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.provers.prover import Method
 from perceptron_spec.runner.options import CheckOptions, Match, unlisted_rows_of
 from perceptron_spec.runner.reports import Format
 
 
+@option_type
 def seconds_of(text: str) -> float | None:
     return checked_timeout(float(text))
 
@@ -25,6 +26,7 @@ def names_of(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
+@option_type
 def encoding_of(name: str) -> str:
     try:
         codecs.lookup(name)
@@ -48,7 +50,7 @@ _OPTIONS = (
     ),
     click.option(
         "--unlisted-rows",
-        type=unlisted_rows_of,
+        type=option_type(unlisted_rows_of),
         metavar="skip|N",
         help="Leave the rows that a table lacks unchecked, or require every output to be N there.",
     ),

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any
 
 import click
@@ -13,6 +14,19 @@ from perceptron_spec.base.progress import listening
 Command = Callable[..., Any]
 
 _PROGRESS_DELAY, _PROGRESS_INTERVAL, _BAR_WIDTH = 0.5, 0.1, 30
+
+
+def option_type(parse: Callable[[str], object]) -> Callable[[str], object]:
+    """Some versions of click show only the value, and not the message of a ValueError."""
+
+    @wraps(parse)
+    def parsed(text: str) -> object:
+        try:
+            return parse(text)
+        except ValueError as failure:
+            raise click.BadParameter(str(failure)) from None
+
+    return parsed
 
 
 def assignments(pairs: Sequence[str]) -> dict[str, str]:

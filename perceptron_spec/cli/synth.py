@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import click
 
 from perceptron_spec.base.diagnostics import printable, printable_path
@@ -5,9 +7,10 @@ from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.base.output_file import OutputFile
 from perceptron_spec.cli.check_options import names_of, seconds_of
-from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
+from perceptron_spec.cli.options import encoding_option, option_type, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
+from perceptron_spec.model.budget import Measure
 from perceptron_spec.model.result import EXIT_CODES
 from perceptron_spec.runner.options import unlisted_rows_of
 from perceptron_spec.separability.certificate import NotSeparable
@@ -16,18 +19,18 @@ from perceptron_spec.synth.source import ReadOptions, Unlisted
 from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
 
 
+def _limit(key: Measure) -> Callable[[str], object]:
+    return option_type(lambda text: limit_of(key, text))
+
+
 @click.command("synth")
 @click.argument("source")
 @click.option("-o", "--output", metavar="FILE", help="Write the spec here, not to standard output.")
 @click.option("--force", is_flag=True, help="Replace the output file if it exists.")
 @click.option("--single", is_flag=True, help="One unit for each output, or the proof that there is none.")
-@click.option("--fan-in", type=lambda text: limit_of("fan_in", text), metavar="N", help="The most weights in one unit.")
-@click.option(
-    "--max-weight", type=lambda text: limit_of("weight", text), metavar="W", help="The greatest magnitude of a weight."
-)
-@click.option(
-    "--depth", type=lambda text: limit_of("depth", text), metavar="N", help="The most units on a path to an output."
-)
+@click.option("--fan-in", type=_limit("fan_in"), metavar="N", help="The most weights in one unit.")
+@click.option("--max-weight", type=_limit("weight"), metavar="W", help="The greatest magnitude of a weight.")
+@click.option("--depth", type=_limit("depth"), metavar="N", help="The most units on a path to an output.")
 @click.option(
     "--outputs",
     type=names_of,
@@ -42,7 +45,9 @@ from perceptron_spec.synth.synthesis import NotSynthesized, synthesize
     metavar="SECONDS",
     help="Then write the best found.",
 )
-@click.option("--unlisted-rows", type=unlisted_rows_of, metavar="skip|N", help="What holds where a table has no row.")
+@click.option(
+    "--unlisted-rows", type=option_type(unlisted_rows_of), metavar="skip|N", help="What holds where a table has no row."
+)
 @encoding_option
 @click.option("--ignore", multiple=True, metavar="HEADER", help="Pass over this column of a table file.")
 @spec_options
