@@ -24,8 +24,8 @@ _MOST_NODES = 1_000_000
 """Each takes some 800 bytes here. A 256-bit multiplier and its claim have 800,000."""
 _TURNS_AT_ONCE = 4
 """It soon gives up where it will fail, so while it goes on it is the likeliest to succeed."""
-_SOLVERS_HEAD_START = 0.5
-"""Seconds, where the claims only compare words, as an equivalence does. SAT mostly ends within that."""
+_HEAD_START, _HEAD_START_PER_GATE = 0.5, 6e-6
+"""Seconds for the solvers where the claims only compare words, as in an equivalence. SAT mostly ends in that."""
 
 
 class Algebra(MiterProver):
@@ -37,7 +37,8 @@ class Algebra(MiterProver):
         return not self._has_ended and self.miter.is_possible
 
     def cost(self) -> Cost:
-        return Cost(self.miter.seconds_to_build + (0 if self._has_arithmetic else _SOLVERS_HEAD_START))
+        waiting = 0 if self._has_arithmetic else _HEAD_START + self.miter.gates * _HEAD_START_PER_GATE
+        return Cost(self.miter.seconds_to_build + waiting)
 
     @cached_property
     def _has_arithmetic(self) -> bool:
