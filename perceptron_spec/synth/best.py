@@ -5,6 +5,9 @@ from collections.abc import Mapping
 
 from perceptron_spec.synth.netlist import Netlist
 
+_MOST_MIXING = 4_000_000
+"""Outputs times units. Mixing walks each output's cone, which is quadratic in a long adder."""
+
 
 class BestNetwork:
     def __init__(self, netlist: Netlist, outputs: list[int], deepest: float = math.inf) -> None:
@@ -37,6 +40,7 @@ class BestNetwork:
 
     def offer_and_mix(self, outputs: list[int]) -> None:
         """A network as a whole, and then a mix with whichever gate is smaller for each target."""
-        mixed = [min(pair, key=lambda gate: self._rank([gate])) for pair in zip(outputs, self.outputs, strict=True)]
+        pairs, both = zip(outputs, self.outputs, strict=True), self.size + self._netlist.size(outputs)
         self.offer(outputs)
-        self.offer(mixed)
+        if len(outputs) * both <= _MOST_MIXING:
+            self.offer([min(pair, key=lambda gate: self._rank([gate])) for pair in pairs])
