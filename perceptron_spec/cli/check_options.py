@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import click
 
@@ -16,10 +16,18 @@ from perceptron_spec.provers.prover import Method
 from perceptron_spec.runner.options import CheckOptions, Match, unlisted_rows_of
 from perceptron_spec.runner.reports import Format
 
+_Command = TypeVar("_Command", bound=Command)
+
 
 @option_type
-def seconds_of(text: str) -> float | None:
+def _seconds_of(text: str) -> float | None:
     return checked_timeout(float(text))
+
+
+def timeout_option(meaning: str, default: float = DEFAULT_TIMEOUT) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--timeout", type=_seconds_of, default=str(default), show_default=True, metavar="SECONDS", help=meaning
+    )
 
 
 def names_of(text: str) -> list[str]:
@@ -69,14 +77,7 @@ _OPTIONS = (
         show_default=True,
         help="Allow only enumeration, or only SAT; auto lets every method take turns.",
     ),
-    click.option(
-        "--timeout",
-        type=seconds_of,
-        default=str(DEFAULT_TIMEOUT),
-        show_default=True,
-        metavar="SECONDS",
-        help="For each spec, loading included.",
-    ),
+    timeout_option("For each spec, loading included."),
 )
 
 jobs_option = click.option(

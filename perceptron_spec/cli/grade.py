@@ -8,7 +8,7 @@ from perceptron_spec.base.diagnostics import printable
 from perceptron_spec.base.file_kinds import FileKind, kind_of
 from perceptron_spec.base.limits import GRADING_TIMEOUT
 from perceptron_spec.base.output_file import OutputFile
-from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.check_options import timeout_option
 from perceptron_spec.cli.options import force_option, progress_bar
 from perceptron_spec.grading import reports
 from perceptron_spec.grading.grader import grade_roll
@@ -30,14 +30,7 @@ _BY_SUFFIX: dict[str, reports.Format] = {".csv": "csv", ".json": "json"}
 @click.option("-o", "--output", metavar="FILE", help="Write the marks here.")
 @click.option("--feedback", type=click.Path(file_okay=False), metavar="DIR", help="Write each student's page here.")
 @force_option
-@click.option(
-    "--timeout",
-    type=seconds_of,
-    default=str(GRADING_TIMEOUT),
-    show_default=True,
-    metavar="SECONDS",
-    help="For each file, and again for the outputs of a wrong one.",
-)
+@timeout_option("For each file, and again for the outputs of a wrong one.", GRADING_TIMEOUT)
 @click.option(
     "--jobs", "-j", type=click.IntRange(1), metavar="N", help="Mark this many files at once.  [default: one a core]"
 )

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import click
 
 from perceptron_spec.base.diagnostics import Diagnostic
-from perceptron_spec.cli.check_options import format_option, no_specs, seconds_of
+from perceptron_spec.cli.check_options import format_option, no_specs, timeout_option
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.lint.linter import DEFAULT_TIMEOUT
 from perceptron_spec.loader.load import LoadOptions
@@ -18,14 +18,7 @@ from perceptron_spec.runner.plan import plan_checks
 @spec_options
 @encoding_option
 @click.option("--strict", is_flag=True, help="Exit 1 on any finding, and 3 if a check was not finished.")
-@click.option(
-    "--timeout",
-    type=seconds_of,
-    metavar="SECONDS",
-    default=DEFAULT_TIMEOUT,
-    show_default=True,
-    help="For each spec, loading included.",
-)
+@timeout_option("For each spec, loading included.", DEFAULT_TIMEOUT)
 @format_option("vnncomp")
 def command(
     paths: tuple[str, ...],

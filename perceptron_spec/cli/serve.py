@@ -5,8 +5,7 @@ import click
 
 from perceptron_spec.base.diagnostics import Location, printable
 from perceptron_spec.base.files import read_bytes
-from perceptron_spec.base.limits import DEFAULT_TIMEOUT
-from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.check_options import timeout_option
 from perceptron_spec.cli.options import encoding_option, spec_options
 from perceptron_spec.loader.load import LoadOptions, placed
 from perceptron_spec.loader.paths import Source
@@ -22,14 +21,7 @@ from perceptron_spec.serve.watching import WatchedSpec
 @encoding_option
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any that is free]")
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
-@click.option(
-    "--timeout",
-    type=seconds_of,
-    default=str(DEFAULT_TIMEOUT),
-    show_default=True,
-    metavar="SECONDS",
-    help="For each verdict.",
-)
+@timeout_option("For each verdict.")
 def command(
     spec: str,
     params: dict[str, str],

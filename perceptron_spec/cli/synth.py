@@ -3,10 +3,9 @@ from collections.abc import Callable
 import click
 
 from perceptron_spec.base.diagnostics import printable, printable_path
-from perceptron_spec.base.limits import DEFAULT_TIMEOUT
 from perceptron_spec.base.numbers import Number
 from perceptron_spec.base.output_file import OutputFile
-from perceptron_spec.cli.check_options import names_of, seconds_of
+from perceptron_spec.cli.check_options import names_of, timeout_option
 from perceptron_spec.cli.options import encoding_option, option_type, progress_bar, spec_options
 from perceptron_spec.loader.dump import to_data, to_yaml
 from perceptron_spec.loader.load import LoadOptions
@@ -37,14 +36,7 @@ def _limit(key: Measure) -> Callable[[str], object]:
     metavar="Y,Z",
     help="The outputs.  [default: the columns after the divider, or the last]",
 )
-@click.option(
-    "--timeout",
-    type=seconds_of,
-    default=str(DEFAULT_TIMEOUT),
-    show_default=True,
-    metavar="SECONDS",
-    help="Then write the best found.",
-)
+@timeout_option("Then write the best found.")
 @click.option(
     "--unlisted-rows", type=option_type(unlisted_rows_of), metavar="skip|N", help="What holds where a table has no row."
 )

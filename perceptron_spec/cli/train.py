@@ -5,9 +5,9 @@ import click
 
 from perceptron_spec.base.diagnostics import Problem, printable
 from perceptron_spec.base.file_kinds import FileKind
-from perceptron_spec.base.limits import DEFAULT_EPOCHS, DEFAULT_RESTARTS, DEFAULT_TIMEOUT
+from perceptron_spec.base.limits import DEFAULT_EPOCHS, DEFAULT_RESTARTS
 from perceptron_spec.base.output_file import OutputFile
-from perceptron_spec.cli.check_options import seconds_of
+from perceptron_spec.cli.check_options import timeout_option
 from perceptron_spec.cli.options import encoding_option, progress_bar, spec_options
 from perceptron_spec.loader.load import LoadOptions
 from perceptron_spec.model.result import EXIT_CODES
@@ -29,9 +29,7 @@ from perceptron_spec.training.trainer import load_in_time, train
     show_default=True,
     help="Further tries, each twice as long.",
 )
-@click.option(
-    "--timeout", type=seconds_of, default=DEFAULT_TIMEOUT, show_default=True, metavar="SECONDS", help="For all of it."
-)
+@timeout_option("For all of it.")
 @click.option("--rule", is_flag=True, help="Run the perceptron rule alone, from the weights that are written.")
 @click.option("--rate", metavar="NUMBER", help="With --rule: the learning rate, such as 0.1 or 1/3. [default: 1]")
 @click.option("--fixed-bias", is_flag=True, help="With --rule: leave the bias or threshold as it is written.")
