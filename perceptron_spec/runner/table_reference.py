@@ -17,8 +17,9 @@ from perceptron_spec.model.table import FREE, GIVEN, Table
 from perceptron_spec.runner.options import CheckOptions
 from perceptron_spec.runner.port_matching import Interface
 from perceptron_spec.runner.reference import Reference
+from perceptron_spec.tables.column_ports import Inferred
 from perceptron_spec.tables.errors import Errors
-from perceptron_spec.tables.infer import Inferred, infer_ports
+from perceptron_spec.tables.infer import infer_ports
 from perceptron_spec.tables.overlap import check_overlap
 from perceptron_spec.tables.read import table_from_bytes
 from perceptron_spec.tables.scaling import distinct
