@@ -154,6 +154,9 @@ class MiterProver(Prover):
     def miter(self) -> Miter:
         return self.query.shared(Miter)
 
+    def cost(self) -> Cost:
+        return Cost(self.miter.seconds_to_build)
+
     def cross_check(self, proved: Sequence[int]) -> None:
         if any(self.query.formulas[index] in self.miter.true_somewhere for index in proved):
             raise InternalError(f"a proof by {self.method} and the exact evaluators disagree")
@@ -166,9 +169,6 @@ class MiterPass(MiterProver):
 
     def applies(self) -> bool:
         return not self._has_run and self.miter.is_possible
-
-    def cost(self) -> Cost:
-        return Cost(self.miter.seconds_to_build)
 
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
         self._has_run = True

@@ -7,7 +7,7 @@ from typing import Any
 
 from perceptron_spec.base.solver_process import SolverProcess
 from perceptron_spec.provers.miter import MiterProver
-from perceptron_spec.provers.prover import Answer, Cost, Query
+from perceptron_spec.provers.prover import Answer, Query
 
 _LOOK_SECONDS = 0.02
 
@@ -26,9 +26,6 @@ class MiterSolver(MiterProver):
 
     def applies(self) -> bool:
         return self.miter.is_possible and not (self._process and self._process.has_ended and not self._is_outdated)
-
-    def cost(self) -> Cost:
-        return Cost(self.miter.seconds_to_build)
 
     def run(self, formulas: Sequence[int], seconds: float) -> Iterator[Answer]:
         """With no formula to decide, the call is only for counting the rows of the query's one formula."""

@@ -15,7 +15,7 @@ from perceptron_spec.model.network import Network
 from perceptron_spec.model.ports import BINARY, element_names
 from perceptron_spec.synth.gate_values import GateValues
 from perceptron_spec.synth.output_encoding import OutputEncoding, Readout
-from perceptron_spec.synth.source import SynthSource, base_name, signal_list
+from perceptron_spec.synth.source import SynthSource, base_name, signal_list, wiring_of
 from perceptron_spec.synth.work_budget import WorkBudget
 
 _HEAD = ("version", "name", "description", "params", "inputs", "domain", "labels", "units", "outputs")
@@ -161,5 +161,4 @@ def _over_bipolar(form: LinearForm, activation: Activation, bipolar: set[int]) -
 
 def network_of(data: dict[str, Any]) -> Network:
     """Of a document, without the cost of reading its claims."""
-    keys = "params", "inputs", "domain", "activation", "units", "outputs"
-    return load_data({key: data[key] for key in keys if key in data}).network
+    return load_data(wiring_of(data)).network

@@ -68,6 +68,11 @@ class SynthSource(NamedTuple):
         return self._replace(definition=self.definition._replace(claims=claims._replace(budgets=budgets)), data=data)
 
 
+def wiring_of(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of a spec that give its network, with no claims."""
+    return {key: data[key] for key in ("params", "inputs", "domain", *_NETWORK_KEYS) if key in data}
+
+
 def read_source(source: PathLike | Definition, outputs: Sequence[str] | None, options: ReadOptions) -> SynthSource:
     if not isinstance(source, Definition) and _kind(source) is FileKind.TABLE:
         return _from_table(os.fspath(source), outputs, options)
@@ -160,7 +165,7 @@ def _from_spec(definition: Definition, chosen: Sequence[str] | None) -> SynthSou
     has_network = definition.has_units and not any(part.learns for part in network.names.parts)
     if has_network and not _gives_every_output(network, kept):
         kept = kept._replace(equal_to=network)
-        data["equals"] = {key: whole[key] for key in ("params", "inputs", "domain", *_NETWORK_KEYS) if key in whole}
+        data["equals"] = wiring_of(whole)
     data = {key: value for key, value in data.items() if value not in ({}, [])}
     return SynthSource(definition._replace(network=network, claims=kept), data, notes, has_network, not chosen)
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from perceptron_spec.base.deadline import check_deadline
-from perceptron_spec.base.diagnostics import SpecError, error
+from perceptron_spec.base.diagnostics import error
 from perceptron_spec.base.limits import DEFAULT_EPOCHS
 from perceptron_spec.base.numbers import Number, format_number, ratio
 from perceptron_spec.claims.goal import Goal
@@ -251,14 +251,6 @@ def rule_for(
         remedy = "write 'weights: learn' in the units to train, and leave out --rule"
         raise error("not-one-layer", problem, remedy, definition.key_location("units"))
     return rule
-
-
-def rule_applies(definition: Definition) -> bool:
-    try:
-        rule_for(definition)
-    except SpecError:
-        return False
-    return True
 
 
 def _wanted_signs(constraints: Constraints, signals: list[int], index: int | None) -> Array:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import perceptron_spec as ps
-from perceptron_spec.training.perceptron_rule import rule_applies, rule_for
+from perceptron_spec.training.perceptron_rule import rule_for
 from tests.command import pspec
 from tests.training.wirings import computes, unit
 
@@ -147,6 +147,14 @@ def test_the_remedies_work():
 )
 def test_a_bad_option_is_a_usage_error(options):
     assert pspec("train", "std/and", *options.split()).exit_code == 2
+
+
+def rule_applies(definition):
+    try:
+        rule_for(definition)
+    except ps.SpecError:
+        return False
+    return True
 
 
 def test_a_hidden_layer_is_refused():
